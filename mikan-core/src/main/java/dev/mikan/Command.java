@@ -1,0 +1,136 @@
+package dev.mikan;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mikan.MikanException.Kind;
+import java.io.ByteArrayInputStream;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** A string for a fresh {@code sh}, with how to run it. Immutable: each {@code with} method returns a copy. */
+public final class Command {
+    /** The most bytes of UTF-8 in a command. */
+    public static final int MAX_BYTES = 1 << 20;
+
+    private static final Duration LONGEST_TIMEOUT = Duration.ofDays(365);
+
+    private final String script;
+    private final @Nullable String cwd;
+    private final Map<String, String> env;
+    private final @Nullable Supplier<InputStream> stdin;
+    private final @Nullable Duration timeout;
+
+    private Command(
+            String script,
+            @Nullable String cwd,
+            Map<String, String> env,
+            @Nullable Supplier<InputStream> stdin,
+            @Nullable Duration timeout) {
+        this.script = script;
+        this.cwd = cwd;
+        this.env = env;
+        this.stdin = stdin;
+        this.timeout = timeout;
+    }
+
+    /** A shell string, with no stdin and no timeout. */
+    public static Command of(String script) {
+        if (script.length() > MAX_BYTES || script.getBytes(UTF_8).length > MAX_BYTES) {
+            throw new MikanException(
+                    Kind.TOO_LARGE, "The command is over the limit of 1 MiB. Write it to a file and run that.");
+        }
+        return new Command(checked("command", script), null, Map.of(), null, null);
+    }
+
+    /** A program and its arguments, each of which arrives as one word whatever it holds. */
+    public static Command ofArguments(List<String> words) {
+        if (words.isEmpty()) {
+            throw new MikanException(Kind.INVALID, "The argument list is empty. Name a program to run.");
+        }
+        return of(words.stream().map(Command::quote).collect(Collectors.joining(" ")));
+    }
+
+    /** Quotes text so that {@code sh} reads it as exactly one word. */
+    public static String quote(String word) {
+        return "'" + word.replace("'", "'\\''") + "'";
+    }
+
+    /** Runs in this directory of the sandbox. A relative path starts at {@link Sandbox#workingDirectory()}. */
+    public Command withCwd(String directory) {
+        if (directory.isEmpty()) {
+            throw new MikanException(Kind.INVALID, "The working directory is empty. Name one, or leave it out.");
+        }
+        return new Command(script, checked("working directory", directory), env, stdin, timeout);
+    }
+
+    /** Adds a variable, which wins over one of the same name in the vault. */
+    public Command withEnv(String name, String value) {
+        return withEnv(Map.of(name, value));
+    }
+
+    /** Adds variables, which win over those of the same names in the vault. */
+    public Command withEnv(Map<String, String> variables) {
+        var merged = new LinkedHashMap<>(env);
+        variables.forEach((name, value) -> merged.put(name, new EnvName(name).checkValue(value)));
+        return new Command(script, cwd, Collections.unmodifiableMap(merged), stdin, timeout);
+    }
+
+    /** Gives the command these bytes as its input, each time it runs. */
+    public Command withStdin(byte[] bytes) {
+        byte[] copy = bytes.clone();
+        return new Command(script, cwd, env, () -> new ByteArrayInputStream(copy), timeout);
+    }
+
+    /**
+     * Streams input to the command. The stream's end closes the command's stdin; if reading fails, the command is
+     * ended without ever seeing an end of input. The caller closes the stream.
+     */
+    public Command withStdin(InputStream stream) {
+        return new Command(script, cwd, env, () -> stream, timeout);
+    }
+
+    /** Ends the command after this long. Time spent starting the sandbox or waiting for a turn does not count. */
+    public Command withTimeout(Duration limit) {
+        if (!limit.isPositive() || limit.compareTo(LONGEST_TIMEOUT) > 0) {
+            throw new MikanException(Kind.INVALID, "A timeout must be above zero and at most a year, such as 30 s.");
+        }
+        return new Command(script, cwd, env, stdin, limit);
+    }
+
+    public String script() {
+        return script;
+    }
+
+    public Optional<String> cwd() {
+        return Optional.ofNullable(cwd);
+    }
+
+    public Map<String, String> env() {
+        return env;
+    }
+
+    public Optional<InputStream> stdin() {
+        return Optional.ofNullable(stdin).map(Supplier::get);
+    }
+
+    public Optional<Duration> timeout() {
+        return Optional.ofNullable(timeout);
+    }
+
+    private static String checked(String what, String text) {
+        if (text.indexOf('\0') >= 0 || !UTF_8.newEncoder().canEncode(text)) {
+            throw new MikanException(
+                    Kind.INVALID,
+                    "The " + what + " holds a NUL or is not valid Unicode. Pass binary data on stdin instead.");
+        }
+        return text;
+    }
+}

@@ -1,0 +1,46 @@
+package dev.mikan;
+
+import java.time.Duration;
+
+/**
+ * Something that happened, for logs, metrics and progress displays. No event holds a vault value. Later releases may
+ * add kinds, so a switch over them needs a default.
+ */
+public interface Event {
+    /** A command ended. */
+    record CommandEnded(ConversationId conversation, String command, Outcome outcome, Duration duration)
+            implements Event {}
+
+    /** A job began. */
+    record JobStarted(ConversationId conversation, String job, String command) implements Event {}
+
+    /** A file was changed through {@link SandboxFiles}: {@code write}, {@code edit}, {@code delete} or {@code push}. */
+    record FileChanged(ConversationId conversation, String action, String path) implements Event {}
+
+    /** A running sandbox got other limits, because of {@code settings}, a {@code boost} or a {@code request}. */
+    record LimitsChanged(ConversationId conversation, String cause, Limits limits) implements Event {}
+
+    /** A conversation was given another view of the workspace. */
+    record MountChanged(ConversationId conversation, WorkspaceMount mount) implements Event {}
+
+    /** A vault changed. {@code vault} is its {@link Vault#name()}, and {@code name} a variable, file or profile. */
+    record VaultChanged(String vault, String action, String name) implements Event {}
+
+    /** A sandbox went through a transition, for the given reason. */
+    record Lifecycle(ConversationId conversation, Transition transition, String reason) implements Event {}
+
+    /** A step of slow work, such as pulling an image. */
+    record Progress(String message) implements Event {}
+
+    /** Something that the operator should look at. */
+    record Warning(String message) implements Event {}
+
+    /** A change in a sandbox's state. */
+    enum Transition {
+        CREATED,
+        STARTED,
+        REPLACED,
+        STOPPED,
+        REMOVED
+    }
+}

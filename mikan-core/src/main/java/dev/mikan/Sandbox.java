@@ -1,0 +1,72 @@
+package dev.mikan;
+
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One conversation's place to run commands. It starts on demand, and is safe to use from many threads. A method that
+ * needs a {@link Capability} which the mode lacks throws a {@link MikanException} that names it.
+ */
+public interface Sandbox {
+    ConversationId id();
+
+    /** The name, unique to this conversation, that its vault and its container go by. */
+    String key();
+
+    /** The absolute path, inside the sandbox, at which commands start. */
+    String workingDirectory();
+
+    /** Runs a shell string to its end. */
+    Result run(String script);
+
+    /**
+     * Runs a command to its end and collects its output. An interrupt cancels it, and the thread stays interrupted.
+     *
+     * @throws MikanException if it could not be started; every way of ending is an {@link Outcome}
+     */
+    Result run(Command command);
+
+    /** Starts a command and streams its output. Returns at once. */
+    Execution start(Command command, OutputListener listener);
+
+    Vault vault();
+
+    SandboxFiles files();
+
+    Jobs jobs();
+
+    /** Handles {@code /pi-sandbox} and {@code /login}. Returns the reply, or nothing if it is no chat command. */
+    Optional<String> chat(ChatMessage message);
+
+    /** Asks the engine. It does not count as use, and starts nothing. */
+    SandboxStatus status();
+
+    /** Measures a running sandbox, which can take a second or two. It does not count as use. */
+    Optional<Usage> usage();
+
+    /** Starts the sandbox and opens a shell in it, so that the next command is fast. */
+    void warm();
+
+    /**
+     * Sets limits, within {@code sandbox.max}, until the sandbox stops. A part that is empty stays as it is.
+     *
+     * @param cpus such as {@code "0.5"}
+     * @param memory such as {@code "2g"}
+     */
+    SandboxStatus setLimits(@Nullable String cpus, @Nullable String memory);
+
+    /** Applies {@code sandbox.boost} until the sandbox stops. */
+    SandboxStatus boost();
+
+    /** Sets how much of the workspace this conversation sees, from its next command on. */
+    void setMount(WorkspaceMount mount);
+
+    /** Stops the sandbox and its jobs, and keeps its files. It is refused while a command runs. */
+    void stop();
+
+    /** Removes the sandbox. Its vault, directory and home stay. It is refused while a command runs. */
+    void remove();
+
+    /** Removes the sandbox, and deletes the conversation's own vault, directory and home too. */
+    void purge();
+}

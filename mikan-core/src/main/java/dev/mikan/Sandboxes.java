@@ -1,0 +1,93 @@
+package dev.mikan;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * The sandboxes of one mode, workspace and state directory.
+ *
+ * {@snippet :
+ * try (var sandboxes = Sandboxes.builder().mode("image:alpine").workspace(dir).open()) {
+ *     Sandbox sandbox = sandboxes.conversation("D123");
+ *     sandbox.vault().putEnv("GH_TOKEN", token);
+ *     Result result = sandbox.run("gh repo list");
+ * }
+ * }
+ */
+public interface Sandboxes extends AutoCloseable {
+    static Builder builder() {
+        return new dev.mikan.runtime.SandboxesBuilder();
+    }
+
+    /** This conversation's sandbox. Nothing starts until it is used. */
+    Sandbox conversation(String id);
+
+    /** The status of every conversation that the state directory knows, sorted by key. */
+    List<SandboxStatus> list();
+
+    /** Stops the sandboxes that are idle, clears what crashes left behind, and returns whose sandboxes it stopped. */
+    List<ConversationId> prune();
+
+    Vaults vaults();
+
+    /** The mode string, such as {@code image:alpine}. */
+    String mode();
+
+    Set<Capability> capabilities();
+
+    Path stateDirectory();
+
+    /** The setting {@code sandbox.timeout}, for front doors whose callers name no timeout. */
+    Duration defaultTimeout();
+
+    /** Cancels running commands and closes connections. Sandboxes that outlive mikan keep running. */
+    @Override
+    void close();
+
+    /** Says what to open. Not safe for use from several threads. */
+    interface Builder {
+        /** A mode string such as {@code image:alpine}, checked at once. The default is {@code host}. */
+        Builder mode(String mode);
+
+        /** The directory that holds the conversations' files, created when missing. Commands need one. */
+        Builder workspace(Path directory);
+
+        /** The default is {@code MIKAN_STATE_DIR}, else {@code STATE_DIR}, else {@code ~/.mikan}. */
+        Builder stateDirectory(Path directory);
+
+        /** Stands in for the process's environment: for {@code DOCKER_HOST}, and for what {@code host} inherits. */
+        Builder environment(Map<String, String> variables);
+
+        /** Takes a mode or workspace that is not set here from the last managed sandbox of the state directory. */
+        Builder recallLastUse();
+
+        /**
+         * Adds a listener, which is called on the thread where the event happens and must be quick. With no listener,
+         * warnings go to {@link System.Logger}.
+         */
+        Builder onEvent(Consumer<Event> listener);
+
+        /** Without this, {@code /login} answers that no login page is served. */
+        Builder loginLinks(LoginLinks links);
+
+        /** Whether to stop idle sandboxes in the background. On by default; a one-off command turns it off. */
+        Builder sweep(boolean enabled);
+
+        /** The clock by which idleness is judged. */
+        Builder clock(InstantSource clock);
+
+        /** Checks the state directory and the settings, and connects to the engine. */
+        Sandboxes open();
+
+        /** Opens the vaults alone, which needs no workspace and no engine. */
+        Vaults openVaults();
+
+        /** Checks the set-up. What would make {@link #open()} throw is a finding here. */
+        List<Finding> diagnose();
+    }
+}
