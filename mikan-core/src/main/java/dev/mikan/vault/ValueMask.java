@@ -1,0 +1,181 @@
+package dev.mikan.vault;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mikan.SecretMask;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/** Replaces each stored value with {@code [masked NAME]}. Values that overlap are hidden as one. */
+final class ValueMask implements SecretMask {
+    private static final int SHORTEST = 8;
+    private static final int CHUNK = 1 << 16;
+
+    private final List<Secret> secrets = new ArrayList<>();
+    private final boolean[] firstBytes = new boolean[256];
+
+    ValueMask(Map<String, String> variables) {
+        variables.forEach((name, value) -> {
+            // Commands drop a final newline so readily that the value must be known without it.
+            String core = value.strip().length() >= SHORTEST ? value.strip() : value;
+            if (core.codePointCount(0, core.length()) >= SHORTEST) {
+                var secret = new Secret(name, core.getBytes(UTF_8));
+                secrets.add(secret);
+                firstBytes[secret.bytes[0] & 0xff] = true;
+            }
+        });
+    }
+
+    @Override
+    public String apply(String text) {
+        var masked = new ByteArrayOutputStream();
+        try (OutputStream out = wrap(masked)) {
+            out.write(text.getBytes(UTF_8));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return masked.toString(UTF_8);
+    }
+
+    @Override
+    public OutputStream wrap(OutputStream target) {
+        return secrets.isEmpty() ? target : new Masking(target);
+    }
+
+    /** A value with its Knuth-Morris-Pratt table, so that no output makes the search slow. */
+    private static final class Secret {
+        final byte[] label;
+        final byte[] bytes;
+        final int[] fallback;
+
+        Secret(String name, byte[] bytes) {
+            this.label = ("[masked " + name + "]").getBytes(UTF_8);
+            this.bytes = bytes;
+            this.fallback = new int[bytes.length + 1];
+            for (int length = 2; length <= bytes.length; length++) {
+                fallback[length] = advance(fallback[length - 1], bytes[length - 1]);
+            }
+        }
+
+        /** How much of the value is matched after one more byte. */
+        int advance(int matched, byte next) {
+            int length = matched;
+            while (length > 0 && bytes[length] != next) {
+                length = fallback[length];
+            }
+            return bytes[length] == next ? length + 1 : 0;
+        }
+    }
+
+    /** A stretch of the stream to hide, by offsets from its start. */
+    private record Hidden(long start, long end, Secret secret) {}
+
+    private final class Masking extends OutputStream {
+        private final OutputStream target;
+        private final int[] matched = new int[secrets.size()];
+        private final Deque<Hidden> hidden = new ArrayDeque<>();
+
+        /** The bytes from {@link #passed} up to {@link #seen}. */
+        private byte[] held = new byte[0];
+
+        private long passed;
+        private long seen;
+        private int longestMatch;
+
+        Masking(OutputStream target) {
+            this.target = target;
+        }
+
+        @Override
+        public void write(int b) throws IOException {
+            write(new byte[] {(byte) b}, 0, 1);
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+            Objects.checkFromIndexSize(offset, length, bytes.length);
+            for (int done = 0; done < length; ) {
+                int size = Math.min(CHUNK, length - done);
+                int from = held.length;
+                held = Arrays.copyOf(held, from + size);
+                System.arraycopy(bytes, offset + done, held, from, size);
+                for (int i = from; i < held.length; i++) {
+                    see(held[i]);
+                }
+                passOn(seen - longestMatch);
+                done += size;
+            }
+        }
+
+        private void see(byte next) {
+            seen++;
+            if (longestMatch == 0 && !firstBytes[next & 0xff]) {
+                return;
+            }
+            longestMatch = 0;
+            for (int i = 0; i < matched.length; i++) {
+                Secret secret = secrets.get(i);
+                matched[i] = secret.advance(matched[i], next);
+                if (matched[i] == secret.bytes.length) {
+                    hide(new Hidden(seen - matched[i], seen, secret));
+                    matched[i] = secret.fallback[matched[i]];
+                }
+                longestMatch = Math.max(longestMatch, matched[i]);
+            }
+        }
+
+        private void hide(Hidden found) {
+            Hidden whole = found;
+            while (!hidden.isEmpty() && hidden.getLast().end() > whole.start()) {
+                Hidden earlier = hidden.removeLast();
+                if (earlier.start() < whole.start()) {
+                    whole = new Hidden(earlier.start(), whole.end(), earlier.secret());
+                }
+            }
+            hidden.addLast(whole);
+        }
+
+        /** Writes all before {@code limit}, where no value that is still open can have begun. */
+        private void passOn(long limit) throws IOException {
+            long base = passed;
+            while (passed < limit) {
+                Hidden next = hidden.peekFirst();
+                if (next == null || passed < next.start()) {
+                    long end = next == null ? limit : Math.min(limit, next.start());
+                    target.write(held, (int) (passed - base), (int) (end - passed));
+                    passed = end;
+                } else {
+                    if (passed == next.start()) {
+                        target.write(next.secret().label);
+                    }
+                    passed = Math.min(limit, next.end());
+                    if (passed == next.end()) {
+                        hidden.removeFirst();
+                    }
+                }
+            }
+            held = Arrays.copyOfRange(held, (int) (passed - base), held.length);
+        }
+
+        @Override
+        public void flush() throws IOException {
+            target.flush();
+        }
+
+        @Override
+        public void close() throws IOException {
+            try (target) {
+                passOn(seen);
+            }
+        }
+    }
+}
