@@ -1,0 +1,67 @@
+package dev.mikan.cli;
+
+import dev.mikan.Sandboxes;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.Spec;
+
+/** {@code mikan} with no subcommand. */
+@CommandLine.Command(
+        name = "mikan",
+        versionProvider = Version.class,
+        customSynopsis = {"mikan [OPTIONS] WORKSPACE", "       mikan COMMAND [OPTIONS] ..."},
+        description = {
+            "Give each of an AI agent's conversations its own sandbox, vault and limits.",
+            "",
+            "With no command, open a console: each line from a terminal or a pipe is a chat command, such as"
+                    + " /pi-sandbox or /login, or else runs in the sandbox.",
+            ""
+        },
+        commandListHeading = "%nCommands:%n",
+        footer = {"", "Try: mikan exec demo -- 'echo hello'"},
+        exitCodeOnExecutionException = ExitCodes.MIKAN_FAILED)
+@SuppressWarnings({"NullAway.Init", "UnusedVariable"})
+final class ConsoleCommand implements Callable<Integer> {
+    static final String WORKSPACE_HELP = "The directory of the conversations' files, created when missing.";
+
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private SandboxOptions options;
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            scope = ScopeType.INHERIT,
+            description = "Show this help.")
+    private boolean help;
+
+    @Option(
+            names = {"-V", "--version"},
+            versionHelp = true,
+            description = "Show the version.")
+    private boolean version;
+
+    @Parameters(arity = "0..1", paramLabel = "WORKSPACE", description = WORKSPACE_HELP)
+    private @Nullable Path workspace;
+
+    @Override
+    public Integer call() throws IOException {
+        if (workspace == null) {
+            throw Arguments.wrong(spec, "Name a workspace directory, as in 'mikan demo', or a command.");
+        }
+        try (Sandboxes sandboxes = options.builder().workspace(workspace).open();
+                LineSource lines = Streams.stdinIsTerminal() ? TerminalLines.open() : new PipedLines(System.in)) {
+            return new Console(sandboxes.mode(), sandboxes.conversation(options.conversation()), lines).run();
+        }
+    }
+}
