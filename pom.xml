@@ -155,6 +155,9 @@
             <properties>
               <configurationParameters>
                 junit.jupiter.execution.timeout.default = 3 m
+                junit.jupiter.execution.parallel.enabled = true
+                junit.jupiter.execution.parallel.config.strategy = fixed
+                junit.jupiter.execution.parallel.config.fixed.parallelism = 6
                 jqwik.database =
                 jqwik.reporting.onlyfailures = true
               </configurationParameters>

@@ -24,6 +24,12 @@ public interface Backend extends AutoCloseable {
         return Optional.empty();
     }
 
+    /**
+     * Called before a new conversation's first command stores anything, so that a refusal, such as for an image that
+     * cannot be had, changes nothing.
+     */
+    default void checkReady() {}
+
     /** Checks what only this mode depends on. It leaves nothing behind. */
     List<Finding> diagnose();
 

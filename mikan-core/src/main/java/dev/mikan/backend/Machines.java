@@ -5,6 +5,7 @@ import dev.mikan.Usage;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * The sandboxes that a back end manages: containers, pods or namespaces. The engine is the truth about them.
@@ -17,6 +18,11 @@ public interface Machines {
     Optional<Machine> find(String key);
 
     List<Machine> list();
+
+    /** The keys of the running machines. Worth overriding where that is cheaper than {@link #list()}. */
+    default Set<String> runningKeys() {
+        return list().stream().filter(Machine::running).map(Machine::key).collect(Collectors.toSet());
+    }
 
     /**
      * Makes the machine run as the spec says, limits included: creates it, or starts a stopped one that has no drift.

@@ -1,21 +1,30 @@
 package dev.mikan.runtime;
 
+import dev.mikan.Capability;
 import dev.mikan.Event;
 import dev.mikan.Finding;
+import dev.mikan.Limits;
 import dev.mikan.LoginLinks;
 import dev.mikan.Sandboxes;
 import dev.mikan.Vaults;
+import dev.mikan.backend.Backend;
+import dev.mikan.backend.BackendContext;
 import dev.mikan.backend.Mode;
+import dev.mikan.backend.OwnVariables;
+import dev.mikan.settings.Settings;
+import dev.mikan.state.StateDirectory;
+import dev.mikan.workspace.Workspace;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Collects what to open. */
-@SuppressWarnings("UnusedVariable")
 public final class SandboxesBuilder implements Sandboxes.Builder {
     private @Nullable Mode mode;
     private @Nullable Path workspace;
@@ -83,16 +92,106 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
 
     @Override
     public Sandboxes open() {
-        throw new UnsupportedOperationException();
+        return Detached.call(() -> {
+            Home home = home(state(), new Events(listeners));
+            Optional<Workspace> files = workspace(home.state);
+            var sandboxes = new OpenSandboxes(home, backend(home, files), files, clock, loginLinks);
+            if (sweep) {
+                sandboxes.startSweeping();
+            }
+            return sandboxes;
+        });
     }
 
     @Override
     public Vaults openVaults() {
-        throw new UnsupportedOperationException();
+        return Detached.call(() -> home(state(), new Events(listeners)).vaults);
     }
 
     @Override
     public List<Finding> diagnose() {
-        throw new UnsupportedOperationException();
+        var diagnosis = new Diagnosis();
+        Detached.run(() -> diagnosis
+                .check("state directory", this::state, state -> state.root().toString())
+                .ifPresent(state -> {
+                    diagnosis.checkPermissions(state.root());
+                    Optional<Workspace> files = diagnosis
+                            .check(
+                                    "workspace",
+                                    () -> workspace(state),
+                                    found -> found.map(known -> known.root().toString())
+                                            .orElse("none given"))
+                            .flatMap(found -> found);
+                    var events = new Events(Stream.concat(
+                                    Stream.of(diagnosis), listeners.stream().map(SandboxesBuilder::progressOnly))
+                            .toList());
+                    diagnosis
+                            .check(
+                                    "settings",
+                                    () -> home(state, events),
+                                    home -> "limits: " + home.settings.get().limits())
+                            .flatMap(home -> diagnosis.check(
+                                    "mode", () -> backend(home, files), backend -> home.mode.toString()))
+                            .ifPresent(diagnosis::checkBackend);
+                }));
+        return diagnosis.findings();
+    }
+
+    /** A diagnosis turns warnings into findings, so they are not passed on as well. */
+    private static Consumer<Event> progressOnly(Consumer<Event> listener) {
+        return event -> {
+            if (event instanceof Event.Progress) {
+                listener.accept(event);
+            }
+        };
+    }
+
+    private StateDirectory state() {
+        Path root = Optional.ofNullable(stateDirectory)
+                .or(() -> OwnVariables.get(environment, "STATE_DIR").map(Path::of))
+                .orElseGet(() -> Path.of(environment.getOrDefault("HOME", System.getProperty("user.home")), ".mikan"));
+        return StateDirectory.open(root, Optional.ofNullable(workspace));
+    }
+
+    private Optional<LastUse> lastUse(StateDirectory state) {
+        return recall ? LastUse.read(state.root()) : Optional.empty();
+    }
+
+    private Home home(StateDirectory state, Events events) {
+        Mode chosen = Optional.ofNullable(mode)
+                .or(() -> lastUse(state).map(LastUse::mode))
+                .orElseGet(Mode.Host::new);
+        return new Home(chosen, state, events);
+    }
+
+    private Optional<Workspace> workspace(StateDirectory state) {
+        return Optional.ofNullable(workspace)
+                .or(() -> lastUse(state).map(LastUse::workspace))
+                .map(directory -> new Workspace(directory, state.locks()));
+    }
+
+    private Backend backend(Home home, Optional<Workspace> files) {
+        StateDirectory state = home.state;
+        Backend backend = Backends.open(
+                home.mode,
+                new BackendContext(
+                        state.root(),
+                        state::instance,
+                        files.map(Workspace::root),
+                        environment,
+                        home.settings,
+                        state.locks(),
+                        home.events));
+        Limits limits = home.settings.get().limits();
+        if (!limits.equals(Limits.NONE) && !backend.capabilities().contains(Capability.LIMITS)) {
+            home.events.accept(new Event.Warning("The configured limits (" + limits + ") are not enforced in "
+                    + home.mode + ". They need image: or kubernetes:."));
+        }
+        if (home.settings.get().network() == Settings.Network.NONE
+                && !backend.capabilities().contains(Capability.LIFECYCLE)) {
+            backend.close();
+            throw Backends.lacking(Capability.LIFECYCLE, "The setting sandbox.network: none", home.mode);
+        }
+        return backend;
     }
 }

@@ -1,0 +1,34 @@
+package dev.mikan.runtime;
+
+import dev.mikan.ConversationId;
+import dev.mikan.backend.Mode;
+import dev.mikan.conversation.Conversations;
+import dev.mikan.settings.Settings;
+import dev.mikan.settings.SettingsFile;
+import dev.mikan.state.StateDirectory;
+import dev.mikan.vault.VaultStore;
+import java.util.function.Supplier;
+
+/** A state directory with its settings, conversations and vaults: all that needs no engine. */
+final class Home {
+    final Mode mode;
+    final StateDirectory state;
+    final Events events;
+    final Supplier<Settings> settings;
+    final Conversations conversations;
+    final VaultStore vaults;
+
+    Home(Mode mode, StateDirectory state, Events events) {
+        this.mode = mode;
+        this.state = state;
+        this.events = events;
+        this.settings = new SettingsFile(state.root(), events)::current;
+        this.conversations = new Conversations(state);
+        this.vaults = new VaultStore(state, settings, this::vaultKey, events);
+    }
+
+    private String vaultKey(String text) {
+        var id = new ConversationId(text);
+        return mode.commonVault().orElseGet(() -> conversations.claim(id).key());
+    }
+}

@@ -1,0 +1,33 @@
+package dev.mikan.shell;
+
+import dev.mikan.Command;
+import java.util.Map;
+
+/** What a fresh {@code sh -s} reads in order to behave as {@code sh -c COMMAND} would. */
+public final class CommandScript {
+    /** Tags a command's descendants, so that they can be found when it is cancelled. */
+    private static final String TAG_VARIABLE = "MIKAN_COMMAND_ID";
+
+    private CommandScript() {}
+
+    /** A script that reads no input, and sends both of its outputs to descriptor 4. */
+    public static String forJob(String command, Map<String, String> env, String tag) {
+        return of("exec </dev/null >&4 2>&4 4>&-; ", command, env, tag);
+    }
+
+    /**
+     * The braces make the shell parse all of it before running any, so a script that is cut short does nothing. The
+     * ending keeps the shell from reading the command's input as more script, and stays out of a {@code set -x} trace.
+     */
+    static String of(String preamble, String command, Map<String, String> env, String tag) {
+        var script = new StringBuilder("{ ").append(preamble).append("export");
+        env.forEach((name, value) -> script.append(' ').append(name).append('=').append(Command.quote(value)));
+        // The space keeps bash's eval from taking a command that begins with a hyphen for an option.
+        return script.append(' ' + TAG_VARIABLE + '=')
+                .append(tag)
+                .append("; eval ")
+                .append(Command.quote(" " + command))
+                .append("; { mikan_status=$?; set +x; } 2>/dev/null; exit \"$mikan_status\"; }\n")
+                .toString();
+    }
+}

@@ -1,0 +1,186 @@
+package dev.mikan.shell;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.mikan.MikanException;
+import dev.mikan.Output;
+import dev.mikan.backend.GuestScript;
+import dev.mikan.backend.NotStartedException;
+import dev.mikan.backend.ShellConnector;
+import dev.mikan.shell.Round.Mark;
+import dev.mikan.text.Text;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/** One open shell that runs supervisor.sh. It serves one round after another, until anything about it is in doubt. */
+final class Shell implements ShellConnector.Receiver {
+    private static final String SUPERVISOR = GuestScript.processTree()
+            .then(GuestScript.load(Shell.class, "supervisor.sh"))
+            .text();
+    private static final Duration START_LIMIT = Duration.ofSeconds(30);
+    private static final Duration ANSWER_LIMIT = Duration.ofSeconds(10);
+
+    /** Hears of a shell's changes, on any thread. */
+    interface Owner {
+        /** It can take a command. */
+        void onReady(Shell shell);
+
+        /** It ended without being asked to. */
+        void onLost(Shell shell);
+    }
+
+    private final Owner owner;
+    private final ReentrantLock writing = new ReentrantLock();
+    private final AtomicBoolean closed = new AtomicBoolean();
+    private volatile ShellConnector.@Nullable Channel channel;
+    private volatile Round round;
+
+    Shell(Owner owner) {
+        this.owner = owner;
+        this.round = newRound();
+    }
+
+    /** Opens the shell and waits until it is ready. */
+    void connect(ShellConnector connector) {
+        Round first = round;
+        ShellConnector.Channel opened;
+        try {
+            opened = connector.open(this);
+        } catch (IOException e) {
+            throw new NotStartedException("Could not open a shell in the sandbox: " + Text.reason(e), e);
+        }
+        channel = opened;
+        if (closed.get()) {
+            opened.close();
+        }
+        send(
+                first,
+                SUPERVISOR + "mikan_serve " + first.token() + (connector.hasOwnCgroup() ? " cgroup" : " ''")
+                        + "; exit\n");
+        if (first.await(Mark.READY, START_LIMIT.toNanos())) {
+            return;
+        }
+        String cause = first.fault().orElse("it did not answer within " + START_LIMIT.toSeconds() + " s");
+        close();
+        if (first.missingTools().isPresent()) {
+            throw new MikanException(
+                    MikanException.Kind.UNAVAILABLE,
+                    "The sandbox lacks these tools: " + first.missingTools().get()
+                            + ". Install them there; busybox has them all.");
+        }
+        throw new NotStartedException(
+                "The sandbox's shell did not start: " + (first.noise().isEmpty() ? cause : first.noise())
+                        + ". Check that the sandbox runs, has sh, and is within its limits.",
+                null);
+    }
+
+    Round round() {
+        return round;
+    }
+
+    /** Sends requests, unless that round is over. A failure ends the shell. */
+    void send(Round during, String requests) {
+        byte[] bytes = requests.getBytes(UTF_8);
+        whileWriting(during, () -> write(bytes));
+    }
+
+    /** Sends raw bytes for the command's shell to read, and holds back other requests until the guest has them. */
+    void sendBlock(Round during, byte[] block) {
+        whileWriting(during, () -> {
+            during.forget(Mark.GOT);
+            during.forget(Mark.TAKEN);
+            write(("block " + block.length + "\n").getBytes(UTF_8));
+            write(block);
+            during.await(Mark.GOT, Long.MAX_VALUE);
+        });
+    }
+
+    /** Asks a question, and ends the shell if no answer comes. */
+    boolean ask(String request, Mark answer) {
+        Round during = round;
+        // Only another write can make this one block, and then the time limit must still hold.
+        Thread.startVirtualThread(() -> send(during, request + "\n"));
+        boolean answered = during.await(answer, ANSWER_LIMIT.toNanos());
+        if (!answered) {
+            onClosed("the sandbox stopped answering");
+        }
+        return answered;
+    }
+
+    /** Ends the round and asks for the next, which is ready once no process holds this one's pipes. */
+    void recycle() {
+        if (writing.tryLock()) {
+            try {
+                nextRound();
+            } finally {
+                writing.unlock();
+            }
+        } else {
+            Round during = round;
+            Thread.startVirtualThread(() -> whileWriting(during, this::nextRound));
+        }
+    }
+
+    /** Lets go of the shell. The guest then ends a command that still runs, and leaves background children alone. */
+    void close() {
+        end("mikan closed the connection to the sandbox");
+    }
+
+    @Override
+    public void onBytes(Output stream, byte[] bytes, int offset, int length) {
+        round.accept(stream, bytes, offset, length);
+    }
+
+    @Override
+    public void onClosed(String reason) {
+        if (!closed.get()) {
+            // First, so that whoever hears of the fault finds the pool in doubt already.
+            owner.onLost(this);
+            end(reason);
+        }
+    }
+
+    private void end(String reason) {
+        ShellConnector.Channel open = closed.getAndSet(true) ? null : channel;
+        round.fail(reason);
+        if (open != null) {
+            open.close();
+        }
+    }
+
+    private Round newRound() {
+        return new Round(() -> owner.onReady(this), this::onClosed);
+    }
+
+    private void nextRound() {
+        Round next = newRound();
+        round = next;
+        write(("done\nnext " + next.token() + "\n").getBytes(UTF_8));
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void whileWriting(Round during, Runnable writes) {
+        writing.lock();
+        try {
+            if (during == round) {
+                writes.run();
+            }
+        } finally {
+            writing.unlock();
+        }
+    }
+
+    private void write(byte[] bytes) {
+        try {
+            if (!closed.get()) {
+                requireNonNull(channel).write(bytes, 0, bytes.length);
+            }
+        } catch (IOException e) {
+            onClosed("the connection to the sandbox broke: " + Text.reason(e));
+        }
+    }
+}

@@ -1,0 +1,332 @@
+package dev.mikan.shell;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.mikan.MikanException;
+import dev.mikan.Outcome;
+import dev.mikan.backend.Invocation;
+import dev.mikan.backend.NotStartedException;
+import dev.mikan.backend.Runner;
+import dev.mikan.backend.ShellConnector;
+import dev.mikan.backend.StopSignal;
+import dev.mikan.shell.Round.Mark;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** A sandbox's open shells: one for each running command, and a spare or two. */
+public final class ShellPool implements Runner {
+    /** With two, one makes its next command's processes while the other runs. */
+    private static final int KEPT_IDLE = 2;
+
+    /** A shell that takes longer than this to come back is probably held by a background child. */
+    private static final long RETURN_NANOS = Duration.ofMillis(50).toNanos();
+
+    /** After this much silence a shell is tested before use, since a command sent to a dead one can only be lost. */
+    private static final long TRUST_NANOS = Duration.ofMillis(20).toNanos();
+
+    private static final Duration TRIM_AFTER = Duration.ofSeconds(2);
+
+    private enum State {
+        OPENING,
+        READY,
+        BUSY,
+        RETURNING
+    }
+
+    private record Slot(State state, long since) {
+        Slot(State state) {
+            this(state, System.nanoTime());
+        }
+
+        long age() {
+            return System.nanoTime() - since;
+        }
+    }
+
+    private final ShellConnector connector;
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Condition changed = lock.newCondition();
+
+    /** The shells opened since the last reset, oldest first. */
+    private final Map<Shell, Slot> shells = new LinkedHashMap<>();
+
+    /** The shells that run a command, those from before the last reset included. */
+    private final Set<Shell> running = new HashSet<>();
+
+    private final Shell.Owner owner = new Shell.Owner() {
+        @Override
+        public void onReady(Shell shell) {
+            update(() -> shells.replace(shell, new Slot(State.READY)));
+        }
+
+        @Override
+        public void onLost(Shell shell) {
+            update(() -> {
+                // One that never opened is reported, and removed, by the thread that opens it.
+                Slot slot = shells.get(shell);
+                if (slot != null && slot.state() != State.OPENING) {
+                    shells.remove(shell);
+                    inDoubt = true;
+                }
+            });
+        }
+    };
+
+    private int waiters;
+    private boolean inDoubt;
+    private boolean usedBefore;
+    private boolean trimming;
+    private boolean closed;
+    private long failures;
+    private @Nullable RuntimeException lastFailure;
+    private volatile long lastHeard;
+
+    public ShellPool(ShellConnector connector) {
+        this.connector = connector;
+    }
+
+    @Override
+    public Outcome run(Invocation invocation) {
+        return run(invocation, this::succeeds);
+    }
+
+    private Outcome run(Invocation invocation, Predicate<String> elsewhere) {
+        Shell shell = take(invocation.stop());
+        if (shell == null) {
+            return invocation.stop().reason().orElseThrow();
+        }
+        Round round = shell.round();
+        try {
+            return new ShellRun(shell, invocation, connector).run(elsewhere);
+        } finally {
+            round.sendOutputTo(null);
+            giveBack(shell, round.ended() && round.fault().isEmpty());
+        }
+    }
+
+    private boolean succeeds(String script) {
+        var invocation = new Invocation(
+                script,
+                "/",
+                Map.of(),
+                Optional.empty(),
+                Optional.of(Duration.ofSeconds(10)),
+                (stream, bytes, offset, length) -> {},
+                new StopSignal());
+        try {
+            return run(invocation, again -> false).equals(new Outcome.Exited(0));
+        } catch (MikanException e) {
+            return false;
+        }
+    }
+
+    @Override
+    public void warm() {
+        lock.lock();
+        try {
+            if (count(State.OPENING) == shells.size()) {
+                var unused = awaitReady(new StopSignal());
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    @Override
+    public boolean connected() {
+        lock.lock();
+        try {
+            return !inDoubt && count(State.OPENING) < shells.size();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    @Override
+    public void reset() {
+        var idle = new ArrayList<Shell>();
+        update(() -> {
+            idle.addAll(shells.keySet());
+            idle.removeAll(running);
+            shells.clear();
+            inDoubt = false;
+        });
+        idle.forEach(Shell::close);
+    }
+
+    @Override
+    public void close() {
+        var busy = new ArrayList<Shell>();
+        update(() -> {
+            closed = true;
+            busy.addAll(running);
+        });
+        reset();
+        busy.forEach(Shell::close);
+    }
+
+    /** A shell that is known to be alive, or null if the signal was raised first. */
+    private @Nullable Shell take(StopSignal stop) {
+        Shell shell;
+        lock.lock();
+        try {
+            shell = awaitReady(stop);
+            if (shell == null) {
+                return null;
+            }
+            shells.put(shell, new Slot(State.BUSY));
+            running.add(shell);
+            // A process that runs a single command has no use for a spare.
+            if (usedBefore && count(State.READY) + coming() == 0) {
+                open();
+            }
+            usedBefore = true;
+        } finally {
+            lock.unlock();
+        }
+        if (System.nanoTime() - lastHeard > TRUST_NANOS && !shell.ask("ping", Mark.PONG)) {
+            giveBack(shell, false);
+            throw new NotStartedException(
+                    "Could not reach the sandbox: " + shell.round().fault().orElseThrow() + ". Check that it runs.",
+                    null);
+        }
+        return shell;
+    }
+
+    private @Nullable Shell awaitReady(StopSignal stop) {
+        long failuresBefore = failures;
+        waiters++;
+        try {
+            while (stop.reason().isEmpty()) {
+                if (closed) {
+                    throw new MikanException(
+                            MikanException.Kind.UNAVAILABLE, "mikan is shutting down. Try again later.");
+                }
+                // The oldest, so that the shells opened for a burst go unused and are trimmed.
+                for (Map.Entry<Shell, Slot> entry : shells.entrySet()) {
+                    if (entry.getValue().state() == State.READY) {
+                        return entry.getKey();
+                    }
+                }
+                if (failures != failuresBefore) {
+                    throw requireNonNull(lastFailure);
+                }
+                if (coming() < waiters) {
+                    open();
+                }
+                var unused = changed.awaitNanos(RETURN_NANOS / 2);
+            }
+            return null;
+        } catch (InterruptedException e) {
+            throw new IllegalStateException("A runner's threads must not be interrupted", e);
+        } finally {
+            waiters--;
+        }
+    }
+
+    private void giveBack(Shell shell, boolean sound) {
+        boolean keep;
+        lock.lock();
+        try {
+            running.remove(shell);
+            keep = sound && shells.replace(shell, new Slot(State.RETURNING)) != null;
+            if (!keep) {
+                shells.remove(shell);
+            }
+        } finally {
+            lock.unlock();
+        }
+        if (keep) {
+            lastHeard = System.nanoTime();
+            shell.recycle();
+        } else {
+            shell.close();
+        }
+    }
+
+    private void open() {
+        var shell = new Shell(owner);
+        shells.put(shell, new Slot(State.OPENING));
+        Thread.startVirtualThread(() -> {
+            try {
+                shell.connect(connector);
+            } catch (RuntimeException e) {
+                update(() -> {
+                    if (shells.remove(shell) != null) {
+                        lastFailure = e;
+                        failures++;
+                    }
+                });
+            }
+        });
+        if (shells.size() > KEPT_IDLE && !trimming) {
+            trimming = true;
+            Thread.startVirtualThread(this::trim);
+        }
+    }
+
+    /** Closes held shells and spares beyond {@link #KEPT_IDLE}, for as long as there are too many. */
+    private void trim() {
+        for (boolean more = true; more; ) {
+            LockSupport.parkNanos(TRIM_AFTER.toNanos() / 2);
+            var surplus = new ArrayList<Shell>();
+            lock.lock();
+            try {
+                int ready = 0;
+                for (Map.Entry<Shell, Slot> entry : shells.entrySet()) {
+                    Slot slot = entry.getValue();
+                    boolean unwanted =
+                            slot.state() == State.RETURNING || (slot.state() == State.READY && ++ready > KEPT_IDLE);
+                    if (unwanted && slot.age() > TRIM_AFTER.toNanos()) {
+                        surplus.add(entry.getKey());
+                    }
+                }
+                surplus.forEach(shells::remove);
+                trimming = shells.size() > KEPT_IDLE;
+                more = trimming;
+            } finally {
+                lock.unlock();
+            }
+            surplus.forEach(Shell::close);
+        }
+    }
+
+    /** How many shells should be ready soon. */
+    private int coming() {
+        int count = 0;
+        for (Slot slot : shells.values()) {
+            if (slot.state() == State.OPENING || (slot.state() == State.RETURNING && slot.age() < RETURN_NANOS)) {
+                count++;
+            }
+        }
+        return count;
+    }
+
+    private int count(State state) {
+        int count = 0;
+        for (Slot slot : shells.values()) {
+            count += slot.state() == state ? 1 : 0;
+        }
+        return count;
+    }
+
+    private void update(Runnable change) {
+        lock.lock();
+        try {
+            change.run();
+            changed.signalAll();
+        } finally {
+            lock.unlock();
+        }
+    }
+}

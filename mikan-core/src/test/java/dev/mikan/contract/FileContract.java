@@ -1,0 +1,198 @@
+package dev.mikan.contract;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.mikan.Capability;
+import dev.mikan.Command;
+import dev.mikan.Job;
+import dev.mikan.Jobs;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.Result;
+import dev.mikan.Sandbox;
+import dev.mikan.SandboxFiles;
+import dev.mikan.SandboxFiles.Entry;
+import dev.mikan.SandboxFiles.Type;
+import dev.mikan.Sandboxes;
+import dev.mikan.text.Hex;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PipedInputStream;
+import java.io.SequenceInputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.DigestOutputStream;
+import java.security.MessageDigest;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+
+/** What file operations and jobs do in every mode. */
+public abstract class FileContract extends CommandContract {
+    @Case
+    void aLargeFileMakesTheRoundTrip() throws Exception {
+        SandboxFiles files = sandbox().files();
+        String path = unique() + "/new/parents/big.bin";
+        byte[] content = randomBytes(50 << 20);
+        files.write(path, new ByteArrayInputStream(content));
+        var digest = MessageDigest.getInstance("SHA-256");
+        files.read(path, new DigestOutputStream(OutputStream.nullOutputStream(), digest));
+        assertThat(HexFormat.of().formatHex(digest.digest())).isEqualTo(Hex.sha256(content));
+        files.delete(path);
+    }
+
+    @Case
+    void anyNameIsWrittenListedReadAndDeleted() {
+        Sandbox sandbox = sandbox();
+        SandboxFiles files = sandbox.files();
+        String directory = "-" + unique();
+        List<String> names = List.of("-rf", ".hidden", "a b", "it's \"x\" $y *", "two\nlines\n", "蜜柑");
+        var expected = new ArrayList<Entry>();
+        for (String name : names) {
+            files.write(directory + "/" + name, name.getBytes(UTF_8));
+            assertThat(files.read(directory + "/" + name)).asString(UTF_8).isEqualTo(name);
+            expected.add(new Entry(name, Type.FILE, name.getBytes(UTF_8).length));
+        }
+        assertThat(files.list(directory)).isEqualTo(expected);
+        names.forEach(name -> files.delete(directory + "/" + name));
+        output(sandbox, "cd ./" + directory + " && mkdir d && ln -s nowhere l");
+        assertThat(files.list(directory))
+                .containsExactly(new Entry("d", Type.DIRECTORY, 0), new Entry("l", Type.SYMLINK, 0));
+    }
+
+    @Case
+    void anEditChangesNoOtherByteAndKeepsTheMode() {
+        Sandbox sandbox = sandbox();
+        SandboxFiles files = sandbox.files();
+        String path = unique();
+        for (var form : List.of(
+                Map.entry("蜜柑".repeat(17_500), UTF_8),
+                Map.entry("café ÿ\n", ISO_8859_1),
+                Map.entry("a\r\nb\r\n", UTF_8))) {
+            files.write(path, (form.getKey() + "old" + form.getKey()).getBytes(form.getValue()));
+            files.edit(path, "old", "new $1");
+            assertThat(files.read(path))
+                    .isEqualTo((form.getKey() + "new $1" + form.getKey()).getBytes(form.getValue()));
+        }
+        output(
+                sandbox,
+                "printf '#!/bin/sh\\necho old\\n' > " + path + "; chmod 751 " + path + "; ln -s " + path + " " + path
+                        + ".link");
+        files.edit(path + ".link", "old", "new");
+        assertThat(output(sandbox, "./" + path + "; stat -c %a " + path + "; readlink " + path + ".link"))
+                .isEqualTo("new\n751\n" + path + "\n");
+    }
+
+    @Case
+    void anEditThatDoesNotMatchOnceIsRefusedWithTheCount() {
+        SandboxFiles files = sandbox().files();
+        String path = unique();
+        files.write(path, "one two two".getBytes(UTF_8));
+        assertRefused(Kind.CONFLICT, "0 times", () -> files.edit(path, "three", "x"));
+        assertRefused(Kind.CONFLICT, "2 times", () -> files.edit(path, "two", "x"));
+        assertThat(files.read(path)).asString(UTF_8).isEqualTo("one two two");
+    }
+
+    @Case
+    void anUploadThatIsCutOffLeavesTheOldFileWholeAndNothingElse() {
+        SandboxFiles files = sandbox().files();
+        String directory = unique();
+        files.write(directory + "/f", "old".getBytes(UTF_8));
+        var broken = new PipedInputStream();
+        var half = new SequenceInputStream(new ByteArrayInputStream(randomBytes(3 << 20)), broken);
+        assertThatThrownBy(() -> files.write(directory + "/f", half)).isInstanceOf(MikanException.class);
+        assertThat(files.read(directory + "/f")).asString(UTF_8).isEqualTo("old");
+        assertThat(files.list(directory)).extracting(Entry::name).containsExactly("f");
+    }
+
+    @Case
+    void aSymlinkIsFollowedAsTheGuestSeesIt() throws IOException {
+        Sandbox sandbox = sandbox();
+        Path secret = Files.writeString(state.resolveSibling(unique()), "the host's");
+        String link = unique();
+        output(sandbox, "ln -s " + secret + " " + link);
+        Result guestView = sandbox.run("cat " + link);
+        if (can(Capability.WORKSPACE_MOUNT) || !guestView.succeeded()) {
+            assertRefused(Kind.NOT_FOUND, link, () -> sandbox.files().read(link));
+        } else {
+            assertThat(sandbox.files().read(link)).isEqualTo(guestView.stdoutBytes());
+        }
+    }
+
+    @Case
+    void theSharedMemoryFileIsWrittenAndEdited() {
+        SandboxFiles files = sandbox().files();
+        String path = can(Capability.WORKSPACE_MOUNT) ? "/workspace/MEMORY.md" : "MEMORY.md";
+        files.write(path, "likes tea\n".getBytes(UTF_8));
+        files.edit(path, "tea", "mikan");
+        assertThat(files.read(path)).asString(UTF_8).isEqualTo("likes mikan\n");
+        if (can(Capability.WORKSPACE_MOUNT)) {
+            assertThat(workspace.resolve("MEMORY.md")).hasContent("likes mikan\n");
+        }
+    }
+
+    @Case
+    void aFileOperationOnTheWrongKindOfThingSaysSo() {
+        Sandbox sandbox = sandbox();
+        SandboxFiles files = sandbox.files();
+        String top = unique();
+        output(sandbox, "mkdir " + top + " && cd " + top + " && touch f && mkfifo pipe");
+        assertRefused(Kind.NOT_FOUND, "does not exist", () -> files.read(top + "/none"));
+        assertRefused(Kind.NOT_FOUND, "does not exist", () -> files.list(top + "/none"));
+        assertRefused(Kind.NOT_FOUND, "does not exist", () -> files.delete(top + "/none"));
+        assertRefused(Kind.CONFLICT, "is a directory", () -> files.read(top));
+        assertRefused(Kind.CONFLICT, "is a directory", () -> files.write(top, new byte[1]));
+        assertRefused(Kind.CONFLICT, "not a regular file", () -> files.read(top + "/pipe"));
+        assertRefused(Kind.CONFLICT, "directory is needed", () -> files.list(top + "/f"));
+        assertRefused(Kind.CONFLICT, "directory is needed", () -> files.write(top + "/f/g", new byte[1]));
+        assertRefused(Kind.CONFLICT, "not empty", () -> files.delete(top));
+    }
+
+    @Case
+    void aJobKeepsItsOutputAndStatus() {
+        Jobs jobs = sandbox().jobs();
+        Job job = jobs.start(Command.of("echo \"$WORD\"; pwd >&2; cat; exit 7")
+                .withEnv("WORD", "it's")
+                .withCwd("/"));
+        eventually(() -> jobs.get(job.id()).state() != Job.State.RUNNING);
+        assertThat(jobs.get(job.id()).exitCode()).hasValue(7);
+        assertThat(jobs.list())
+                .filteredOn(found -> found.id().equals(job.id()))
+                .extracting(Job::outputBytes)
+                .containsExactly(7L);
+        var output = new ByteArrayOutputStream();
+        assertThat(jobs.output(job.id(), 2, output)).isEqualTo(7);
+        assertThat(jobs.output(job.id(), 7, output)).isEqualTo(7);
+        assertThat(output.toString(UTF_8)).isEqualTo("'s\n/\n");
+        assertRefused(Kind.NOT_FOUND, "no job", () -> jobs.get("never"));
+        assertRefused(Kind.INVALID, "not a job id", () -> jobs.get("../x"));
+    }
+
+    @Case
+    void aJobIsFoundByTheNextMikanAndKilledWithItsChildren() throws Exception {
+        String id = unique();
+        try (Sandboxes first = open()) {
+            Sandbox sandbox = first.conversation(id);
+            sandbox.jobs().start("serve", Command.of("echo up; sleep 300 & echo $! $$ > " + id + ".pids; wait"));
+            awaitFile(sandbox, id + ".pids");
+            assertRefused(Kind.CONFLICT, "still running", () -> sandbox.jobs().start("serve", Command.of("true")));
+        }
+        Sandbox sandbox = sandboxes.conversation(id);
+        var output = new ByteArrayOutputStream();
+        assertThat(sandbox.jobs().output("serve", 0, output)).isEqualTo(3);
+        if (can(Capability.LASTING_JOBS)) {
+            assertThat(sandbox.jobs().list()).extracting(Job::state).containsExactly(Job.State.RUNNING);
+            assertThat(sandbox.jobs().kill("serve").state()).isEqualTo(Job.State.KILLED);
+            assertThat(living(sandbox, id + ".pids")).isEmpty();
+        } else {
+            assertThat(sandbox.jobs().get("serve").state()).isEqualTo(Job.State.LOST);
+        }
+        assertThat(sandbox().jobs().list()).extracting(Job::id).doesNotContain("serve");
+    }
+}
