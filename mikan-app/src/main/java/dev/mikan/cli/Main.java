@@ -22,7 +22,7 @@ public final class Main {
         all.put("doctor", DoctorCommand.class);
         all.put("vault", VaultCommand.class);
         all.put("completion", CompletionCommand.class);
-        all.put("help", CommandLine.HelpCommand.class);
+        all.put("help", HelpCommand.class);
         return all;
     }
 
