@@ -1,6 +1,7 @@
 package dev.mikan.shell;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.mikan.Output;
 import dev.mikan.backend.Invocation;
@@ -94,7 +95,7 @@ final class Round {
 
     /** What was printed before the round began, which explains a shell that did not start. */
     String noise() {
-        return Text.line(noise.get());
+        return Text.line(requireNonNull(noise.get()));
     }
 
     /** Whether the command's shell has exited and all that it wrote has been passed on. */
@@ -167,7 +168,7 @@ final class Round {
         @Override
         public void onOutput(byte[] bytes, int offset, int length) {
             Invocation.Sink target = sink;
-            if (!ready && noise.get().length() < LONGEST_NOISE) {
+            if (!ready && requireNonNull(noise.get()).length() < LONGEST_NOISE) {
                 noise.accumulateAndGet(
                         new String(bytes, offset, Math.min(length, LONGEST_NOISE), UTF_8), String::concat);
             } else if (ready && !ended && target != null) {

@@ -17,10 +17,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
 import java.util.Random;
-import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterAll;
@@ -38,7 +39,7 @@ public abstract class ContractBase {
     protected Path workspace;
     protected Path state;
 
-    private final Set<String> idle = ConcurrentHashMap.newKeySet();
+    private final Queue<String> idle = new ConcurrentLinkedQueue<>();
     private static final ThreadLocal<List<String>> BORROWED = ThreadLocal.withInitial(ArrayList::new);
     private final AtomicInteger conversations = new AtomicInteger();
 
@@ -99,8 +100,7 @@ public abstract class ContractBase {
 
     /** A conversation that no other test is using now. An earlier one may have: starting a sandbox can be slow. */
     protected Sandbox sandbox() {
-        String id =
-                idle.stream().filter(idle::remove).findFirst().orElseGet(() -> "C" + conversations.incrementAndGet());
+        String id = Objects.requireNonNullElseGet(idle.poll(), () -> "C" + conversations.incrementAndGet());
         BORROWED.get().add(id);
         return sandboxes.conversation(id);
     }
