@@ -15,7 +15,6 @@ import dev.mikan.Result;
 import dev.mikan.Sandbox;
 import dev.mikan.SandboxFiles;
 import dev.mikan.SandboxFiles.Entry;
-import dev.mikan.SandboxFiles.Type;
 import dev.mikan.Sandboxes;
 import dev.mikan.text.Hex;
 import java.io.ByteArrayInputStream;
@@ -57,13 +56,14 @@ public abstract class FileContract extends CommandContract {
         for (String name : names) {
             files.write(directory + "/" + name, name.getBytes(UTF_8));
             assertThat(files.read(directory + "/" + name)).asString(UTF_8).isEqualTo(name);
-            expected.add(new Entry(name, Type.FILE, name.getBytes(UTF_8).length));
+            expected.add(new Entry(name, SandboxFiles.Type.FILE, name.getBytes(UTF_8).length));
         }
         assertThat(files.list(directory)).isEqualTo(expected);
         names.forEach(name -> files.delete(directory + "/" + name));
         output(sandbox, "cd ./" + directory + " && mkdir d && ln -s nowhere l");
         assertThat(files.list(directory))
-                .containsExactly(new Entry("d", Type.DIRECTORY, 0), new Entry("l", Type.SYMLINK, 0));
+                .containsExactly(
+                        new Entry("d", SandboxFiles.Type.DIRECTORY, 0), new Entry("l", SandboxFiles.Type.SYMLINK, 0));
     }
 
     @Case
