@@ -27,6 +27,7 @@
     <maven.compiler.release>21</maven.compiler.release>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.flags>
     <nullaway.flags>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.mikan</nullaway.flags>
+    <archive.format>tar.gz</archive.format>
     <slf4j.version>2.0.20</slf4j.version>
   </properties>
 
@@ -185,6 +186,16 @@
   </build>
 
   <profiles>
+    <!-- -Pquick builds only what ./mikan needs to run. -->
+    <profile>
+      <id>quick</id>
+      <properties>
+        <maven.test.skip>true</maven.test.skip>
+        <maven.source.skip>true</maven.source.skip>
+        <maven.javadoc.skip>true</maven.javadoc.skip>
+        <archive.format>dir</archive.format>
+      </properties>
+    </profile>
     <!-- -Plint adds the format check, Error Prone and NullAway. The formatter needs Maven itself on JDK 21 or newer. -->
     <profile>
       <id>lint</id>

@@ -13,6 +13,8 @@
 
   <properties>
     <jline.version>4.6.0</jline.version>
+    <!-- Looked up in the toolchain. -->
+    <java.executable>java</java.executable>
   </properties>
 
   <dependencies>
@@ -74,5 +76,79 @@
         <filtering>true</filtering>
       </resource>
     </resources>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifest>
+              <mainClass>dev.mikan.cli.Main</mainClass>
+              <addClasspath>true</addClasspath>
+            </manifest>
+          </archive>
+        </configuration>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.5.0</version>
+        <executions>
+          <execution>
+            <id>completions</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${java.executable}</executable>
+              <arguments>
+                <argument>-classpath</argument>
+                <classpath/>
+                <argument>dev.mikan.cli.Main</argument>
+                <argument>completion</argument>
+              </arguments>
+              <outputFile>${project.build.directory}/mikan.bash</outputFile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-assembly-plugin</artifactId>
+        <version>3.7.1</version>
+        <configuration>
+          <appendAssemblyId>false</appendAssemblyId>
+          <attach>false</attach>
+          <tarLongFileMode>posix</tarLongFileMode>
+          <overrideUid>0</overrideUid>
+          <overrideGid>0</overrideGid>
+          <finalName>mikan-${project.version}</finalName>
+          <descriptors>
+            <descriptor>src/assembly/archive.xml</descriptor>
+          </descriptors>
+          <formats>${archive.format}</formats>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
+
+  <profiles>
+    <!-- No toolchain is selected when Maven's own JDK is new enough, and the java on the PATH may be older. -->
+    <profile>
+      <id>own-jdk</id>
+      <activation>
+        <jdk>[21,)</jdk>
+      </activation>
+      <properties>
+        <java.executable>${java.home}/bin/java</java.executable>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -1,11 +1,12 @@
 # shellcheck shell=bash
 # Shared by the development scripts.
 
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 # Holds what is slow to make, for all checkouts.
 CACHE_DIR=${MIKAN_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/mikan-tests}
 
 fail() {
-  echo "${0##*/}: $*" >&2
+  echo "mikan: $*" >&2
   exit 1
 }
 
@@ -24,11 +25,35 @@ await() {
 
 # locked NAME COMMAND...: runs the command while no other script holds the lock NAME.
 locked() {
-  mkdir -p "$CACHE_DIR"
+  local directory=${LOCK_DIR:-$CACHE_DIR}
+  mkdir -p "$directory"
   (
-    flock 9
+    # macOS has perl, but no flock.
+    if command -v flock >/dev/null; then flock 9; else perl -e 'flock STDIN, 2' <&9; fi
     "${@:2}" 9>&-
-  ) 9>"$CACHE_DIR/$1.lock"
+  ) 9>"$directory/$1.lock"
+}
+
+# Points JAVA_HOME at a JDK 21 or newer, and makes sure that there is a Maven.
+use_jdk() {
+  # shellcheck source=mikan-app/src/main/dist/libexec/find-java.sh
+  . "$ROOT/mikan-app/src/main/dist/libexec/find-java.sh"
+  find_java javac || fail "no JDK 21 or newer was found. Install one, or point JAVA_HOME at it."
+  command -v mvn >/dev/null || fail "Maven was not found. Install it, as with: apt install maven, or brew install maven"
+  export JAVA_HOME=$java_home
+}
+
+# Maven, tuned for a short run and without the warnings that its own libraries draw from a new JDK. Call use_jdk first.
+maven() {
+  local options='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC --enable-native-access=ALL-UNNAMED'
+  ((java_major < 23)) || options+=' --sun-misc-unsafe-memory-access=allow'
+  MAVEN_OPTS="$options ${MAVEN_OPTS:-}" mvn --batch-mode --no-transfer-progress -Dstyle.color=never "$@"
+}
+
+# Ends a check of scripts/checks as skipped, with the reason.
+skip() {
+  echo "$*"
+  exit 77
 }
 
 is_debian_root() {
