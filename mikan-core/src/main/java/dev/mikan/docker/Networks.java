@@ -1,0 +1,209 @@
+package dev.mikan.docker;
+
+import dev.mikan.MikanException;
+import dev.mikan.docker.engine.Engine;
+import dev.mikan.docker.engine.EngineException;
+import dev.mikan.docker.engine.Json;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * A bridge network for each running conversation, cut from {@code sandbox.subnetPool}. The engine refuses a range that
+ * overlaps another, so processes need no lock among them: whoever loses takes the next.
+ */
+final class Networks {
+    private static final String PREFIX = "mikan-sandbox-net-";
+    private static final int ATTEMPTS = 32;
+
+    /** A network on the engine. The labels are empty for a stranger's. */
+    record Network(String id, String name, String instance, String key, List<Subnet> subnets) {}
+
+    private final Engine engine;
+    private final Supplier<String> instance;
+
+    Networks(Engine engine, Supplier<String> instance) {
+        this.engine = engine;
+        this.instance = instance;
+    }
+
+    /** Every network on the engine. */
+    static List<Network> all(Engine engine) {
+        return list(engine, "");
+    }
+
+    private static List<Network> list(Engine engine, String query) {
+        // Podman's own listing, because its Docker-style one inspects every container.
+        boolean own = engine.podman();
+        var networks = new ArrayList<Network>();
+        for (Json item : engine.get((own ? "/libpod/networks/json?" : "/networks?") + query)
+                .items()) {
+            Json labels = item.at(own ? "labels" : "Labels");
+            networks.add(new Network(
+                    item.text(own ? "id" : "Id"),
+                    item.text(own ? "name" : "Name"),
+                    labels.text(Labels.INSTANCE),
+                    labels.text(Labels.KEY),
+                    (own ? item.items("subnets") : item.items("IPAM", "Config"))
+                            .stream()
+                                    .flatMap(range -> Subnet.parse(range.text(own ? "subnet" : "Subnet")).stream())
+                                    .toList()));
+        }
+        return networks;
+    }
+
+    /** This state directory's networks. */
+    List<Network> own() {
+        return list(engine, Labels.filter(instance.get()));
+    }
+
+    /** Whether a network of this name would be this conversation's. */
+    boolean isNameOf(String key, String name) {
+        return name.equals(PREFIX + key) || name.equals(suffixedName(key));
+    }
+
+    private String suffixedName(String key) {
+        return PREFIX + key + "_" + instance.get();
+    }
+
+    /** The conversation's network, made if it is missing. */
+    Network ensure(String key, String poolText, Consumer<String> notices) {
+        Subnet pool = Subnet.parse(poolText).orElseThrow();
+        var refused = new ArrayList<Subnet>();
+        for (int attempt = 1; ; attempt++) {
+            List<Network> all = all(engine);
+            List<Network> mine = all.stream()
+                    .filter(network ->
+                            network.key().equals(key) && network.instance().equals(instance.get()))
+                    .toList();
+            if (mine.size() == 1) {
+                return mine.getFirst();
+            }
+            // Docker before 25 lets a name be made twice, if a mikan was killed while it waited for the first.
+            mine.forEach(this::delete);
+            boolean held = mine.isEmpty()
+                    && all.stream().anyMatch(network -> network.name().equals(PREFIX + key));
+            String name = held ? suffixedName(key) : PREFIX + key;
+
+            var used = new ArrayList<>(HostRoutes.read());
+            all.forEach(network -> used.addAll(network.subnets()));
+            used.addAll(refused);
+            // Starting from the key keeps a conversation's address the same, and others who start now out of its way.
+            int from = Math.floorMod((instance.get() + key).hashCode(), Math.max(1, pool.pieces()));
+            Subnet subnet = pool.freePiece(used, from).orElseThrow(() -> exhausted(pool));
+            try {
+                var made = new Network(create(name, key, subnet), name, instance.get(), key, List.of(subnet));
+                if (held) {
+                    notices.accept("A network that mikan did not make for this state directory is called " + PREFIX
+                            + key + ", so this sandbox's is " + name + ".");
+                }
+                return made;
+            } catch (EngineException e) {
+                if (attempt == ATTEMPTS || !e.says("overlap", "already used", "already exists", "conflicts with")) {
+                    throw e.explain("create the network " + name, "Run mikan doctor, which checks sandbox.subnetPool.");
+                }
+                if (!e.says("already exists")) {
+                    refused.add(subnet);
+                }
+            }
+        }
+    }
+
+    private String create(String name, String key, Subnet subnet) {
+        Map<String, String> labels = Map.of(Labels.INSTANCE, instance.get(), Labels.KEY, key);
+        if (engine.podman()) {
+            // Podman routes between its bridges unless told not to, and its Docker-style call drops the option.
+            engine.post(
+                    "/libpod/networks/create",
+                    Map.of(
+                            "name",
+                            name,
+                            "driver",
+                            "bridge",
+                            "labels",
+                            labels,
+                            "options",
+                            Map.of("isolate", "true"),
+                            "subnets",
+                            List.of(Map.of("subnet", subnet.toString()))));
+            return name;
+        }
+        return engine.create(
+                "/networks/create",
+                Map.of(
+                        "Name",
+                        name,
+                        "Driver",
+                        "bridge",
+                        "CheckDuplicate",
+                        true,
+                        "EnableIPv6",
+                        false,
+                        "Labels",
+                        labels,
+                        "IPAM",
+                        Map.of("Config", List.of(Map.of("Subnet", subnet.toString())))));
+    }
+
+    private static MikanException exhausted(Subnet pool) {
+        return new MikanException(
+                MikanException.Kind.BUSY,
+                "No address range is free in sandbox.subnetPool " + pool
+                        + ": networks and this machine's routes use all of it."
+                        + " Stop some sandboxes, or set it to an unused private range, such as 172.29.0.0/16.");
+    }
+
+    /** Connects a stopped container to its network, in place of one that was given back since it last ran. */
+    void attach(Container container, Network network) {
+        String known = container.networks().get(network.name());
+        if (network.id().equals(known) || (known != null && engine.podman())) {
+            return;
+        }
+        detach(container);
+        engine.post("/networks/" + network.name() + "/connect", Map.of("Container", container.id()));
+    }
+
+    /** Leaves alone any other network that the operator has connected it to. */
+    private void detach(Container container) {
+        for (String name : container.networks().keySet()) {
+            // Podman shows its default network for a container that has none.
+            if (isNameOf(container.label(Labels.KEY), name) || (engine.podman() && name.equals("podman"))) {
+                try {
+                    engine.post(
+                            "/networks/" + name + "/disconnect", Map.of("Container", container.id(), "Force", true));
+                } catch (EngineException e) {
+                    if (e.status() != 404 && !e.says("not connected", "not found")) {
+                        throw e;
+                    }
+                }
+            }
+        }
+    }
+
+    /** Gives back the conversation's network. Its container, if it has one, must not be running on it. */
+    void release(String key, Optional<Container> container) {
+        container.ifPresent(this::detach);
+        list(
+                        engine,
+                        Engine.filters(Map.of(
+                                "label", List.of(Labels.INSTANCE + "=" + instance.get(), Labels.KEY + "=" + key))))
+                .stream()
+                .filter(network ->
+                        network.key().equals(key) && network.instance().equals(instance.get()))
+                .forEach(this::delete);
+    }
+
+    private void delete(Network network) {
+        try {
+            engine.delete("/networks/" + network.id());
+        } catch (EngineException e) {
+            // The operator has connected a container of their own. The network stays, and is used again.
+            if (!e.says("active endpoints", "is being used")) {
+                throw e;
+            }
+        }
+    }
+}
