@@ -1,5 +1,6 @@
 package dev.mikan.lifecycle;
 
+import dev.mikan.Capability;
 import dev.mikan.Event;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
@@ -30,10 +31,12 @@ final class Vacancies {
     /** Whether a job keeps this running machine busy. The caller holds its lease exclusively. */
     boolean hasJobs(Tenant tenant) {
         Conversation conversation = tenant.conversation();
-        if (!conversation.facts().jobs()) {
+        boolean noted = conversation.facts().jobs();
+        // Where jobs end with mikan, each process has its own machine, and another may have cleared the note.
+        boolean running = (noted || !site.capabilities().contains(Capability.LASTING_JOBS)) && tenant.runsJobs();
+        if (!noted && !running) {
             return false;
         }
-        boolean running = tenant.runsJobs();
         // Either way a job was running when it was last looked for, so the idle time starts now.
         conversation.touch(site.clock().instant());
         conversation.update(facts -> facts.withJobs(running));
