@@ -170,7 +170,11 @@ final class Provisioner {
         }
         try {
             Machine resized = site.machines().resize(machine, limits);
-            site.events().accept(new Event.LimitsChanged(tenant.conversation().id(), "settings", resized.limits()));
+            // An engine may keep default limits of its own where the settings have none.
+            if (!resized.limits().equals(machine.limits())) {
+                site.events()
+                        .accept(new Event.LimitsChanged(tenant.conversation().id(), "settings", resized.limits()));
+            }
             return resized;
         } catch (MikanException e) {
             tenant.notice("The limits are still " + machine.limits() + ". " + e.getMessage());
