@@ -8,7 +8,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** A shell that is a child process of mikan. */
+/** A shell on this machine, reached through pipes. */
 public final class ProcessChannel implements ShellConnector.Channel {
     private static final int BUFFER_BYTES = 64 << 10;
     private static final long READER_STACK_BYTES = 256 << 10;
@@ -23,15 +23,21 @@ public final class ProcessChannel implements ShellConnector.Channel {
     public static ShellConnector.Channel start(ProcessBuilder builder, ShellConnector.Receiver receiver)
             throws IOException {
         Process process = builder.start();
+        return over(process.getOutputStream(), process.getInputStream(), process.getErrorStream(), receiver);
+    }
+
+    /** Connects to a shell that already runs at the other end of these pipes. */
+    public static ShellConnector.Channel over(
+            OutputStream stdin, InputStream stdout, InputStream stderr, ShellConnector.Receiver receiver) {
         var open = new AtomicInteger(2);
         Runnable finished = () -> {
             if (open.decrementAndGet() == 0) {
                 receiver.onClosed("the sandbox's shell ended");
             }
         };
-        read(process.getInputStream(), Output.STDOUT, receiver, finished);
-        read(process.getErrorStream(), Output.STDERR, receiver, finished);
-        return new ProcessChannel(process.getOutputStream());
+        read(stdout, Output.STDOUT, receiver, finished);
+        read(stderr, Output.STDERR, receiver, finished);
+        return new ProcessChannel(stdin);
     }
 
     /** On a platform thread, because a read from a pipe would hold a virtual thread's carrier. */

@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# What the tests of the local mode need.
+install_debian_packages bubblewrap
