@@ -60,6 +60,9 @@ public interface Sandboxes extends AutoCloseable {
         /** The default is {@code MIKAN_STATE_DIR}, else {@code STATE_DIR}, else {@code ~/.mikan}. */
         Builder stateDirectory(Path directory);
 
+        /** The state directory as it is set now, or its default. It has not been checked or created. */
+        Path stateDirectory();
+
         /** Stands in for the process's environment: for {@code DOCKER_HOST}, and for what {@code host} inherits. */
         Builder environment(Map<String, String> variables);
 

@@ -146,11 +146,15 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
         };
     }
 
-    private StateDirectory state() {
-        Path root = Optional.ofNullable(stateDirectory)
+    @Override
+    public Path stateDirectory() {
+        return Optional.ofNullable(stateDirectory)
                 .or(() -> OwnVariables.get(environment, "STATE_DIR").map(Path::of))
                 .orElseGet(() -> Path.of(environment.getOrDefault("HOME", System.getProperty("user.home")), ".mikan"));
-        return StateDirectory.open(root, Optional.ofNullable(workspace));
+    }
+
+    private StateDirectory state() {
+        return StateDirectory.open(stateDirectory(), Optional.ofNullable(workspace));
     }
 
     private Optional<LastUse> lastUse(StateDirectory state) {
