@@ -3,10 +3,10 @@ package dev.mikan.cli;
 import dev.mikan.text.Text;
 import java.util.ArrayList;
 import java.util.List;
+import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
-import picocli.CommandLine;
 
 /** {@code mikan help}, which would otherwise open a console in a new workspace of that name. */
 @CommandLine.Command(name = "help", description = "Show the help of mikan or of a command.")

@@ -15,6 +15,8 @@ public final class Main {
     private static Map<String, Class<?>> subcommands() {
         var all = new LinkedHashMap<String, Class<?>>();
         all.put("exec", ExecCommand.class);
+        all.put("serve", ServeCommand.class);
+        all.put("mcp", McpCommand.class);
         all.put("ls", ListCommand.class);
         all.put("stop", StopCommand.class);
         all.put("rm", RemoveCommand.class);

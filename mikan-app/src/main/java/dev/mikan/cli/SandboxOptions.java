@@ -3,6 +3,7 @@ package dev.mikan.cli;
 import dev.mikan.ConversationId;
 import dev.mikan.Event;
 import dev.mikan.Sandboxes;
+import dev.mikan.audit.AuditLog;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -62,7 +63,16 @@ final class SandboxOptions {
         given("--state-dir", Path.class).ifPresent(builder::stateDirectory);
         // Checked now, so that a bad id is refused before anything is created.
         var unused = conversation();
-        return builder;
+        return builder.onEvent(audit(builder.stateDirectory()));
+    }
+
+    /** The audit log, with events marked as this subcommand's. */
+    Consumer<Event> audit(Path state) {
+        CommandSpec door = command;
+        while (door.parent() != null && door.parent().parent() != null) {
+            door = door.parent();
+        }
+        return new AuditLog(state, door.parent() == null ? "console" : door.name(), Streams::show);
     }
 
     /** Opens the sandboxes for a one-off command, which does not sweep. */

@@ -22,11 +22,16 @@ final class Shutdown {
      * finish and to choose the exit code.
      */
     static void onSignal(BooleanSupplier cancel) {
+        onSignal(PATIENCE, cancel);
+    }
+
+    /** The same, for work that takes longer to wind down. */
+    static void onSignal(Duration patience, BooleanSupplier cancel) {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             if (!EXIT_CODE.isDone() && cancel.getAsBoolean()) {
                 Runtime.getRuntime()
                         .halt(EXIT_CODE
-                                .completeOnTimeout(ExitCodes.CANCELLED, PATIENCE.toSeconds(), TimeUnit.SECONDS)
+                                .completeOnTimeout(ExitCodes.CANCELLED, patience.toSeconds(), TimeUnit.SECONDS)
                                 .join());
             }
         }));
