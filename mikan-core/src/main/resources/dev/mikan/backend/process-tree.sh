@@ -1,13 +1,16 @@
 # shellcheck shell=sh
 # Ends a command's process tree. The tree is the command's session, all its descendants, and, where there is a /proc,
 # each process whose environment still carries the command's tag, which finds daemons that have left both.
-#
-# The scans use shell built-ins alone, so they work in a sandbox that has reached its limit of processes.
 
-# Sets rows to one word for each living process: PID:PARENT:GROUP:SESSION.
+# Sets rows to one word for each living process: PID:PARENT:GROUP:SESSION. Built-ins read a byte at a time, which is
+# slow among many processes, but with mikan_no_forks set they still work in a sandbox that has reached its limit.
 mikan_list_processes() {
     rows=
     if [ -r /proc/self/stat ]; then
+        [ "${mikan_no_forks-}" ] || rows=$(cat /proc/[0-9]*/stat | awk '
+            { id = $1; sub(/.*\) /, "") }
+            $1 != "Z" && (id $2 $3 $4) ~ /^[0-9]+$/ && NF > 4 { print id ":" $2 ":" $3 ":" $4 }')
+        [ -z "$rows" ] || return 0
         for file in /proc/[0-9]*/stat; do
             IFS= read -r stat <"$file" || continue
             # shellcheck disable=SC2086 # the fields after the program's name

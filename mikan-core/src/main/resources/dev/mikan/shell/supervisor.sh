@@ -52,6 +52,8 @@ mikan_count_kills() {
 # A shell exits when it cannot fork. The command must not live on unwatched, nor take that for the end of its input.
 mikan_feed_died() {
     [ "$request" = stop ] || mikan_say broken >&3
+    # shellcheck disable=SC2034 # process-tree.sh reads it
+    mikan_no_forks=yes
     members=${members:-' '}
     [ -z "$leader" ] || mikan_kill_tree
     mikan_say stopped >&3
