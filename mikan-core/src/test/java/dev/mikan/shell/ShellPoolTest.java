@@ -1,0 +1,164 @@
+package dev.mikan.shell;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import org.junit.jupiter.api.AfterEach;
+import dev.mikan.state.PrivateFiles;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.mikan.Command;
+import dev.mikan.Outcome;
+import dev.mikan.backend.Invocation;
+import dev.mikan.backend.NotStartedException;
+import dev.mikan.backend.ShellConnector;
+import dev.mikan.backend.StopSignal;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The guest script under each shell that it meets, and under the faults that a command can cause. */
+class ShellPoolTest {
+    private static final List<String> TOOLS = List.of("cat", "head", "dd", "sleep", "setsid", "grep");
+
+    @TempDir
+    Path directory;
+
+    private final List<ShellConnector.Channel> channels = new CopyOnWriteArrayList<>();
+
+    @ParameterizedTest
+    @ValueSource(strings = {"sh", "bash"})
+    void anyTextSurvivesQuotingAsAVariableAndAsAWord(String shell) throws IOException {
+        var random = new Random(1);
+        List<String> pieces = List.of("'", "\"", "\\", "$x", "`", "\n", "\r", " ", "\t", "*", "!", "}", "#", ";", "\u0001", "\u007f", "\u0081", "\u0088", "ÿ", "蜜", "😀", "a");
+        try (ShellPool pool = pool(shell, TOOLS)) {
+            for (int i = 0; i < 150; i++) {
+                // One in ten is long enough to travel as a block.
+                String text = random.ints(random.nextInt(i % 10 == 0 ? 4000 : 12), 0, pieces.size()).mapToObj(pieces::get).collect(Collectors.joining());
+                var run = new Run("printf '%s|' \"$V\" " + Command.quote(text), Map.of("V", text));
+                assertThat(pool.run(run.invocation)).isEqualTo(new Outcome.Exited(0));
+                assertThat(run.output()).isEqualTo(text + "|" + text + "|");
+            }
+        }
+    }
+
+    @Test
+    void commandsThatLeaveNothingBehindShareAFewShells() throws IOException {
+        try (ShellPool pool = pool("sh", TOOLS)) {
+            var pids = new HashSet<String>();
+            for (int i = 0; i < 100; i++) {
+                var run = new Run("cat; echo $$", Map.of());
+                pool.run(run.invocation);
+                pids.add(run.output());
+            }
+            assertThat(pids).as("fresh shells").hasSize(100);
+            assertThat(channels).as("open shells").hasSizeLessThan(25);
+        }
+    }
+
+    @Test
+    void aTraceShowsOnlyTheCommand() throws IOException {
+        try (ShellPool pool = pool("sh", TOOLS)) {
+            var run = new Run("set -x; true", Map.of("SECRET", "hidden"));
+            pool.run(run.invocation);
+            assertThat(run.output()).matches("\\++ true\n");
+        }
+    }
+
+    @Test
+    void perlStandsInForSetsid() throws Exception {
+        try (ShellPool pool = pool("bash", List.of("cat", "head", "dd", "sleep", "perl"))) {
+            assertThat(pool.run(new Run("kill 0", Map.of()).invocation)).isEqualTo(new Outcome.Exited(143));
+        }
+    }
+
+    @Test
+    void aGuestThatLacksToolsIsToldWhich() throws IOException {
+        try (ShellPool pool = pool("sh", List.of("cat", "sleep"))) {
+            assertThatThrownBy(pool::warm).hasMessageContaining("lacks these tools: head dd setsid").isNotInstanceOf(NotStartedException.class);
+        }
+    }
+
+    @Test
+    void aCommandThatKillsItsWatcherIsLostAndTheNextOneRuns() throws IOException {
+        try (ShellPool pool = pool("sh", TOOLS)) {
+            assertThat(pool.run(new Run("kill -9 $PPID", Map.of()).invocation)).isInstanceOf(Outcome.Lost.class);
+            assertThat(pool.connected()).isFalse();
+            assertThat(pool.run(new Run("exit 4", Map.of()).invocation)).isEqualTo(new Outcome.Exited(4));
+        }
+    }
+
+    @Test
+    void whenTheStreamEndsTheCommandEndsEvenIfItIsNotReadingItsInput() throws Exception {
+        try (ShellPool pool = pool("sh", TOOLS)) {
+            var run = new Run("sleep 300 & echo $!; wait", Map.of(), Optional.of(new ByteArrayInputStream(new byte[8 << 20])));
+            var outcome = CompletableFuture.supplyAsync(() -> pool.run(run.invocation), Thread::startVirtualThread);
+            Awaitility.await().until(() -> run.output().endsWith("\n"));
+            ProcessHandle sleeper = ProcessHandle.of(Long.parseLong(run.output().strip())).orElseThrow();
+            channels.forEach(ShellConnector.Channel::close);
+            Awaitility.await().until(() -> sleeper.info().command().isEmpty());
+            assertThat(outcome.get()).isNotEqualTo(new Outcome.Exited(0));
+        }
+    }
+
+    /** JUnit would warn of each link that it has to delete. */
+    @AfterEach
+    void deleteLinks() {
+        PrivateFiles.entries(directory).forEach(PrivateFiles::delete);
+    }
+
+    /** Shells that find only this {@code sh} and these tools. */
+    private ShellPool pool(String shell, List<String> tools) throws IOException {
+        Path sh = Files.createSymbolicLink(directory.resolve("sh"), find(shell));
+        for (String tool : tools) {
+            Files.createSymbolicLink(directory.resolve(tool), find(tool));
+        }
+        return new ShellPool(receiver -> {
+            var builder = new ProcessBuilder(sh.toString());
+            builder.environment().put("PATH", directory.toString());
+            ShellConnector.Channel channel = ProcessChannel.start(builder, receiver);
+            channels.add(channel);
+            return channel;
+        });
+    }
+
+    private static Path find(String tool) {
+        Optional<Path> found = Stream.of("/usr/bin", "/bin").map(bin -> Path.of(bin, tool)).filter(Files::isExecutable).findFirst();
+        assumeTrue(found.isPresent(), tool + " is not installed");
+        return found.orElseThrow();
+    }
+
+    private static final class Run {
+        private final ByteArrayOutputStream both = new ByteArrayOutputStream();
+        final Invocation invocation;
+
+        Run(String script, Map<String, String> env) {
+            this(script, env, Optional.empty());
+        }
+
+        Run(String script, Map<String, String> env, Optional<InputStream> stdin) {
+            invocation = new Invocation(script, "/", env, stdin, Optional.empty(), (stream, bytes, offset, length) -> both.write(bytes, offset, length), new StopSignal());
+        }
+
+        String output() {
+            return both.toString(UTF_8);
+        }
+    }
+}
