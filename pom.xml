@@ -20,6 +20,7 @@
     <module>mikan-ssh</module>
     <module>mikan-kubernetes</module>
     <module>mikan-app</module>
+    <module>mikan-bench</module>
   </modules>
 
   <properties>

@@ -31,23 +31,40 @@ class ConversationsTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"D123,d123,D123", "-100123,100123,-100123", "room:1,room-1,room-1", "a_b.c,a-b-c,a_b.c", ".hidden,hidden,hidden"})
+    @CsvSource({
+        "D123,d123,D123",
+        "-100123,100123,-100123",
+        "room:1,room-1,room-1",
+        "a_b.c,a-b-c,a_b.c",
+        ".hidden,hidden,hidden"
+    })
     void theFirstIdOwnsItsPlainKey(String id, String key, String directory) {
         assertThat(claim(id).key()).isEqualTo(key);
         assertThat(claim(id).placement().directoryName()).isEqualTo(directory);
     }
 
     @ParameterizedTest
-    @CsvSource({"d1,d1", "shared,shared", "Skills,skills", "events,events", "MEMORY.md,memory-md", "container-x,container-x", "蜜柑,id"})
+    @CsvSource({
+        "d1,d1",
+        "shared,shared",
+        "Skills,skills",
+        "events,events",
+        "MEMORY.md,memory-md",
+        "container-x,container-x",
+        "蜜柑,id"
+    })
     void aTakenReservedOrEmptyKeyGetsAHash(String id, String slug) {
         claim("D1");
-        assertThat(claim(id).key()).matches(slug + "--[0-9a-f]{16}").isEqualTo(claim(id).placement().directoryName());
+        assertThat(claim(id).key())
+                .matches(slug + "--[0-9a-f]{16}")
+                .isEqualTo(claim(id).placement().directoryName());
     }
 
     @Test
     void anIdThatSpellsAnothersKeyDoesNotGetItsDirectory() {
         String victim = claim("蜜柑").key();
-        assertThat(claim(victim.toUpperCase(Locale.ROOT)).placement().directoryName()).isNotEqualToIgnoringCase(victim);
+        assertThat(claim(victim.toUpperCase(Locale.ROOT)).placement().directoryName())
+                .isNotEqualToIgnoringCase(victim);
     }
 
     @Test
@@ -61,31 +78,43 @@ class ConversationsTest {
     void anOldVaultUnderAKeyThatIsTooLongHereGoesToItsConversation() throws IOException {
         String id = "x".repeat(60);
         Files.writeString(Files.createDirectories(root.resolve("vaults/" + id)).resolve("env"), "A=1\n");
-        assertThat(root.resolve("vaults").resolve(claim(id).key()).resolve("env")).hasContent("A=1\n");
+        assertThat(root.resolve("vaults").resolve(claim(id).key()).resolve("env"))
+                .hasContent("A=1\n");
     }
 
     @Test
     void idsThatRaceForOneKeyEachGetTheirOwn() {
         List<String> ids = List.of("a-b", "a_b", "a.b", "A-B", "a b", "a:b");
-        assertThat(ids.parallelStream().map(id -> claim(id).key()).toList()).doesNotHaveDuplicates().containsOnlyOnce("a-b");
+        assertThat(ids.parallelStream().map(id -> claim(id).key()).toList())
+                .doesNotHaveDuplicates()
+                .containsOnlyOnce("a-b");
     }
 
     @Provide
     Arbitrary<Set<String>> similarIds() {
         return Arbitraries.of("a", "A", "-", "_", ".", " ", "=", "蜜", "K", "k", "shared", "x".repeat(24))
-                .list().ofMinSize(1).ofMaxSize(4)
+                .list()
+                .ofMinSize(1)
+                .ofMaxSize(4)
                 .map(pieces -> String.join("", pieces))
                 .filter(id -> !id.equals(".") && !id.equals(".."))
-                .set().ofMaxSize(20);
+                .set()
+                .ofMaxSize(20);
     }
 
     @Property(seed = "1", tries = 30)
-    void differentIdsNeverShareAKeyOrADirectoryWhateverTheCase(@ForAll("similarIds") Set<String> ids) throws IOException {
+    void differentIdsNeverShareAKeyOrADirectoryWhateverTheCase(@ForAll("similarIds") Set<String> ids)
+            throws IOException {
         root = Files.createTempDirectory("keys");
         try {
             List<Conversation> all = ids.stream().map(this::claim).toList();
-            assertThat(all).extracting(Conversation::key).doesNotHaveDuplicates().allMatch(key -> key.matches("[a-z0-9]([a-z0-9-]{0,46}[a-z0-9])?"));
-            assertThat(all).extracting(one -> one.placement().directoryName().toLowerCase(Locale.ROOT)).doesNotHaveDuplicates();
+            assertThat(all)
+                    .extracting(Conversation::key)
+                    .doesNotHaveDuplicates()
+                    .allMatch(key -> key.matches("[a-z0-9]([a-z0-9-]{0,46}[a-z0-9])?"));
+            assertThat(all)
+                    .extracting(one -> one.placement().directoryName().toLowerCase(Locale.ROOT))
+                    .doesNotHaveDuplicates();
             assertThat(all).allMatch(one -> claim(one.id().value()).key().equals(one.key()));
         } finally {
             PrivateFiles.delete(root);

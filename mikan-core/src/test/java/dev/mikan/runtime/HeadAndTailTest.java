@@ -12,11 +12,14 @@ import net.jqwik.api.constraints.StringLength;
 
 class HeadAndTailTest {
     @Property(seed = "1")
-    void allIsKeptUpToTheLimitAndThenTheTwoEnds(@ForAll @Size(max = 6) List<@AlphaChars @StringLength(max = 25) String> writes) {
+    void allIsKeptUpToTheLimitAndThenTheTwoEnds(
+            @ForAll @Size(max = 6) List<@AlphaChars @StringLength(max = 25) String> writes) {
         var kept = new HeadAndTail(20);
         writes.forEach(text -> kept.add(("-" + text).getBytes(UTF_8), 1, text.length()));
         String all = String.join("", writes);
         assertThat(kept.truncated()).isEqualTo(all.length() > 20);
-        assertThat(kept.bytes()).asString(UTF_8).isEqualTo(all.length() > 20 ? all.substring(0, 10) + all.substring(all.length() - 10) : all);
+        assertThat(kept.bytes())
+                .asString(UTF_8)
+                .isEqualTo(all.length() > 20 ? all.substring(0, 10) + all.substring(all.length() - 10) : all);
     }
 }

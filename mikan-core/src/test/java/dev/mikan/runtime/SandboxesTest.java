@@ -40,7 +40,10 @@ class SandboxesTest {
     private final List<Event> events = new CopyOnWriteArrayList<>();
 
     private Sandboxes.Builder builder() {
-        return Sandboxes.builder().workspace(top.resolve("workspace")).stateDirectory(top.resolve("state")).onEvent(events::add);
+        return Sandboxes.builder()
+                .workspace(top.resolve("workspace"))
+                .stateDirectory(top.resolve("state"))
+                .onEvent(events::add);
     }
 
     private void settings(String sandbox) {
@@ -49,21 +52,40 @@ class SandboxesTest {
 
     @Test
     void mikansOwnSecretsReachNoCommand() {
-        var environment = Map.of("PATH", System.getenv("PATH"), "USERS_OWN", "kept", "MIKAN_API_TOKEN", "secret", "CLOUDFLARE_SANDBOX_TOKEN", "secret",
-                "GITHUB_OAUTH_CLIENT_SECRET", "secret", "ACME_KEY", "secret", "OAUTH_SERVICES_JSON", "[{\"clientSecretEnvKey\": \"ACME_KEY\"}]");
+        var environment = Map.of(
+                "PATH",
+                System.getenv("PATH"),
+                "USERS_OWN",
+                "kept",
+                "MIKAN_API_TOKEN",
+                "secret",
+                "CLOUDFLARE_SANDBOX_TOKEN",
+                "secret",
+                "GITHUB_OAUTH_CLIENT_SECRET",
+                "secret",
+                "ACME_KEY",
+                "secret",
+                "OAUTH_SERVICES_JSON",
+                "[{\"clientSecretEnvKey\": \"ACME_KEY\"}]");
         try (Sandboxes sandboxes = builder().environment(environment).open()) {
-            assertThat(sandboxes.conversation("a").run("env").stdout()).contains("USERS_OWN=kept").doesNotContainIgnoringCase("secret");
+            assertThat(sandboxes.conversation("a").run("env").stdout())
+                    .contains("USERS_OWN=kept")
+                    .doesNotContainIgnoringCase("secret");
         }
     }
 
     @Test
     void aCollectedStreamKeepsItsHeadAndTailJustPastTheLimit() {
         try (Sandboxes sandboxes = builder().open()) {
-            IntFunction<Result> print = bytes -> sandboxes.conversation("a").run("printf a; head -c " + (bytes - 2) + " /dev/zero; printf z");
+            IntFunction<Result> print = bytes ->
+                    sandboxes.conversation("a").run("printf a; head -c " + (bytes - 2) + " /dev/zero; printf z");
             assertThat(print.apply(Result.MAX_BYTES).truncated()).isFalse();
             Result cut = print.apply(Result.MAX_BYTES + 1);
             assertThat(cut.truncated()).isTrue();
-            assertThat(cut.stdoutBytes()).hasSize(Result.MAX_BYTES).startsWith('a').endsWith('z');
+            assertThat(cut.stdoutBytes())
+                    .hasSize(Result.MAX_BYTES)
+                    .startsWith('a')
+                    .endsWith('z');
         }
     }
 
@@ -72,7 +94,8 @@ class SandboxesTest {
         try (Sandboxes sandboxes = builder().open()) {
             Sandbox sandbox = sandboxes.conversation("a");
             var started = new AtomicInteger();
-            Supplier<Execution> start = () -> sandbox.start(Command.of("printf x; sleep 300"), (stream, bytes) -> started.incrementAndGet());
+            Supplier<Execution> start = () ->
+                    sandbox.start(Command.of("printf x; sleep 300"), (stream, bytes) -> started.incrementAndGet());
             List<Execution> first = Stream.generate(start).limit(32).toList();
             Awaitility.await().atMost(Duration.ofMinutes(1)).until(() -> started.get() == 32);
             Execution cancelled = start.get();
@@ -91,7 +114,10 @@ class SandboxesTest {
     void aTimeoutHoldsWhenTheListenerNeverReturns() {
         var never = new CompletableFuture<Void>();
         try (Sandboxes sandboxes = builder().open()) {
-            Completion end = sandboxes.conversation("a").start(Command.of("yes").withTimeout(Duration.ofMillis(500)), (stream, bytes) -> never.join()).await();
+            Completion end = sandboxes
+                    .conversation("a")
+                    .start(Command.of("yes").withTimeout(Duration.ofMillis(500)), (stream, bytes) -> never.join())
+                    .await();
             assertThat(end.outcome()).isEqualTo(new Outcome.TimedOut());
             assertThat(end.notices()).singleElement().asString().contains("dropped");
         } finally {
@@ -127,7 +153,9 @@ class SandboxesTest {
             sandbox.vault().putEnv("TOKEN", "hunter2hunter2");
             sandbox.run(": pasted hunter2hunter2");
             sandbox.jobs().start(Command.of(": job hunter2hunter2"));
-            assertThat(events.toString() + sandbox.jobs().list()).contains(": pasted", ": job").doesNotContain("hunter2");
+            assertThat(events.toString() + sandbox.jobs().list())
+                    .contains(": pasted", ": job")
+                    .doesNotContain("hunter2");
         }
     }
 
@@ -137,7 +165,11 @@ class SandboxesTest {
         try (Sandboxes sandboxes = builder().open()) {
             sandboxes.conversation("a").run("true");
         }
-        assertThat(events).filteredOn(Event.Warning.class::isInstance).singleElement().asString().contains("not enforced in host");
+        assertThat(events)
+                .filteredOn(Event.Warning.class::isInstance)
+                .singleElement()
+                .asString()
+                .contains("not enforced in host");
         settings("{\"network\": \"none\"}");
         assertThatThrownBy(builder()::open).hasMessageContaining("sandbox.network: none needs image:");
     }
@@ -154,12 +186,20 @@ class SandboxesTest {
 
     @ParameterizedTest
     @CsvSource({
-        "/pi-sandbox,Sandbox: host", "' /SANDBOX@my_bot ',Sandbox: host", "/sandbox @bot,Sandbox: host", "/sandbox Boost @bot,boost needs image:",
-        "/sandbox boost@bot,boost needs image:", "/pi-sandbox full,Only an administrator", "/pi-sandbox private,needs image:", "/sandbox x,Use /pi-sandbox"})
+        "/pi-sandbox,Sandbox: host", "' /SANDBOX@my_bot ',Sandbox: host", "/sandbox @bot,Sandbox: host",
+                "/sandbox Boost @bot,boost needs image:",
+        "/sandbox boost@bot,boost needs image:", "/pi-sandbox full,Only an administrator",
+                "/pi-sandbox private,needs image:", "/sandbox x,Use /pi-sandbox"
+    })
     void aChatCommandIsAnsweredHoweverItIsSpelled(String text, String reply) {
         try (Sandboxes sandboxes = builder().open()) {
-            assertThat(sandboxes.conversation("a").chat(new ChatMessage(text, true, false)).orElseThrow()).contains(reply);
-            assertThat(sandboxes.conversation("a").chat(new ChatMessage("/sandboxes/run.sh", true, true))).isEmpty();
+            assertThat(sandboxes
+                            .conversation("a")
+                            .chat(new ChatMessage(text, true, false))
+                            .orElseThrow())
+                    .contains(reply);
+            assertThat(sandboxes.conversation("a").chat(new ChatMessage("/sandboxes/run.sh", true, true)))
+                    .isEmpty();
         }
     }
 }

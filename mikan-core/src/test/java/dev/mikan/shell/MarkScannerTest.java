@@ -20,16 +20,25 @@ class MarkScannerTest {
     /** Output that looks as much like a mark as it can without being one. */
     @Provide
     Arbitrary<List<String>> outputs() {
-        Arbitrary<String> nearMiss = Arbitraries.integers().between(0, TOKEN.length() - 1).map(n -> "ÿ" + TOKEN.substring(0, n));
-        Arbitrary<String> piece = Arbitraries.oneOf(nearMiss, Arbitraries.of("\n", "\0", "ÿ", "x", "-" + TOKEN + "end 0\n"));
-        return piece.list().ofMaxSize(8).map(pieces -> String.join("", pieces)).list().ofMaxSize(5);
+        Arbitrary<String> nearMiss =
+                Arbitraries.integers().between(0, TOKEN.length() - 1).map(n -> "ÿ" + TOKEN.substring(0, n));
+        Arbitrary<String> piece =
+                Arbitraries.oneOf(nearMiss, Arbitraries.of("\n", "\0", "ÿ", "x", "-" + TOKEN + "end 0\n"));
+        return piece.list()
+                .ofMaxSize(8)
+                .map(pieces -> String.join("", pieces))
+                .list()
+                .ofMaxSize(5);
     }
 
     @Property(seed = "1")
     void outputAndMarksComeApartExactlyHoweverTheStreamIsCut(
-            @ForAll("outputs") List<String> outputs, @ForAll @Size(min = 1, max = 6) List<@IntRange(min = 1, max = 90) Integer> cuts) {
-        String stream = outputs.stream().map(output -> output + "ÿ" + TOKEN + "end 7\n").collect(Collectors.joining());
-        assertThat(scan(stream, cuts)).isEqualTo(outputs.stream().map(output -> output + "[end 7]").collect(Collectors.joining()));
+            @ForAll("outputs") List<String> outputs,
+            @ForAll @Size(min = 1, max = 6) List<@IntRange(min = 1, max = 90) Integer> cuts) {
+        String stream =
+                outputs.stream().map(output -> output + "ÿ" + TOKEN + "end 7\n").collect(Collectors.joining());
+        assertThat(scan(stream, cuts))
+                .isEqualTo(outputs.stream().map(output -> output + "[end 7]").collect(Collectors.joining()));
     }
 
     @Test

@@ -1,11 +1,9 @@
 package dev.mikan.shell;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-import org.junit.jupiter.api.AfterEach;
-import dev.mikan.state.PrivateFiles;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.mikan.Command;
 import dev.mikan.Outcome;
@@ -13,6 +11,7 @@ import dev.mikan.backend.Invocation;
 import dev.mikan.backend.NotStartedException;
 import dev.mikan.backend.ShellConnector;
 import dev.mikan.backend.StopSignal;
+import dev.mikan.state.PrivateFiles;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -29,6 +28,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -47,11 +47,15 @@ class ShellPoolTest {
     @ValueSource(strings = {"sh", "bash"})
     void anyTextSurvivesQuotingAsAVariableAndAsAWord(String shell) throws IOException {
         var random = new Random(1);
-        List<String> pieces = List.of("'", "\"", "\\", "$x", "`", "\n", "\r", " ", "\t", "*", "!", "}", "#", ";", "\u0001", "\u007f", "\u0081", "\u0088", "ÿ", "蜜", "😀", "a");
+        List<String> pieces = List.of(
+                "'", "\"", "\\", "$x", "`", "\n", "\r", " ", "\t", "*", "!", "}", "#", ";", "\u0001", "\u007f",
+                "\u0081", "\u0088", "ÿ", "蜜", "😀", "a");
         try (ShellPool pool = pool(shell, TOOLS)) {
             for (int i = 0; i < 150; i++) {
                 // One in ten is long enough to travel as a block.
-                String text = random.ints(random.nextInt(i % 10 == 0 ? 4000 : 12), 0, pieces.size()).mapToObj(pieces::get).collect(Collectors.joining());
+                String text = random.ints(random.nextInt(i % 10 == 0 ? 4000 : 12), 0, pieces.size())
+                        .mapToObj(pieces::get)
+                        .collect(Collectors.joining());
                 var run = new Run("printf '%s|' \"$V\" " + Command.quote(text), Map.of("V", text));
                 assertThat(pool.run(run.invocation)).isEqualTo(new Outcome.Exited(0));
                 assertThat(run.output()).isEqualTo(text + "|" + text + "|");
@@ -92,7 +96,9 @@ class ShellPoolTest {
     @Test
     void aGuestThatLacksToolsIsToldWhich() throws IOException {
         try (ShellPool pool = pool("sh", List.of("cat", "sleep"))) {
-            assertThatThrownBy(pool::warm).hasMessageContaining("lacks these tools: head dd setsid").isNotInstanceOf(NotStartedException.class);
+            assertThatThrownBy(pool::warm)
+                    .hasMessageContaining("lacks these tools: head dd setsid")
+                    .isNotInstanceOf(NotStartedException.class);
         }
     }
 
@@ -108,10 +114,12 @@ class ShellPoolTest {
     @Test
     void whenTheStreamEndsTheCommandEndsEvenIfItIsNotReadingItsInput() throws Exception {
         try (ShellPool pool = pool("sh", TOOLS)) {
-            var run = new Run("sleep 300 & echo $!; wait", Map.of(), Optional.of(new ByteArrayInputStream(new byte[8 << 20])));
+            var run = new Run(
+                    "sleep 300 & echo $!; wait", Map.of(), Optional.of(new ByteArrayInputStream(new byte[8 << 20])));
             var outcome = CompletableFuture.supplyAsync(() -> pool.run(run.invocation), Thread::startVirtualThread);
             Awaitility.await().until(() -> run.output().endsWith("\n"));
-            ProcessHandle sleeper = ProcessHandle.of(Long.parseLong(run.output().strip())).orElseThrow();
+            ProcessHandle sleeper =
+                    ProcessHandle.of(Long.parseLong(run.output().strip())).orElseThrow();
             channels.forEach(ShellConnector.Channel::close);
             Awaitility.await().until(() -> sleeper.info().command().isEmpty());
             assertThat(outcome.get()).isNotEqualTo(new Outcome.Exited(0));
@@ -140,7 +148,10 @@ class ShellPoolTest {
     }
 
     private static Path find(String tool) {
-        Optional<Path> found = Stream.of("/usr/bin", "/bin").map(bin -> Path.of(bin, tool)).filter(Files::isExecutable).findFirst();
+        Optional<Path> found = Stream.of("/usr/bin", "/bin")
+                .map(bin -> Path.of(bin, tool))
+                .filter(Files::isExecutable)
+                .findFirst();
         assumeTrue(found.isPresent(), tool + " is not installed");
         return found.orElseThrow();
     }
@@ -154,7 +165,14 @@ class ShellPoolTest {
         }
 
         Run(String script, Map<String, String> env, Optional<InputStream> stdin) {
-            invocation = new Invocation(script, "/", env, stdin, Optional.empty(), (stream, bytes, offset, length) -> both.write(bytes, offset, length), new StopSignal());
+            invocation = new Invocation(
+                    script,
+                    "/",
+                    env,
+                    stdin,
+                    Optional.empty(),
+                    (stream, bytes, offset, length) -> both.write(bytes, offset, length),
+                    new StopSignal());
         }
 
         String output() {

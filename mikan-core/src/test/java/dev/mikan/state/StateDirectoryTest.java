@@ -25,11 +25,15 @@ class StateDirectoryTest {
         Path root = top.resolve("state");
         StateDirectory state = open(root);
         assertThat(root).doesNotExist();
-        assertThat(state.instance()).isEqualTo(open(root).instance()).isNotEqualTo(open(top.resolve("other")).instance());
+        assertThat(state.instance())
+                .isEqualTo(open(root).instance())
+                .isNotEqualTo(open(top.resolve("other")).instance());
         assertThat(root.resolve("format")).hasContent("1\n");
-        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(root))).isEqualTo("rwx------");
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(root)))
+                .isEqualTo("rwx------");
         for (Path file : PrivateFiles.entries(root)) {
-            assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file))).isEqualTo("rw-------");
+            assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
+                    .isEqualTo("rw-------");
         }
     }
 
@@ -37,7 +41,8 @@ class StateDirectoryTest {
     void aDirectoryInsideTheWorkspaceIsRefusedEvenThroughALink() throws IOException {
         Path workspace = Files.createDirectory(top.resolve("workspace"));
         Path link = Files.createSymbolicLink(top.resolve("link"), workspace);
-        assertThatThrownBy(() -> StateDirectory.open(link.resolve("a/state"), Optional.of(workspace))).hasMessageContaining("inside the workspace");
+        assertThatThrownBy(() -> StateDirectory.open(link.resolve("a/state"), Optional.of(workspace)))
+                .hasMessageContaining("inside the workspace");
         assertThat(workspace).isEmptyDirectory();
     }
 

@@ -33,7 +33,8 @@ class MemoryFileTest {
 
     @BeforeEach
     void mount(@TempDir Path state) throws IOException {
-        memory = new MemoryFile(workspace, StateDirectory.open(state, Optional.empty()).locks());
+        memory = new MemoryFile(
+                workspace, StateDirectory.open(state, Optional.empty()).locks());
         file = Files.writeString(workspace.resolve("MEMORY.md"), "old\n");
         Files.setLastModifiedTime(file, FileTime.from(Instant.now().minusSeconds(60)));
         memory.ensure(notices::add);

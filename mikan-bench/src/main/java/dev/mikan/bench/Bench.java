@@ -1,0 +1,34 @@
+package dev.mikan.bench;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/** The entry point of scripts/bench. */
+public final class Bench {
+    private static final Map<String, Supplier<Scenario>> SCENARIOS = new LinkedHashMap<>();
+
+    static {
+        SCENARIOS.put("commands", CommandsScenario::new);
+        SCENARIOS.put("scale", ScaleScenario::new);
+    }
+
+    private Bench() {}
+
+    public static void main(String[] arguments) throws Exception {
+        String name = arguments[arguments.length - 1];
+        Supplier<Scenario> scenario = SCENARIOS.get(name);
+        if (name.equals("--list")) {
+            SCENARIOS.keySet().forEach(System.out::println);
+        } else if (scenario == null) {
+            System.err.println("There is no scenario '" + name + "'. Choose from " + SCENARIOS.keySet() + ".");
+            System.exit(2);
+        } else if (arguments[0].equals("--rigs")) {
+            scenario.get().rigs().forEach(System.out::println);
+        } else {
+            var report = new Report(name);
+            scenario.get().run(Tools.scratch(name), report);
+            System.exit(report.allMet() ? 0 : 1);
+        }
+    }
+}
