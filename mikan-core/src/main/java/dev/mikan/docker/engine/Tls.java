@@ -13,6 +13,7 @@ import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
+import java.util.List;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
@@ -26,8 +27,8 @@ import org.jspecify.annotations.Nullable;
 final class Tls {
     private static final char[] NO_PASSWORD = {};
 
-    /** The files as they were last read. Building a context is slow, and renewed certificates must still be seen. */
-    private record Loaded(String digest, SSLContext context) {}
+    /** The files as they were last read. Parsing them is slow, and renewed certificates must still be seen. */
+    private record Loaded(String digest, List<KeyManager> identity, List<TrustManager> trust) {}
 
     private static volatile @Nullable Loaded last;
 
@@ -48,17 +49,21 @@ final class Tls {
         byte[] chain = read(directory.resolve("cert.pem"));
         byte[] key = read(directory.resolve("key.pem"));
         String digest = Hex.sha256(authority) + Hex.sha256(chain) + Hex.sha256(key);
-        Loaded known = last;
-        if (known != null && known.digest().equals(digest)) {
-            return known.context();
-        }
         try {
+            Loaded known = last;
+            if (known == null || !known.digest().equals(digest)) {
+                known = new Loaded(
+                        digest,
+                        chain.length + key.length == 0 ? List.of() : List.of(identity(chain, key)),
+                        authority.length == 0 ? List.of() : List.of(trust(authority)));
+                last = known;
+            }
+            // A new context has no session to resume, which some TLS proxies answer with an error.
             SSLContext context = SSLContext.getInstance("TLS");
             context.init(
-                    chain.length + key.length == 0 ? null : identity(chain, key),
-                    authority.length == 0 ? null : trust(authority),
+                    known.identity().toArray(KeyManager[]::new),
+                    known.trust().isEmpty() ? null : known.trust().toArray(TrustManager[]::new),
                     null);
-            last = new Loaded(digest, context);
             return context;
         } catch (GeneralSecurityException e) {
             throw new IOException("the TLS files in " + directory + " cannot be used: " + Text.reason(e), e);
