@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034 # scripts/rig reads these variables
 # Podman's API on $RUN/api.sock, with the images localhost/busybox:1 and localhost/debian:1.
 
-packages=(podman netavark aardvark-dns runc docker.io busybox-static mmdebstrap iptables)
+packages=(podman netavark aardvark-dns slirp4netns runc docker.io busybox-static mmdebstrap iptables)
 export DOCKER_HOST=unix://$RUN/api.sock DOCKER_CONFIG=$RUN/client
 unset DOCKER_CONTEXT DOCKER_TLS_VERIFY
 

@@ -59,10 +59,10 @@ final class Doctor {
                 check("limits", () -> limits(engine.info(), settings)),
                 check("image", () -> image(engine, image, settings, context)),
                 check(
-                        "subnets",
+                        "network",
                         () -> settings.network() == Settings.Network.NONE
-                                ? Finding.ok("subnets", "sandboxes have no network")
-                                : subnets(settings, Networks.all(engine), HostRoutes.read())));
+                                ? Finding.ok("network", "sandboxes have no network")
+                                : Wiring.of(engine, context.instance()).diagnose(settings)));
     }
 
     private static Finding check(String subject, Supplier<Finding> check) {
@@ -170,10 +170,10 @@ final class Doctor {
                         : " beside " + clashes.values().stream().limit(3).collect(Collectors.joining(", ")))
                 + (clashes.size() > 3 ? " and " + (clashes.size() - 3) + " more" : "");
         if (room >= settings.maxRunning()) {
-            return Finding.ok("subnets", detail);
+            return Finding.ok("network", detail);
         }
         String fix = ", and sandbox.maxRunning is " + settings.maxRunning()
                 + ". Set the pool to a larger or unused private range, such as 172.29.0.0/16.";
-        return room == 0 ? Finding.problem("subnets", detail + fix) : Finding.warning("subnets", detail + fix);
+        return room == 0 ? Finding.problem("network", detail + fix) : Finding.warning("network", detail + fix);
     }
 }

@@ -34,7 +34,7 @@ final class ImageMachines implements Machines {
     private final String imageName;
     private final BackendContext context;
     private final OwnContainers containers;
-    private final Networks networks;
+    private final Wiring wiring;
     private final Cgroup cgroup;
     private final Surveys surveys;
     private final Ownership ownership;
@@ -45,7 +45,7 @@ final class ImageMachines implements Machines {
         this.imageName = imageName;
         this.context = context;
         this.containers = containers;
-        this.networks = new Networks(engine, context.instance());
+        this.wiring = Wiring.of(engine, context.instance());
         this.cgroup = new Cgroup(engine, files.resolve("limits"));
         this.surveys = new Surveys(engine, containers, context.locks(), files);
         this.ownership = new Ownership(files.resolve("users"));
@@ -142,10 +142,8 @@ final class ImageMachines implements Machines {
         Surveys.Survey survey = surveys.of(image, spec);
         HomeSeed.plant(survey.home(), spec.placement().home());
         ownership.grant(survey.account().access(), spec);
-        String network = spec.settings().network() == Settings.Network.NONE
-                ? Blueprint.NO_NETWORK
-                : networks.ensure(key, spec.settings().subnetPool(), spec.notices())
-                        .name();
+        String network =
+                spec.settings().network() == Settings.Network.NONE ? Blueprint.NO_NETWORK : wiring.prepare(spec);
         return Blueprint.sandbox(engine, image, survey, spec, containers.labels(key), network);
     }
 
@@ -174,7 +172,7 @@ final class ImageMachines implements Machines {
         String key = spec.placement().key();
         ownership.grant(Access.of(container), spec);
         if (hasNetwork(container)) {
-            networks.attach(container, networks.ensure(key, spec.settings().subnetPool(), notice -> {}));
+            wiring.reconnect(container, spec);
         }
         if (engine.podman()) {
             run(container.id());
@@ -196,17 +194,7 @@ final class ImageMachines implements Machines {
                 .filter(seen ->
                         seen.id().equals(machine.handle()) && seen.startedAt().equals(machine.run()))
                 .or(() -> Container.inspect(engine, machine.handle()))
-                .flatMap(container ->
-                        Blueprint.drift(container, spec, engine, imageName).or(() -> strayed(container)));
-    }
-
-    /** Podman puts a container that is started by hand, after its network was given back, on one that all share. */
-    private Optional<String> strayed(Container container) {
-        boolean home = container.networks().keySet().stream()
-                .anyMatch(name -> networks.isNameOf(container.label(Labels.KEY), name));
-        return container.running() && hasNetwork(container) && !home
-                ? Optional.of("it was not on its own network")
-                : Optional.empty();
+                .flatMap(container -> Blueprint.drift(container, spec, engine, imageName));
     }
 
     @Override
@@ -231,7 +219,7 @@ final class ImageMachines implements Machines {
         }
         containers.promote(key, id);
         if (spec.settings().network() == Settings.Network.NONE) {
-            networks.release(key, Optional.empty());
+            wiring.release(key, Optional.empty());
         }
         return found(key);
     }
@@ -278,7 +266,7 @@ final class ImageMachines implements Machines {
             }
             container = containers.find(key);
         }
-        networks.release(key, container);
+        wiring.release(key, container);
         cgroup.forget(key);
     }
 
@@ -302,8 +290,7 @@ final class ImageMachines implements Machines {
 
     @Override
     public Set<String> untidy() {
-        var keys = new TreeSet<String>();
-        networks.own().forEach(network -> keys.add(network.key()));
+        var keys = new TreeSet<>(wiring.holders());
         List<OwnContainers.Entry> entries = containers.list(true);
         entries.stream()
                 .filter(entry -> entry.running() && entry.networked())
@@ -317,10 +304,10 @@ final class ImageMachines implements Machines {
         containers.named(key, containers.surveyName(key)).ifPresent(debris -> containers.remove(debris.id()));
         Optional<Container> container = settle(key);
         if (container.isEmpty() || !container.get().running()) {
-            networks.release(key, container);
+            wiring.release(key, container);
             cgroup.forget(key);
         } else if (!hasNetwork(container.get())) {
-            networks.release(key, Optional.empty());
+            wiring.release(key, Optional.empty());
         }
     }
 }

@@ -1,21 +1,25 @@
 package dev.mikan.docker;
 
+import dev.mikan.Finding;
 import dev.mikan.MikanException;
+import dev.mikan.backend.MachineSpec;
 import dev.mikan.docker.engine.Engine;
 import dev.mikan.docker.engine.EngineException;
-import dev.mikan.docker.engine.Json;
+import dev.mikan.settings.Settings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /**
- * A bridge network for each running conversation, cut from {@code sandbox.subnetPool}. The engine refuses a range that
+ * On Docker, a bridge network for each running conversation, cut from {@code sandbox.subnetPool}. The engine refuses a range that
  * overlaps another, so processes need no lock among them: whoever loses takes the next.
  */
-final class Networks {
+final class Networks implements Wiring {
     private static final String PREFIX = "mikan-sandbox-net-";
     private static final int ATTEMPTS = 32;
 
@@ -30,38 +34,42 @@ final class Networks {
         this.instance = instance;
     }
 
-    /** Every network on the engine. */
-    static List<Network> all(Engine engine) {
-        return list(engine, "");
+    private List<Network> list(String query) {
+        return engine.get("/networks?" + query).items().stream()
+                .map(item -> new Network(
+                        item.text("Id"),
+                        item.text("Name"),
+                        item.text("Labels", Labels.INSTANCE),
+                        item.text("Labels", Labels.KEY),
+                        item.items("IPAM", "Config").stream()
+                                .flatMap(range -> Subnet.parse(range.text("Subnet")).stream())
+                                .toList()))
+                .toList();
     }
 
-    private static List<Network> list(Engine engine, String query) {
-        // Podman's own listing, because its Docker-style one inspects every container.
-        boolean own = engine.podman();
-        var networks = new ArrayList<Network>();
-        for (Json item : engine.get((own ? "/libpod/networks/json?" : "/networks?") + query)
-                .items()) {
-            Json labels = item.at(own ? "labels" : "Labels");
-            networks.add(new Network(
-                    item.text(own ? "id" : "Id"),
-                    item.text(own ? "name" : "Name"),
-                    labels.text(Labels.INSTANCE),
-                    labels.text(Labels.KEY),
-                    (own ? item.items("subnets") : item.items("IPAM", "Config"))
-                            .stream()
-                                    .flatMap(range -> Subnet.parse(range.text(own ? "subnet" : "Subnet")).stream())
-                                    .toList()));
-        }
-        return networks;
+    @Override
+    public String prepare(MachineSpec spec) {
+        return ensure(spec.placement().key(), spec.settings().subnetPool(), spec.notices())
+                .name();
+    }
+
+    @Override
+    public Set<String> holders() {
+        return own().stream().map(Network::key).collect(Collectors.toSet());
+    }
+
+    @Override
+    public Finding diagnose(Settings settings) {
+        return Doctor.subnets(settings, list(""), HostRoutes.read());
     }
 
     /** This state directory's networks. */
     List<Network> own() {
-        return list(engine, Labels.filter(instance.get()));
+        return list(Labels.filter(instance.get()));
     }
 
     /** Whether a network of this name would be this conversation's. */
-    boolean isNameOf(String key, String name) {
+    private boolean isNameOf(String key, String name) {
         return name.equals(PREFIX + key) || name.equals(suffixedName(key));
     }
 
@@ -70,11 +78,11 @@ final class Networks {
     }
 
     /** The conversation's network, made if it is missing. */
-    Network ensure(String key, String poolText, Consumer<String> notices) {
+    private Network ensure(String key, String poolText, Consumer<String> notices) {
         Subnet pool = Subnet.parse(poolText).orElseThrow();
         var refused = new ArrayList<Subnet>();
         for (int attempt = 1; ; attempt++) {
-            List<Network> all = all(engine);
+            List<Network> all = list("");
             List<Network> mine = all.stream()
                     .filter(network ->
                             network.key().equals(key) && network.instance().equals(instance.get()))
@@ -102,7 +110,7 @@ final class Networks {
                 }
                 return made;
             } catch (EngineException e) {
-                if (attempt == ATTEMPTS || !e.says("overlap", "already used", "already exists", "conflicts with")) {
+                if (attempt == ATTEMPTS || !e.says("overlap", "already exists", "conflicts with")) {
                     throw e.explain("create the network " + name, "Run mikan doctor, which checks sandbox.subnetPool.");
                 }
                 if (!e.says("already exists")) {
@@ -114,23 +122,6 @@ final class Networks {
 
     private String create(String name, String key, Subnet subnet) {
         Map<String, String> labels = Map.of(Labels.INSTANCE, instance.get(), Labels.KEY, key);
-        if (engine.podman()) {
-            // Podman routes between its bridges unless told not to, and its Docker-style call drops the option.
-            engine.post(
-                    "/libpod/networks/create",
-                    Map.of(
-                            "name",
-                            name,
-                            "driver",
-                            "bridge",
-                            "labels",
-                            labels,
-                            "options",
-                            Map.of("isolate", "true"),
-                            "subnets",
-                            List.of(Map.of("subnet", subnet.toString()))));
-            return name;
-        }
         return engine.create(
                 "/networks/create",
                 Map.of(
@@ -157,9 +148,10 @@ final class Networks {
     }
 
     /** Connects a stopped container to its network, in place of one that was given back since it last ran. */
-    void attach(Container container, Network network) {
-        String known = container.networks().get(network.name());
-        if (network.id().equals(known) || (known != null && engine.podman())) {
+    @Override
+    public void reconnect(Container container, MachineSpec spec) {
+        Network network = ensure(spec.placement().key(), spec.settings().subnetPool(), notice -> {});
+        if (network.id().equals(container.networks().get(network.name()))) {
             return;
         }
         detach(container);
@@ -169,8 +161,7 @@ final class Networks {
     /** Leaves alone any other network that the operator has connected it to. */
     private void detach(Container container) {
         for (String name : container.networks().keySet()) {
-            // Podman shows its default network for a container that has none.
-            if (isNameOf(container.label(Labels.KEY), name) || (engine.podman() && name.equals("podman"))) {
+            if (isNameOf(container.label(Labels.KEY), name)) {
                 try {
                     engine.post(
                             "/networks/" + name + "/disconnect", Map.of("Container", container.id(), "Force", true));
@@ -183,13 +174,10 @@ final class Networks {
         }
     }
 
-    /** Gives back the conversation's network. Its container, if it has one, must not be running on it. */
-    void release(String key, Optional<Container> container) {
+    @Override
+    public void release(String key, Optional<Container> container) {
         container.ifPresent(this::detach);
-        list(
-                        engine,
-                        Engine.filters(Map.of(
-                                "label", List.of(Labels.INSTANCE + "=" + instance.get(), Labels.KEY + "=" + key))))
+        list(Engine.filters(Map.of("label", List.of(Labels.INSTANCE + "=" + instance.get(), Labels.KEY + "=" + key))))
                 .stream()
                 .filter(network ->
                         network.key().equals(key) && network.instance().equals(instance.get()))
@@ -201,7 +189,7 @@ final class Networks {
             engine.delete("/networks/" + network.id());
         } catch (EngineException e) {
             // The operator has connected a container of their own. The network stays, and is used again.
-            if (!e.says("active endpoints", "is being used")) {
+            if (!e.says("active endpoints")) {
                 throw e;
             }
         }
