@@ -2,7 +2,7 @@
 # Docker on $RUN/api.sock, with the images localhost/busybox:1 and localhost/debian:1. The engine reaches two empty
 # registries: 127.0.0.1:5000 is open, and 127.0.0.1:5001 takes the user mikan and the password in registry-password.
 
-packages=(docker.io docker-registry busybox-static mmdebstrap iptables)
+packages=(docker.io docker-registry busybox-static mmdebstrap iptables openssl socat)
 export DOCKER_HOST=unix://$RUN/api.sock DOCKER_CONFIG=$RUN/client
 unset DOCKER_CONTEXT DOCKER_TLS_VERIFY
 
