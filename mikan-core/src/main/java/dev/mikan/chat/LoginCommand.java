@@ -74,9 +74,14 @@ public final class LoginCommand {
     }
 
     private String create(String name) {
+        spelling(name).ifPresent(taken -> {
+            throw new MikanException(
+                    Kind.CONFLICT,
+                    "The shared profile " + taken + " already exists. Use /login shared update " + taken + ".");
+        });
         // The link comes first, so that no profile is made where no page can be served.
         String reply = link(vaults.shared(name));
-        vaults.createShared(spelling(name).orElse(name));
+        vaults.createShared(name);
         return "Created the shared profile " + name + ". " + reply;
     }
 

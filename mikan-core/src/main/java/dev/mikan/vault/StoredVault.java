@@ -39,9 +39,9 @@ public final class StoredVault implements Vault {
     private final VaultDirectory directory;
     private final Supplier<Optional<StoredVault>> defaultProfile;
     private final Consumer<Event> events;
-    private volatile Parsed parsed = new Parsed(ByteBuffer.allocate(0), Map.of());
+    private volatile Parsed parsed = new Parsed(ByteBuffer.allocate(0), Map.of(), new ValueMask(Map.of()));
 
-    private record Parsed(ByteBuffer content, Map<String, String> variables) {}
+    private record Parsed(ByteBuffer content, Map<String, String> variables, SecretMask mask) {}
 
     StoredVault(
             StateDirectory state, String name, Supplier<Optional<StoredVault>> defaultProfile, Consumer<Event> events) {
@@ -60,7 +60,7 @@ public final class StoredVault implements Vault {
     /** The variables for a command. While they are unchanged it is the same map, at the cost of one small read. */
     public Map<String, String> env() {
         applyDefaultProfile();
-        return injectable(directory);
+        return injectable(directory).variables();
     }
 
     /** The file credentials for a command, sorted by name. */
@@ -168,7 +168,7 @@ public final class StoredVault implements Vault {
 
     @Override
     public SecretMask mask() {
-        return new ValueMask(injectable(visible()));
+        return injectable(visible()).mask();
     }
 
     boolean exists() {
@@ -217,7 +217,7 @@ public final class StoredVault implements Vault {
     /** The caller holds the other vault's lock. A profile's lock is always the second, so the two cannot deadlock. */
     private List<String> copyTo(VaultDirectory other) {
         return locked(() -> {
-            Map<String, String> variables = injectable(directory);
+            Map<String, String> variables = injectable(directory).variables();
             List<NewFile> files = directory.files().stream()
                     .map(file -> new NewFile(
                             file.name(), file.target(), () -> file.read().orElseThrow()))
@@ -260,7 +260,7 @@ public final class StoredVault implements Vault {
     }
 
     /** Leaves out a value that no process can be given, because it would make every command fail. */
-    private Map<String, String> injectable(VaultDirectory source) {
+    private Parsed injectable(VaultDirectory source) {
         var content = ByteBuffer.wrap(source.envBytes());
         Parsed known = parsed;
         if (!known.content().equals(content)) {
@@ -273,10 +273,10 @@ public final class StoredVault implements Vault {
                             "The vault " + name + " has a variable that commands do not get. " + e.getMessage()));
                 }
             });
-            known = new Parsed(content, Collections.unmodifiableMap(variables));
+            known = new Parsed(content, Collections.unmodifiableMap(variables), new ValueMask(variables));
             parsed = known;
         }
-        return known.variables();
+        return known;
     }
 
     private Path scratch() {

@@ -37,6 +37,9 @@ final class ValueMask implements SecretMask {
 
     @Override
     public String apply(String text) {
+        if (secrets.isEmpty()) {
+            return text;
+        }
         var masked = new ByteArrayOutputStream();
         try (OutputStream out = wrap(masked)) {
             out.write(text.getBytes(UTF_8));
