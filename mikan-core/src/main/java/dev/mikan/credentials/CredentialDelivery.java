@@ -73,12 +73,21 @@ public final class CredentialDelivery {
         this.placement = placement;
         this.layout = layout;
         this.capabilities = Set.copyOf(capabilities);
-        // By vault, because conversations that share one share a sandbox; and by the kind of sandbox, because a vault
-        // may serve several modes.
-        int kind = capabilities.stream()
-                .mapToInt(capability -> capability.name().hashCode())
-                .sum();
-        this.receiptFile = state.root().resolve("deliveries").resolve(vault.name() + "." + Integer.toHexString(kind));
+        this.receiptFile = state.root().resolve("deliveries").resolve(vault.name() + "." + way(layout, capabilities));
+    }
+
+    /**
+     * Conversations that share a vault share a sandbox, and so a receipt. But a vault may serve several modes, and of
+     * those only the ones with a mount share their copies.
+     */
+    private static String way(GuestLayout layout, Set<Capability> capabilities) {
+        if (capabilities.contains(Capability.VAULT_FILES)) {
+            return layout.credentialsMount().isPresent() ? "mounted" : "streamed";
+        }
+        if (capabilities.contains(Capability.PROJECTED_FILES)) {
+            return layout.ownHome() ? "projected-to-own-home" : "projected";
+        }
+        return "withheld";
     }
 
     /**

@@ -60,6 +60,9 @@ final class SandboxSection {
         if (offset >= text.length()) {
             return "The file ends too early: close each quote and bracket.";
         }
+        if (text.stripLeading().startsWith("```")) {
+            return "Remove the ``` lines that came with pasting it.";
+        }
         String near = text.substring((int) Math.max(0, offset - 1), (int) offset + 1);
         if (near.chars().anyMatch(c -> "\u201c\u201d\u2018\u2019'".indexOf(c) >= 0)) {
             return "Use straight double quotes.";

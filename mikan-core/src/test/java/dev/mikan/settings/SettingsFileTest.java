@@ -154,13 +154,14 @@ class SettingsFileTest {
     }
 
     @ParameterizedTest
-    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            ``                                       | is empty
+    @CsvSource(delimiter = '|', quoteCharacter = '^', textBlock = """
+            ^^                                       | is empty
             []                                       | not a JSON object
             {"sandbox": {"cpus": 1                   | ends too early
             {"token": hunter2secret}                 | line 1, column
             {“sandbox”: {}}                          | straight double quotes
             {"sandbox": {"cpus": 1, "cpus": 2}}      | 'cpus' is set twice
+            ```json {}                               | Remove the ``` lines
             {} {}                                    | more after the closing brace
             """)
     void aBrokenFileIsRefusedWithItsCauseAndNotItsContent(String text, String cause) throws IOException {
