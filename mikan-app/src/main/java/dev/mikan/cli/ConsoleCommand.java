@@ -1,6 +1,8 @@
 package dev.mikan.cli;
 
+import dev.mikan.LoginLinks;
 import dev.mikan.Sandboxes;
+import dev.mikan.login.LoginServer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
@@ -59,9 +61,21 @@ final class ConsoleCommand implements Callable<Integer> {
         if (workspace == null) {
             throw Arguments.wrong(spec, "Name a workspace directory, as in 'mikan demo', or a command.");
         }
-        try (Sandboxes sandboxes = options.builder().workspace(workspace).open();
+        try (var login = new LoginServer(SandboxOptions.environment());
+                Sandboxes sandboxes = options.builder()
+                        .workspace(workspace)
+                        .loginLinks(quietly(login))
+                        .open();
                 LineSource lines = Streams.stdinIsTerminal() ? TerminalLines.open() : new PipedLines(System.in)) {
             return new Console(sandboxes.mode(), sandboxes.conversation(options.conversation()), lines).run();
         }
+    }
+
+    /** The first link starts a web server, whose start-up lines do not belong in the console. */
+    private static LoginLinks quietly(LoginServer login) {
+        return vault -> {
+            LibraryLogs.install();
+            return login.issue(vault);
+        };
     }
 }

@@ -4,7 +4,9 @@ import dev.mikan.Capability;
 import dev.mikan.Sandboxes;
 import dev.mikan.http.ApiServer;
 import dev.mikan.http.Metrics;
+import dev.mikan.login.LoginServer;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -77,10 +79,20 @@ final class ServeCommand implements Callable<Integer> {
         var settings = new ApiServer.Options(address, token, origins(), grace, Version.number());
         LibraryLogs.install();
         var metrics = new Metrics();
-        try (Sandboxes sandboxes =
-                        options.builder().onEvent(metrics).workspace(workspace).open();
+        var listening = new CompletableFuture<URI>();
+        try (var login = new LoginServer(SandboxOptions.environment());
+                Sandboxes sandboxes = options.builder()
+                        .onEvent(metrics)
+                        .loginLinks(login)
+                        .workspace(workspace)
+                        .open();
                 var server = new ApiServer(
-                        sandboxes, settings, metrics, options.audit(sandboxes.stateDirectory()), pages -> {})) {
+                        sandboxes,
+                        settings,
+                        metrics,
+                        options.audit(sandboxes.stateDirectory()),
+                        pages -> login.join(pages, address.getPort(), listening::join))) {
+            listening.complete(server.uri());
             var stop = new CompletableFuture<Boolean>();
             Shutdown.onSignal(grace.plus(CLOSING_TIME), () -> stop.complete(true));
             if (!sandboxes.capabilities().contains(Capability.ISOLATION)) {
