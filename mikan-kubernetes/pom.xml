@@ -11,10 +11,35 @@
   <artifactId>mikan-kubernetes</artifactId>
   <description>The kubernetes: mode.</description>
 
+  <properties>
+    <fabric8.version>8.0.0</fabric8.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.mikan</groupId>
       <artifactId>mikan-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-client</artifactId>
+      <version>${fabric8.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-httpclient-vertx-5</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-httpclient-jdk</artifactId>
+      <version>${fabric8.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-nop</artifactId>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>dev.mikan</groupId>

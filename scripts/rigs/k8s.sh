@@ -136,10 +136,11 @@ rig_run() {
   make_tmp_private
   write_configuration
 
-  containerd --config containerd.toml >containerd.log 2>&1 &
+  # In sessions of their own, the busy ones each get a share of the CPU on a loaded machine.
+  setsid containerd --config containerd.toml >containerd.log 2>&1 &
   etcd --data-dir etcd --unsafe-no-fsync --listen-client-urls http://127.0.0.1:2379 \
     --advertise-client-urls http://127.0.0.1:2379 --listen-peer-urls http://127.0.0.1:2380 >etcd.log 2>&1 &
-  serve kube-apiserver --etcd-servers http://127.0.0.1:2379 --secure-port "$port" --advertise-address "$node_address" \
+  serve setsid kube-apiserver --etcd-servers http://127.0.0.1:2379 --secure-port "$port" --advertise-address "$node_address" \
     --service-cluster-ip-range 10.96.0.0/24 --authorization-mode RBAC \
     --tls-cert-file server.crt --tls-private-key-file server.key --client-ca-file ca.crt \
     --service-account-key-file accounts.key --service-account-signing-key-file accounts.key \
@@ -157,7 +158,7 @@ rig_run() {
     --service-account-private-key-file accounts.key --root-ca-file ca.crt \
     --flex-volume-plugin-dir "$RUN/volume-plugins" >controller.log 2>&1 &
   kube-scheduler --kubeconfig kubeconfig --leader-elect=false --secure-port 0 >scheduler.log 2>&1 &
-  kubelet --kubeconfig kubeconfig --config kubelet.yaml --root-dir "$RUN/kubelet" --node-ip "$node_address" \
+  setsid kubelet --kubeconfig kubeconfig --config kubelet.yaml --root-dir "$RUN/kubelet" --node-ip "$node_address" \
     >kubelet.log 2>&1 &
   wait
 }
