@@ -10,6 +10,8 @@ public final class Bench {
 
     static {
         SCENARIOS.put("commands", CommandsScenario::new);
+        SCENARIOS.put("local", LocalScenario::new);
+        SCENARIOS.put("kubernetes", KubernetesScenario::new);
         SCENARIOS.put("scale", ScaleScenario::new);
     }
 
