@@ -15,7 +15,7 @@ import net.jqwik.api.constraints.Size;
 import org.junit.jupiter.api.Test;
 
 class MarkScannerTest {
-    private static final String TOKEN = "0123456789abcdef0123456789abcdef";
+    static final String TOKEN = "0123456789abcdef0123456789abcdef";
 
     /** Output that looks as much like a mark as it can without being one. */
     @Provide
