@@ -9,6 +9,7 @@ import dev.mikan.text.Text;
 import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
@@ -83,11 +84,19 @@ public final class AuditLog implements Consumer<Event> {
         }
         // A stream, because an interrupt would close a channel.
         try (var out = new FileOutputStream(file, true)) {
-            // A write that a full disk cut short left half a line, which must not swallow this one.
-            out.write(failing ? prefixedWithBreak(line) : line);
+            out.write(failing && endsInsideALine() ? prefixedWithBreak(line) : line);
         }
         if (length + line.length >= rotateAtBytes) {
             rotate();
+        }
+    }
+
+    /** A write that a full disk cut short leaves half a line, which must not swallow the next. */
+    private boolean endsInsideALine() throws IOException {
+        try (var log = new RandomAccessFile(file, "r")) {
+            log.seek(Math.max(0, log.length() - 1));
+            int last = log.read();
+            return last >= 0 && last != '\n';
         }
     }
 

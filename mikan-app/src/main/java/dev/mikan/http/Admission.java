@@ -83,7 +83,7 @@ final class Admission {
 
     synchronized void checkOpen() {
         if (closed) {
-            throw new Problem(Code.SHUTTING_DOWN, "mikan is shutting down. Try again when it is back.");
+            throw Problem.shuttingDown();
         }
     }
 

@@ -110,7 +110,7 @@ public final class ApiServer implements AutoCloseable {
     @Override
     public void close() {
         admission.drain(options.grace());
-        admission.inFlight().forEach(Exchange::abort);
+        admission.inFlight().forEach(exchange -> exchange.abort(Problem.shuttingDown()));
         admission.drain(CANCEL_PATIENCE);
         javalin.stop();
     }

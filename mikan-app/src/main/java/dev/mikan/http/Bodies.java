@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 
 /**
@@ -42,8 +43,7 @@ final class Bodies {
      * @param diversions see {@link Json#readObject}
      * @param diverted asked afterwards how many bytes went there
      */
-    Map<String, Object> json(
-            Exchange exchange, Map<String, Writer> diversions, java.util.function.LongSupplier diverted)
+    Map<String, Object> json(Exchange exchange, Map<String, Writer> diversions, LongSupplier diverted)
             throws IOException {
         try (Spool body = take(exchange, Json.MAX_BYTES, Json::tooLarge)) {
             if (body.size() <= SMALL_BYTES) {

@@ -124,7 +124,7 @@ final class ConversationRoutes {
         tokens.revokeAll(exchange.conversation());
         admission.inFlight(exchange.conversation()).stream()
                 .filter(Exchange::isScoped)
-                .forEach(Exchange::abort);
+                .forEach(other -> other.abort(Problem.wrongToken()));
         events.accept(new TokensChanged(exchange.conversation(), "revoke"));
         exchange.reply(204);
     }

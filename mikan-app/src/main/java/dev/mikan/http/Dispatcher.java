@@ -20,6 +20,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import org.eclipse.jetty.http.HttpException;
+import org.eclipse.jetty.io.EofException;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
@@ -97,7 +99,7 @@ final class Dispatcher extends Handler.Wrapper {
             status = problem.code.status;
             if (response.isCommitted()) {
                 // Cuts the connection, so that the client cannot take a part for the whole.
-                callback.failed(new org.eclipse.jetty.io.EofException(problem));
+                callback.failed(new EofException(problem));
             } else {
                 refuse(response, problem, status, callback);
             }
@@ -156,6 +158,11 @@ final class Dispatcher extends Handler.Wrapper {
         admission.enter(exchange, route.isUrgent());
         try {
             route.handler().handle(exchange);
+        } catch (IOException | MikanException e) {
+            if (exchange.abortReason().isPresent()) {
+                throw exchange.abortReason().get();
+            }
+            throw e;
         } finally {
             admission.leave(exchange);
         }
@@ -183,7 +190,7 @@ final class Dispatcher extends Handler.Wrapper {
             case MikanException refusal -> Problem.of(refusal);
             case IOException cut -> brokenConnection();
             case JacksonIOException cut -> brokenConnection();
-            case org.eclipse.jetty.http.HttpException cut -> brokenConnection();
+            case HttpException cut -> brokenConnection();
             default -> {
                 LOG.log(Level.ERROR, "A request failed", failure);
                 yield new Problem(Code.INTERNAL, "mikan failed. Its log says why.");

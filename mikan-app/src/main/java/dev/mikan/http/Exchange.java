@@ -8,6 +8,7 @@ import dev.mikan.Sandboxes;
 import dev.mikan.http.Problem.Code;
 import dev.mikan.wire.Fields;
 import dev.mikan.wire.Json;
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -21,6 +22,7 @@ import org.eclipse.jetty.io.EndPoint;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.util.BufferUtil;
+import org.jspecify.annotations.Nullable;
 
 /** One request that passed the checks, and its reply. Every call blocks the request's own virtual thread. */
 final class Exchange {
@@ -36,7 +38,7 @@ final class Exchange {
     private final Optional<ConversationId> conversation;
     private final Sandboxes sandboxes;
     private final boolean scoped;
-    private volatile boolean aborted;
+    private volatile @Nullable Problem aborted;
     private boolean pipelined;
 
     Exchange(
@@ -93,9 +95,18 @@ final class Exchange {
         return request.getLength();
     }
 
-    /** The body. Reading fails, and does not just end, when it was cut off. */
+    /** The body. Reading fails, and does not just end, when it was cut off or the request was aborted. */
     InputStream body() {
-        return Content.Source.asInputStream(request);
+        return new FilterInputStream(Content.Source.asInputStream(request)) {
+            @Override
+            public int read(byte[] bytes, int offset, int length) throws IOException {
+                int count = in.read(bytes, offset, length);
+                if (aborted != null) {
+                    throw new IOException("The request was aborted");
+                }
+                return count;
+            }
+        };
     }
 
     void setHeader(String name, String value) {
@@ -123,9 +134,13 @@ final class Exchange {
         return Response.asBufferedOutputStream(request, response);
     }
 
-    /** Asks a request that waits for a command to cancel it. Any thread may call this. */
-    void abort() {
-        aborted = true;
+    /** Cancels the request's command, or fails a body that is still arriving. Any thread may call this. */
+    void abort(Problem reason) {
+        aborted = reason;
+    }
+
+    Optional<Problem> abortReason() {
+        return Optional.ofNullable(aborted);
     }
 
     /**
@@ -133,8 +148,8 @@ final class Exchange {
      * the connection itself. Call it only once the body has been read to its end.
      */
     boolean isAbandoned() {
-        if (aborted || pipelined) {
-            return aborted;
+        if (aborted != null || pipelined) {
+            return aborted != null;
         }
         try {
             int count = endPoint().fill(BufferUtil.allocate(1));

@@ -1,7 +1,6 @@
 package dev.mikan.http;
 
 import dev.mikan.ConversationId;
-import dev.mikan.http.Problem.Code;
 import dev.mikan.http.Route.Access;
 import dev.mikan.mcp.McpService;
 import dev.mikan.mcp.Revisions;
@@ -107,7 +106,7 @@ final class McpRoute {
         try {
             relay(exchange, request, messages, cancelled);
         } catch (InterruptedException e) {
-            throw new Problem(Code.SHUTTING_DOWN, "mikan is shutting down. Try again when it is back.");
+            throw Problem.shuttingDown();
         } finally {
             call.dispose();
             cancellable.remove(key, cancelled);
@@ -127,7 +126,10 @@ final class McpRoute {
                 message = error(
                         request.id(),
                         INTERNAL_ERROR,
-                        "The call was cancelled, because mikan is shutting down or the token was revoked.");
+                        "The call was cancelled. "
+                                + exchange.abortReason()
+                                        .map(Problem::getMessage)
+                                        .orElse(""));
             }
             if (message instanceof JSONRPCResponse response && !events.isOpen()) {
                 exchange.reply(Revisions.namedBy(request).isPresent() ? status(response) : 200, response);

@@ -2,6 +2,7 @@ package dev.mikan.http;
 
 import dev.mikan.MikanException;
 import java.util.Locale;
+import org.eclipse.jetty.http.HttpStatus;
 import org.jspecify.annotations.Nullable;
 
 /** A refusal, as the API reports it. */
@@ -61,6 +62,14 @@ final class Problem extends RuntimeException {
         return new Problem(code, String.valueOf(refusal.getMessage()));
     }
 
+    static Problem shuttingDown() {
+        return new Problem(Code.SHUTTING_DOWN, "mikan is shutting down. Try again when it is back.");
+    }
+
+    static Problem wrongToken() {
+        return new Problem(Code.UNAUTHORIZED, "The token is wrong or was revoked. Ask the operator for a new one.");
+    }
+
     /** The body, by RFC 9457. */
     record Body(
             String title, int status, String code, @Nullable String detail) {}
@@ -70,6 +79,6 @@ final class Problem extends RuntimeException {
     }
 
     Body body(int status) {
-        return new Body(org.eclipse.jetty.http.HttpStatus.getMessage(status), status, code.label(), getMessage());
+        return new Body(HttpStatus.getMessage(status), status, code.label(), getMessage());
     }
 }

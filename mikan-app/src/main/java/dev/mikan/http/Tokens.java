@@ -81,7 +81,7 @@ final class Tokens {
                         .isPresent()) {
             return new Caller(Optional.of(scoped.group(1)));
         }
-        throw new Problem(Code.UNAUTHORIZED, "The token is wrong or was revoked. Ask the operator for a new one.");
+        throw Problem.wrongToken();
     }
 
     String issue(ConversationId conversation) {

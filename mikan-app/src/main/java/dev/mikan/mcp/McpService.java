@@ -20,6 +20,7 @@ import io.modelcontextprotocol.modern.server.feature.ToolsFeature;
 import io.modelcontextprotocol.modern.server.transport.StdioMcpTransport;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.PrintStream;
 import java.lang.System.Logger.Level;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -72,7 +73,9 @@ public final class McpService {
 
     /** Serves one client on a pair of streams. The result completes when {@code in} ends, which cancels its calls. */
     public CompletableFuture<?> serve(Sandbox sandbox, InputStream in, OutputStream out) {
-        var lines = new java.io.PrintStream(out, true, UTF_8);
+        // Not left to the first request: a client without a handshake may begin with a call.
+        warm(sandbox);
+        var lines = new PrintStream(out, true, UTF_8);
         return new StdioMcpTransport(connect(sandbox), MAPPER, new LongLineAlarm(in, lines), lines, Json.MAX_BYTES)
                 .start()
                 .toFuture();

@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Arrays;
 
 /** Output on its way to a model: masked, merged, and cut to its head and tail, with the whole saved in the sandbox. */
 final class Transcript implements AutoCloseable {
@@ -24,7 +23,7 @@ final class Transcript implements AutoCloseable {
 
     private final Call call;
     private final Spool spool;
-    private volatile byte[] recent = new byte[0];
+    private volatile String recent = "";
     private boolean withholding;
     private int withheld;
 
@@ -40,7 +39,7 @@ final class Transcript implements AutoCloseable {
                 withheld += piece.length;
             } else {
                 spool.write(piece, 0, piece.length);
-                recent = Arrays.copyOfRange(piece, Math.max(0, piece.length - RECENT_BYTES), piece.length);
+                remember(piece);
             }
         }));
     }
@@ -52,9 +51,19 @@ final class Transcript implements AutoCloseable {
         return withheld;
     }
 
+    private void remember(byte[] piece) {
+        String text = recent
+                + new String(
+                        piece,
+                        Math.max(0, piece.length - 4 * RECENT_BYTES),
+                        Math.min(piece.length, 4 * RECENT_BYTES),
+                        UTF_8);
+        recent = Excerpt.tail(text, RECENT_BYTES, Integer.MAX_VALUE);
+    }
+
     /** The latest line. Any thread may ask. */
     String lastLine() {
-        String text = new String(recent, UTF_8).stripTrailing();
+        String text = recent.stripTrailing();
         return Text.line(text.substring(Math.max(text.lastIndexOf('\n'), text.lastIndexOf('\r')) + 1));
     }
 
