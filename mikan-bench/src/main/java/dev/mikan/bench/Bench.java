@@ -12,6 +12,7 @@ public final class Bench {
         SCENARIOS.put("commands", CommandsScenario::new);
         SCENARIOS.put("local", LocalScenario::new);
         SCENARIOS.put("kubernetes", KubernetesScenario::new);
+        SCENARIOS.put("api", ApiScenario::new);
         SCENARIOS.put("scale", ScaleScenario::new);
     }
 
