@@ -99,3 +99,8 @@ conda_install() {
   micromamba create -q -y -p "$prefix" -c conda-forge "$@" >&2 || fail "micromamba could not install: $*"
   echo "$*" >"$prefix/packages"
 }
+
+# expect WHAT WANTED FOUND: fails a check unless the two are equal.
+expect() {
+  [[ $2 == "$3" ]] || fail "$1: expected '$2', but found '$3'"
+}

@@ -1,3 +1,4 @@
 # shellcheck shell=bash
-# The console's tests type into a real terminal, and the checks lint the scripts and the systemd unit.
-install_debian_packages tmux shellcheck systemd git
+# The console's tests type into a real terminal. The rest is for scripts/checks.
+install_debian_packages tmux git shellcheck systemd
+command -v actionlint >/dev/null || install_conda_packages "$CACHE_DIR/actionlint" actionlint
