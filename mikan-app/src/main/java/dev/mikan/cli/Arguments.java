@@ -17,7 +17,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.TypeConversionException;
 
 /** Reads and checks the values on the command line. */
 final class Arguments {
@@ -45,7 +44,7 @@ final class Arguments {
     /** Shells leave the tilde in {@code --state-dir=~/state} alone, so it is expanded here. */
     static Path path(String text) {
         if (text.isEmpty()) {
-            throw new TypeConversionException("the path is empty");
+            throw new MikanException(MikanException.Kind.INVALID, "the path is empty");
         }
         return Path.of(text.equals("~") || text.startsWith("~/") ? home() + text.substring(1) : text);
     }
@@ -59,7 +58,8 @@ final class Arguments {
         Matcher parts = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,9})?|\\.\\d{1,9}) ?(ms|s|m|h|d|)")
                 .matcher(text.strip().toLowerCase(Locale.ROOT));
         if (!parts.matches()) {
-            throw new TypeConversionException(
+            throw new MikanException(
+                    MikanException.Kind.INVALID,
                     Text.quoted(text) + " is not a duration. Give seconds, or a unit as in 500ms, 90s, 10m or 2h");
         }
         double millis = Double.parseDouble(parts.group(1)) * requireNonNull(MILLIS_IN.get(parts.group(2)));

@@ -3,7 +3,9 @@ package dev.mikan.cli;
 import dev.mikan.LoginLinks;
 import dev.mikan.Sandboxes;
 import dev.mikan.login.LoginServer;
+import dev.mikan.text.Text;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -61,6 +63,7 @@ final class ConsoleCommand implements Callable<Integer> {
         if (workspace == null) {
             throw Arguments.wrong(spec, "Name a workspace directory, as in 'mikan demo', or a command.");
         }
+        refuseMistypedCommand(workspace);
         try (var login = new LoginServer(SandboxOptions.environment());
                 Sandboxes sandboxes = options.builder()
                         .workspace(workspace)
@@ -77,5 +80,19 @@ final class ConsoleCommand implements Callable<Integer> {
             LibraryLogs.install();
             return login.issue(vault);
         };
+    }
+
+    /** Any word is a valid workspace, so a slip would otherwise make a directory and open a console in it. */
+    private void refuseMistypedCommand(Path directory) {
+        String typed = directory.toString();
+        for (String name : spec.subcommands().keySet()) {
+            // Up to a swap or one wrong letter. A short name is that near to too many words.
+            if (name.length() > 3
+                    && Text.distance(name, typed) <= (name.length() == typed.length() ? 2 : 1)
+                    && !Files.exists(directory)) {
+                throw Arguments.wrong(
+                        spec, "Did you mean 'mikan " + name + "'? For a new workspace of that name, write ./" + typed);
+            }
+        }
     }
 }

@@ -1,16 +1,10 @@
 package dev.mikan.cli;
 
-import dev.mikan.Command;
-import dev.mikan.EnvName;
-import dev.mikan.Execution;
-import dev.mikan.Sandbox;
-import dev.mikan.Sandboxes;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -69,21 +63,10 @@ final class ExecCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        Command command = Arguments.checked(spec, this::command);
-        try (Sandboxes sandboxes = options.open(workspace)) {
-            Sandbox sandbox = sandboxes.conversation(options.conversation());
-            var started = new CompletableFuture<Execution>();
-            Shutdown.onSignal(() -> {
-                var unused = started.thenAccept(Execution::cancel);
-                return true;
-            });
-            Execution execution = sandbox.start(command, Streams::relay);
-            started.complete(execution);
-            return ExitCodes.report(execution.await());
-        }
+        return Arguments.checked(spec, request()::prepare).getAsInt();
     }
 
-    private Command command() {
+    ExecRequest request() {
         // Without this, `mikan exec -- make test` would run `test` in a new workspace called `make`.
         List<String> typed = spec.commandLine().getParseResult().originalArgs();
         int separator = typed.indexOf("--");
@@ -91,25 +74,6 @@ final class ExecCommand implements Callable<Integer> {
             throw Arguments.wrong(
                     spec, "Give the workspace, then --, then the command, as in: mikan exec demo -- 'echo hello'.");
         }
-        Command command = words.size() == 1 ? Command.of(words.getFirst()) : Command.ofArguments(words);
-        for (String variable : variables) {
-            String[] parts = variable.split("=", 2);
-            command = command.withEnv(parts[0], parts.length == 2 ? parts[1] : inherited(new EnvName(parts[0])));
-        }
-        if (cwd != null) {
-            command = command.withCwd(cwd);
-        }
-        if (timeout != null) {
-            command = command.withTimeout(timeout);
-        }
-        return passStdin ? command.withStdin(System.in) : command;
-    }
-
-    private String inherited(EnvName name) {
-        String value = SandboxOptions.environment().get(name.value());
-        if (value == null) {
-            throw Arguments.wrong(spec, "--env needs NAME=VALUE, or the name of a variable that you have exported.");
-        }
-        return value;
+        return new ExecRequest(options.selection(), workspace, words, variables, cwd, timeout, passStdin);
     }
 }

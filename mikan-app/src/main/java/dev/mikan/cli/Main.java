@@ -1,7 +1,5 @@
 package dev.mikan.cli;
 
-import java.nio.file.Path;
-import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
@@ -30,12 +28,16 @@ public final class Main {
 
     public static void main(String[] arguments) {
         Streams.install();
-        int code = Arguments.areIntact(arguments) ? parser(arguments).execute(arguments) : Failures.garbledArguments();
+        int code = Arguments.areIntact(arguments) ? run(arguments) : Failures.garbledArguments();
         if (System.out.checkError() && code == 0) {
             Streams.say("Could not write to stdout.");
             code = ExitCodes.FAILED;
         }
         Shutdown.exit(code);
+    }
+
+    static int run(String... arguments) {
+        return PlainExec.run(arguments).orElseGet(() -> parser(arguments).execute(arguments));
     }
 
     /** Reflecting on a subcommand is slow, so when the first argument names one, the parser knows that one alone. */
@@ -44,16 +46,6 @@ public final class Main {
         if (arguments.length > 0 && wanted.containsKey(arguments[0]) && !arguments[0].equals("help")) {
             wanted.keySet().retainAll(Set.of(arguments[0]));
         }
-        // These converters load java.sql and java.time by reflection, and no option has their types.
-        System.setProperty("picocli.converters.excludes", "java\\.(sql|time|nio\\.file)\\..*");
-        System.setProperty("picocli.disable.closures", "true");
-        var parser = new CommandLine(new ConsoleCommand());
-        wanted.forEach(parser::addSubcommand);
-        return parser.setExpandAtFiles(false)
-                .registerConverter(Path.class, Arguments::path)
-                .registerConverter(Duration.class, Arguments::duration)
-                .setUsageHelpLongOptionsMaxWidth(24)
-                .setParameterExceptionHandler((failure, all) -> Failures.wrongUsage(failure))
-                .setExecutionExceptionHandler((failure, command, parsed) -> Failures.failed(failure, command));
+        return Parser.of(wanted);
     }
 }

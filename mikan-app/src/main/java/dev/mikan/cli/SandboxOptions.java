@@ -1,13 +1,10 @@
 package dev.mikan.cli;
 
-import dev.mikan.ConversationId;
 import dev.mikan.Event;
 import dev.mikan.Sandboxes;
-import dev.mikan.audit.AuditLog;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
@@ -28,13 +25,10 @@ final class SandboxOptions {
             names = "--sandbox",
             paramLabel = "MODE",
             description = "Where commands run: host (the default; it isolates nothing), local, image:IMAGE,"
-                    + " container:NAME, kubernetes:IMAGE, cloudflare:ID or firecracker:VM:HOSTPATH[:USER[:PORT]].")
+                    + " container:NAME, kubernetes:IMAGE, cloudflare:ID or%nfirecracker:VM:HOSTPATH[:USER[:PORT]].")
     private String mode;
 
-    @Option(
-            names = "--state-dir",
-            paramLabel = "DIR",
-            description = "Holds settings and vaults. Default: STATE_DIR, or ~/.mikan.")
+    @Option(names = "--state-dir", paramLabel = "DIR", description = "Default: ~/.mikan. Holds settings and vaults.")
     private Path stateDirectory;
 
     @Option(names = "--conversation", paramLabel = "ID", description = "The conversation. Default: default.")
@@ -57,22 +51,19 @@ final class SandboxOptions {
 
     /** A builder with these options, which shows nothing by itself. */
     Sandboxes.Builder builder(Consumer<Event> listener) {
-        Sandboxes.Builder builder =
-                Sandboxes.builder().environment(environment()).onEvent(listener);
-        given("--sandbox", String.class).ifPresent(text -> Arguments.checked(command, () -> builder.mode(text)));
-        given("--state-dir", Path.class).ifPresent(builder::stateDirectory);
-        // Checked now, so that a bad id is refused before anything is created.
-        var unused = conversation();
-        return builder.onEvent(audit(builder.stateDirectory()));
+        return Arguments.checked(command, () -> selection().builder(listener));
     }
 
-    /** The audit log, with events marked as this subcommand's. */
-    Consumer<Event> audit(Path state) {
+    Selection selection() {
         CommandSpec door = command;
         while (door.parent() != null && door.parent().parent() != null) {
             door = door.parent();
         }
-        return new AuditLog(state, door.parent() == null ? "console" : door.name(), Streams::show);
+        return new Selection(
+                door.parent() == null ? "console" : door.name(),
+                given("--sandbox", String.class),
+                given("--state-dir", Path.class),
+                given("--conversation", String.class));
     }
 
     /** Opens the sandboxes for a one-off command, which does not sweep. */
@@ -88,21 +79,20 @@ final class SandboxOptions {
 
     /** The conversation's id, checked. */
     String conversation() {
-        String id = given("--conversation", String.class).orElse("default");
-        return Arguments.checked(command, () -> new ConversationId(id)).value();
+        return Arguments.checked(command, selection()::id);
     }
 
     boolean namesConversation() {
-        return given("--conversation", String.class).isPresent();
+        return selection().conversation() != null;
     }
 
-    private <T> Optional<T> given(String name, Class<T> type) {
+    private <T> @Nullable T given(String name, Class<T> type) {
         for (CommandSpec level = command; level != null; level = level.parent()) {
             OptionSpec option = level.findOption(name);
             if (option != null && option.getValue() != null) {
-                return Optional.of(type.cast(option.getValue()));
+                return type.cast(option.getValue());
             }
         }
-        return Optional.empty();
+        return null;
     }
 }

@@ -90,7 +90,7 @@ final class ServeCommand implements Callable<Integer> {
                         sandboxes,
                         settings,
                         metrics,
-                        options.audit(sandboxes.stateDirectory()),
+                        options.selection().audit(sandboxes.stateDirectory()),
                         pages -> login.join(pages, address.getPort(), listening::join))) {
             listening.complete(server.uri());
             var stop = new CompletableFuture<Boolean>();

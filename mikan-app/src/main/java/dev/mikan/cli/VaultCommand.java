@@ -74,6 +74,9 @@ final class VaultCommand implements Runnable {
             return false;
         }
 
+        /** Refuses wrong usage, before a new conversation is recorded. */
+        void checkArguments() {}
+
         abstract int run(Vault vault) throws IOException;
 
         @Override
@@ -82,6 +85,7 @@ final class VaultCommand implements Runnable {
             if (profile != null && options.namesConversation()) {
                 throw Arguments.wrong(spec, "Give --shared or --conversation, not both.");
             }
+            checkArguments();
             Vaults vaults = options.builder().openVaults();
             if (profile == null) {
                 return run(vaults.conversation(options.conversation()));
@@ -122,14 +126,19 @@ final class VaultCommand implements Runnable {
         }
 
         @Override
-        int run(Vault vault) throws IOException {
+        void checkArguments() {
             if (!stray.isEmpty() || name.contains("=")) {
                 throw Arguments.wrong(
                         spec,
                         "A value is never taken from an argument, where others can see it. Give only the name, and"
                                 + " type the value at the prompt or pipe it in.");
             }
-            Optional<String> value = SecretInput.value(Arguments.checked(spec, () -> new EnvName(name)));
+            var unused = Arguments.checked(spec, () -> new EnvName(name));
+        }
+
+        @Override
+        int run(Vault vault) throws IOException {
+            Optional<String> value = SecretInput.value(new EnvName(name));
             if (value.isEmpty()) {
                 Streams.say("Nothing was stored.");
                 return ExitCodes.CANCELLED;
@@ -146,9 +155,13 @@ final class VaultCommand implements Runnable {
         private String name;
 
         @Override
+        void checkArguments() {
+            var unused = Arguments.checked(spec, () -> new EnvName(name));
+        }
+
+        @Override
         int run(Vault vault) {
-            EnvName checked = Arguments.checked(spec, () -> new EnvName(name));
-            return removed(vault.removeEnv(checked.value()), "variable " + checked, vault);
+            return removed(vault.removeEnv(name), "variable " + name, vault);
         }
     }
 
@@ -184,7 +197,7 @@ final class VaultCommand implements Runnable {
         @Option(
                 names = "--target",
                 paramLabel = "PATH",
-                description = "Where it appears in the sandbox, such as '~/.ssh/id_ed25519'. Default: ~/NAME.")
+                description = "Where it appears in the sandbox, such as%n'~/.ssh/id_ed25519'. Default: ~/NAME.")
         private @Nullable String target;
 
         @Override
@@ -193,10 +206,14 @@ final class VaultCommand implements Runnable {
         }
 
         @Override
-        int run(Vault vault) {
+        void checkArguments() {
             if (name == null && SecretInput.isStdin(file)) {
                 throw Arguments.wrong(spec, "A file from stdin needs a name: add --name NAME.");
             }
+        }
+
+        @Override
+        int run(Vault vault) {
             byte[] content = SecretInput.file(file);
             String stored = name != null ? name : String.valueOf(file.getFileName());
             if (target == null) {

@@ -13,7 +13,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 
 /** Values by key, which remembers the keys that were asked for so that it can name the others. */
 final class Fields {
@@ -84,22 +83,8 @@ final class Fields {
                 .forEach(key -> candidates.add(key.substring(0, key.indexOf('.'))));
         return Collections.min(candidates, Comparator.comparingInt(key -> {
             String name = key.toLowerCase(Locale.ROOT);
-            return Math.min(distance(wanted, name), 1 + distance(wanted, name.substring(name.indexOf('.') + 1)));
+            return Math.min(
+                    Text.distance(wanted, name), 1 + Text.distance(wanted, name.substring(name.indexOf('.') + 1)));
         }));
-    }
-
-    /** The fewest insertions and deletions that turn one into the other. */
-    private static int distance(String a, String b) {
-        int[] row = IntStream.rangeClosed(0, b.length()).toArray();
-        for (int i = 1; i <= a.length(); i++) {
-            int diagonal = row[0];
-            row[0] = i;
-            for (int j = 1; j <= b.length(); j++) {
-                int above = row[j];
-                row[j] = a.charAt(i - 1) == b.charAt(j - 1) ? diagonal : 1 + Math.min(above, row[j - 1]);
-                diagonal = above;
-            }
-        }
-        return row[b.length()];
     }
 }

@@ -5,6 +5,7 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.util.Objects;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** Makes text from elsewhere fit for a one-line message. */
 public final class Text {
@@ -37,5 +38,20 @@ public final class Text {
                         Objects.requireNonNullElse(
                                 failure.getMessage(), failure.getClass().getSimpleName());
                 });
+    }
+
+    /** The fewest insertions and deletions that turn one into the other, for "did you mean". */
+    public static int distance(String a, String b) {
+        int[] row = IntStream.rangeClosed(0, b.length()).toArray();
+        for (int i = 1; i <= a.length(); i++) {
+            int diagonal = row[0];
+            row[0] = i;
+            for (int j = 1; j <= b.length(); j++) {
+                int above = row[j];
+                row[j] = a.charAt(i - 1) == b.charAt(j - 1) ? diagonal : 1 + Math.min(above, row[j - 1]);
+                diagonal = above;
+            }
+        }
+        return row[b.length()];
     }
 }
