@@ -111,7 +111,10 @@ public final class MikanProcess {
 
     /** Starts mikan with its stdin open. Closing the result kills it, if it still runs. */
     public Running start(String... arguments) {
-        return launch(command(arguments));
+        // Tests that run in a shell's background inherit an ignored SIGINT, and the JVM would leave it ignored.
+        var command = new ArrayList<>(List.of("perl", "-e", "$SIG{INT} = 'DEFAULT'; exec @ARGV", "--"));
+        command.addAll(command(arguments));
+        return launch(command);
     }
 
     /** Starts any program in mikan's directory and environment, such as a shell around {@link #command}. */
