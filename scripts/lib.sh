@@ -104,3 +104,12 @@ conda_install() {
 expect() {
   [[ $2 == "$3" ]] || fail "$1: expected '$2', but found '$3'"
 }
+
+# Prints the address of the container engine that a check may use, and fails if there is none.
+test_engine() {
+  if [[ -n ${MIKAN_TEST_DOCKER_HOST:-} ]]; then
+    echo "$MIKAN_TEST_DOCKER_HOST"
+  else
+    "$ROOT/scripts/rig" in docker printenv DOCKER_HOST 2>/dev/null
+  fi
+}
