@@ -39,9 +39,9 @@ archive_classes() {
   # A run that got no command to its end has seen too few classes. So has one that needed the full parser, whose
   # classes are too old to be archived and would keep those that use them out as well.
   if grep -q '^dev/mikan/Completion ' classes && ! grep -q '^picocli/CommandLine ' classes; then
-    nice "$2" -Xshare:dump -XX:+UseSerialGC -XX:+IgnoreUnrecognizedVMOptions -XX:+AOTClassLinking \
+    "$2" -Xshare:dump -XX:+UseSerialGC -XX:+IgnoreUnrecognizedVMOptions -XX:+AOTClassLinking \
       --enable-native-access=ALL-UNNAMED -XX:SharedClassListFile=classes -XX:SharedArchiveFile=archive -cp "$3" &&
-      sync && mv -f archive "../$1.jsa" || return
+      sync archive && mv -f archive "../$1.jsa" || return
   fi
   rm -rf "$cache/$1.work"
   find "${cache%/*}"/classes-* -prune -mtime +30 ! -name "${cache##*/}" -exec rm -rf {} +
