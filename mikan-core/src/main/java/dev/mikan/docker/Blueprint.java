@@ -37,7 +37,7 @@ final class Blueprint {
             Surveys.Survey survey,
             MachineSpec spec,
             Map<String, String> ownLabels,
-            String network) {
+            Wiring.Link network) {
         Account account = survey.account();
         var mounts = new ArrayList<>(spec.mounts());
         mounts.add(new Mount(spec.placement().home(), account.imageHome(), false));
@@ -63,8 +63,12 @@ final class Blueprint {
 
         Map<String, Object> host = host(engine, mounts, spec.settings().image().runtime());
         host.putAll(Cgroup.atCreation(spec.limits()));
-        host.put("NetworkMode", network);
+        host.put("NetworkMode", network.mode());
         Map<String, Object> request = request(image, labels, host);
+        network.id()
+                .ifPresent(id -> request.put(
+                        "NetworkingConfig",
+                        Map.of("EndpointsConfig", Map.of(network.mode(), Map.of("NetworkID", id)))));
         request.put("User", account.user());
         request.put("Env", List.of("HOME=" + account.imageHome()));
         return request;

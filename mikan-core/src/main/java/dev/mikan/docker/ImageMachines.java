@@ -13,6 +13,7 @@ import dev.mikan.docker.engine.EngineException;
 import dev.mikan.docker.engine.EngineInfo;
 import dev.mikan.settings.Settings;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -142,8 +143,8 @@ final class ImageMachines implements Machines {
         Surveys.Survey survey = surveys.of(image, spec);
         HomeSeed.plant(survey.home(), spec.placement().home());
         ownership.grant(survey.account().access(), spec);
-        String network =
-                spec.settings().network() == Settings.Network.NONE ? Blueprint.NO_NETWORK : wiring.prepare(spec);
+        Wiring.Link network =
+                spec.settings().network() == Settings.Network.NONE ? Wiring.Link.NONE : wiring.prepare(spec);
         return Blueprint.sandbox(engine, image, survey, spec, containers.labels(key), network);
     }
 
@@ -164,6 +165,10 @@ final class ImageMachines implements Machines {
     }
 
     private MikanException explain(EngineException e, String verb) {
+        if (e.status() == 404 || e.says("marked for removal")) {
+            // The container or its network went away: by hand, or on the last request of a mikan that was killed.
+            return new NotStartedException("Could not " + verb + " the sandbox: " + e.reason() + ". Try again.", e);
+        }
         return Blueprint.explain(
                 engine, e, verb + " a container of " + imageName, "Run mikan doctor to check the set-up.");
     }
@@ -290,24 +295,22 @@ final class ImageMachines implements Machines {
 
     @Override
     public Set<String> untidy() {
-        var keys = new TreeSet<>(wiring.holders());
+        var keys = new ArrayList<>(wiring.holders());
         List<OwnContainers.Entry> entries = containers.list(true);
         entries.stream()
                 .filter(entry -> entry.running() && entry.networked())
                 .forEach(entry -> keys.remove(entry.key()));
         entries.stream().filter(OwnContainers.Entry::passing).forEach(entry -> keys.add(entry.key()));
-        return keys;
+        return new TreeSet<>(keys);
     }
 
     @Override
     public void tidy(String key) {
         containers.named(key, containers.surveyName(key)).ifPresent(debris -> containers.remove(debris.id()));
         Optional<Container> container = settle(key);
-        if (container.isEmpty() || !container.get().running()) {
-            wiring.release(key, container);
+        wiring.release(key, container);
+        if (container.filter(Container::running).isEmpty()) {
             cgroup.forget(key);
-        } else if (!hasNetwork(container.get())) {
-            wiring.release(key, Optional.empty());
         }
     }
 }

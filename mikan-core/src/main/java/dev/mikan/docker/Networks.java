@@ -10,14 +10,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 
 /**
  * On Docker, a bridge network for each running conversation, cut from {@code sandbox.subnetPool}. The engine refuses a range that
  * overlaps another, so processes need no lock among them: whoever loses takes the next.
+ *
+ * <p>Before Docker 25, two requests at once can make two networks of one name, so containers join them by id.
  */
 final class Networks implements Wiring {
     private static final String PREFIX = "mikan-sandbox-net-";
@@ -48,14 +48,14 @@ final class Networks implements Wiring {
     }
 
     @Override
-    public String prepare(MachineSpec spec) {
-        return ensure(spec.placement().key(), spec.settings().subnetPool(), spec.notices())
-                .name();
+    public Link prepare(MachineSpec spec) {
+        Network network = ensure(spec.placement().key(), spec.settings().subnetPool(), spec.notices());
+        return new Link(network.name(), Optional.of(network.id()));
     }
 
     @Override
-    public Set<String> holders() {
-        return own().stream().map(Network::key).collect(Collectors.toSet());
+    public List<String> holders() {
+        return own().stream().map(Network::key).toList();
     }
 
     @Override
@@ -90,7 +90,7 @@ final class Networks implements Wiring {
             if (mine.size() == 1) {
                 return mine.getFirst();
             }
-            // Docker before 25 lets a name be made twice, if a mikan was killed while it waited for the first.
+            // There are two if a mikan was killed while it waited for the first.
             mine.forEach(this::delete);
             boolean held = mine.isEmpty()
                     && all.stream().anyMatch(network -> network.name().equals(PREFIX + key));
@@ -155,7 +155,9 @@ final class Networks implements Wiring {
             return;
         }
         detach(container);
-        engine.post("/networks/" + network.name() + "/connect", Map.of("Container", container.id()));
+        engine.post(
+                "/networks/" + network.id() + "/connect",
+                Map.of("Container", container.id(), "EndpointConfig", Map.of("NetworkID", network.id())));
     }
 
     /** Leaves alone any other network that the operator has connected it to. */
@@ -176,11 +178,14 @@ final class Networks implements Wiring {
 
     @Override
     public void release(String key, Optional<Container> container) {
-        container.ifPresent(this::detach);
+        container.filter(found -> !found.running()).ifPresent(this::detach);
+        Map<String, String> inUse =
+                container.filter(Container::running).map(Container::networks).orElse(Map.of());
         list(Engine.filters(Map.of("label", List.of(Labels.INSTANCE + "=" + instance.get(), Labels.KEY + "=" + key))))
                 .stream()
                 .filter(network ->
                         network.key().equals(key) && network.instance().equals(instance.get()))
+                .filter(network -> !inUse.containsValue(network.id()))
                 .forEach(this::delete);
     }
 

@@ -6,6 +6,7 @@ import dev.mikan.backend.MachineSpec;
 import dev.mikan.docker.engine.Engine;
 import dev.mikan.docker.engine.Json;
 import dev.mikan.settings.Settings;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,8 +24,8 @@ final class UserModeNetwork implements Wiring {
     }
 
     @Override
-    public String prepare(MachineSpec spec) {
-        return mode();
+    public Link prepare(MachineSpec spec) {
+        return new Link(mode(), Optional.empty());
     }
 
     @Override

@@ -4,8 +4,8 @@ import dev.mikan.Finding;
 import dev.mikan.backend.MachineSpec;
 import dev.mikan.docker.engine.Engine;
 import dev.mikan.settings.Settings;
+import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Supplier;
 
 /** How a sandbox reaches the outside while it stays out of the other sandboxes' reach. */
@@ -14,18 +14,23 @@ interface Wiring {
         return engine.podman() ? new UserModeNetwork(engine) : new Networks(engine, instance);
     }
 
-    /** Gets the network ready for a new container, and gives its {@code NetworkMode}. */
-    String prepare(MachineSpec spec);
+    /** What a container is put on: a {@code NetworkMode}, and the id of the network where that is one's name. */
+    record Link(String mode, Optional<String> id) {
+        static final Link NONE = new Link(Blueprint.NO_NETWORK, Optional.empty());
+    }
+
+    /** Gets the network ready for a new container. */
+    Link prepare(MachineSpec spec);
 
     /** Gets the network ready for a stopped container. */
     default void reconnect(Container container, MachineSpec spec) {}
 
-    /** Gives back what the conversation holds. Its container, if it has one, must not be running on it. */
+    /** Gives back all that the conversation holds but what its container is running on. */
     default void release(String key, Optional<Container> container) {}
 
-    /** The keys of the conversations that hold something. */
-    default Set<String> holders() {
-        return Set.of();
+    /** The key of its conversation for each network that is held. */
+    default List<String> holders() {
+        return List.of();
     }
 
     Finding diagnose(Settings settings);
