@@ -36,6 +36,9 @@ final class Installation implements AutoCloseable {
 
     String image;
 
+    /** What {@link #makeImage} starts from. */
+    String base;
+
     private final AtomicReference<Duration> skew = new AtomicReference<>(Duration.ZERO);
     private final List<Sandboxes> opened = new CopyOnWriteArrayList<>();
     private final List<String[]> cleaning = new CopyOnWriteArrayList<>();
@@ -48,6 +51,7 @@ final class Installation implements AutoCloseable {
         this.environment = new HashMap<>(rig.environment());
         this.engine = Discovery.connect(environment);
         this.image = rig.busybox();
+        this.base = rig.busybox();
     }
 
     /** Writes what goes under {@code sandbox}, with single quotes for double. */
@@ -88,18 +92,10 @@ final class Installation implements AutoCloseable {
         skew.updateAndGet(before -> before.plusHours(1));
     }
 
-    /** Commits the busybox image under a name after a script has run in it, with Dockerfile instructions applied. */
+    /** Commits the base image under a name after a script has run in it, with Dockerfile instructions applied. */
     String makeImage(String name, String script, String... instructions) {
         String builder = "builder-" + Hex.random(4);
-        rig.cli(
-                script.isEmpty() ? "create" : "run",
-                "--network=none",
-                "--name",
-                builder,
-                rig.busybox(),
-                "sh",
-                "-ec",
-                script);
+        rig.cli(script.isEmpty() ? "create" : "run", "--network=none", "--name", builder, base, "sh", "-ec", script);
         String changes = "LABEL made=" + builder + "\n" + String.join("\n", instructions);
         int tag = name.lastIndexOf(':');
         afterwards(
