@@ -18,6 +18,8 @@ public enum Capability {
     LIMITS,
     /** The host's workspace is mounted, in the mode {@code private} or {@code full}. */
     WORKSPACE_MOUNT,
+    /** The sandbox has its own copy of the workspace, which push and pull copy files to and from. */
+    TRANSFER,
     /** Output arrives while the command runs, with no size limit. */
     STREAMING,
     /** A running command can be cancelled. */

@@ -3,6 +3,7 @@ package dev.mikan;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.List;
+import java.util.Locale;
 
 /**
  * Files as the sandbox's commands see them. A relative path starts at {@link Sandbox#workingDirectory()}, and one that
@@ -18,6 +19,26 @@ public interface SandboxFiles {
         DIRECTORY,
         SYMLINK,
         OTHER
+    }
+
+    /**
+     * What a push or pull copied.
+     *
+     * @param files how many files and links; directories are not counted
+     * @param skipped what was left out, each with the reason
+     */
+    record Transfer(long files, long bytes, List<String> skipped) {
+        public Transfer {
+            skipped = List.copyOf(skipped);
+        }
+
+        /** Such as {@code 3 files, 1.5 MiB}. */
+        public String summary() {
+            String size = bytes < 1 << 20
+                    ? bytes + (bytes == 1 ? " byte" : " bytes")
+                    : String.format(Locale.ROOT, "%.1f MiB", bytes / (double) (1 << 20));
+            return files + (files == 1 ? " file, " : " files, ") + size;
+        }
     }
 
     /** Streams a file into {@code target}, which is left open. */
@@ -43,4 +64,19 @@ public interface SandboxFiles {
 
     /** Deletes a file, a symbolic link or an empty directory. */
     void delete(String path);
+
+    /**
+     * Copies a file or tree from the host's workspace to the same place in the sandbox, with its modes, times and
+     * symbolic links. It deletes nothing, leaves other conversations' directories out, and reports
+     * {@link Event.Progress}. It needs {@link Capability#TRANSFER}.
+     *
+     * @param path relative to the working directory; {@code .} for all of it
+     */
+    Transfer push(String path);
+
+    /**
+     * The reverse of {@link #push}. Nothing lands outside {@code path}. Devices, symbolic links that lead outside, and
+     * setuid and setgid bits are left out.
+     */
+    Transfer pull(String path);
 }

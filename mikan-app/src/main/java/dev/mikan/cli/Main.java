@@ -20,6 +20,8 @@ public final class Main {
         all.put("rm", RemoveCommand.class);
         all.put("prune", PruneCommand.class);
         all.put("doctor", DoctorCommand.class);
+        all.put("push", TransferCommand.Push.class);
+        all.put("pull", TransferCommand.Pull.class);
         all.put("vault", VaultCommand.class);
         all.put("completion", CompletionCommand.class);
         all.put("help", HelpCommand.class);

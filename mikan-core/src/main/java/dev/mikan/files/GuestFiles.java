@@ -10,6 +10,7 @@ import dev.mikan.state.NamedLocks;
 import dev.mikan.state.PrivateFiles;
 import dev.mikan.text.Hex;
 import dev.mikan.text.Text;
+import dev.mikan.transfer.Transfers;
 import java.io.ByteArrayInputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;
@@ -20,6 +21,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /** {@link SandboxFiles} for every mode. */
@@ -32,9 +34,19 @@ public final class GuestFiles implements SandboxFiles {
     private final BiConsumer<String, String> onChange;
     private final NamedLocks locks;
     private final String editLock;
+    private final Function<String, Transfers> transfers;
 
-    /** {@code onChange} is told the action and the path of each change. Edits take turns at {@code editLock}. */
-    public GuestFiles(GuestCommands guest, BiConsumer<String, String> onChange, NamedLocks locks, String editLock) {
+    /**
+     * {@code onChange} is told the action and the path of each change. Edits take turns at {@code editLock}.
+     * {@code transfers} takes the operation's name, by which it refuses it in a mode that lacks it.
+     */
+    public GuestFiles(
+            GuestCommands guest,
+            BiConsumer<String, String> onChange,
+            NamedLocks locks,
+            String editLock,
+            Function<String, Transfers> transfers) {
+        this.transfers = transfers;
         this.locks = locks;
         this.editLock = editLock;
         this.guest = guest;
@@ -106,6 +118,18 @@ public final class GuestFiles implements SandboxFiles {
     public void delete(String path) {
         FileScripts.check(quietly(FileScripts.DELETE.with(FileScripts.checkPath(path))), "delete", path);
         onChange.accept("delete", path);
+    }
+
+    @Override
+    public Transfer push(String path) {
+        Transfer pushed = transfers.apply("push").push(path);
+        onChange.accept("push", path);
+        return pushed;
+    }
+
+    @Override
+    public Transfer pull(String path) {
+        return transfers.apply("pull").pull(path);
     }
 
     private static Type type(int mode) {

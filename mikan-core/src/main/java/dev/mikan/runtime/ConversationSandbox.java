@@ -15,14 +15,18 @@ import dev.mikan.SandboxStatus;
 import dev.mikan.Usage;
 import dev.mikan.Vault;
 import dev.mikan.WorkspaceMount;
+import dev.mikan.backend.GuestCommands;
 import dev.mikan.backend.Machine;
 import dev.mikan.conversation.Conversation;
 import dev.mikan.files.GuestFiles;
 import dev.mikan.jobs.GuestJobs;
 import dev.mikan.lifecycle.Lifecycle;
+import dev.mikan.transfer.Transfers;
 import dev.mikan.workspace.Workspace;
+import java.nio.file.Path;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The {@link Sandbox} of one id. The id claims its key at the first call that needs one; asking its status does not. */
@@ -77,7 +81,26 @@ final class ConversationSandbox implements Sandbox {
                 (action, path) -> owner.home.events.accept(new Event.FileChanged(
                         id, action, session().vault().mask().apply(path))),
                 owner.home.state.locks(),
-                "edit:" + id);
+                "edit:" + id,
+                this::transfers);
+    }
+
+    /** A sandbox that starts in its conversation's directory is matched with that, and any other with the workspace. */
+    private Transfers transfers(String operation) {
+        owner.require(Capability.TRANSFER, operation);
+        Session session = startable();
+        GuestCommands guest = owner.commands.scripts(() -> session, Set.of());
+        Path workspace = owner.workspace().root();
+        String own = session.conversation().placement().directoryName();
+        if (session.layout().workingDirectory().equals(Workspace.GUEST_ROOT + "/" + own)) {
+            return new Transfers(guest, workspace.resolve(own), Set.of(), owner.home.events);
+        }
+        Set<String> others = owner.home.conversations.keys().stream()
+                .flatMap(key -> owner.home.conversations.byKey(key).stream())
+                .map(conversation -> conversation.placement().directoryName())
+                .filter(name -> !name.equals(own))
+                .collect(Collectors.toSet());
+        return new Transfers(guest, workspace, others, owner.home.events);
     }
 
     @Override

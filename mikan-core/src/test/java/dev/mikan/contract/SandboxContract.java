@@ -15,7 +15,7 @@ import java.util.List;
  * The suite that every mode passes; a new mode adds one subclass. It never asks which mode it is in. This part checks
  * each declared capability against behaviour, and that what is not declared is refused by name.
  */
-public abstract class SandboxContract extends FileContract {
+public abstract class SandboxContract extends TransferContract {
     @Case
     void vaultVariablesReachTheNextCommandExactlyWhenThatIsDeclared() {
         Sandbox sandbox = sandbox();

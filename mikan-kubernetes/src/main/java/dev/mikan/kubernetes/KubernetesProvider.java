@@ -23,6 +23,7 @@ public final class KubernetesProvider implements BackendProvider {
                 Capability.VAULT_FILES,
                 Capability.LIFECYCLE,
                 Capability.LIMITS,
+                Capability.TRANSFER,
                 Capability.STREAMING,
                 Capability.CANCEL,
                 Capability.LASTING_JOBS);
