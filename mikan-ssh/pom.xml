@@ -17,6 +17,22 @@
       <artifactId>mikan-core</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.apache.sshd</groupId>
+      <artifactId>sshd-core</artifactId>
+      <version>2.20.1</version>
+    </dependency>
+    <dependency>
+      <!-- MINA takes ed25519 from it. -->
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcprov-jdk18on</artifactId>
+      <version>1.84</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-nop</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>dev.mikan</groupId>
       <artifactId>mikan-core</artifactId>
       <type>test-jar</type>

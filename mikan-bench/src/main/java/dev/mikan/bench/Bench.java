@@ -14,6 +14,7 @@ public final class Bench {
         SCENARIOS.put("kubernetes", KubernetesScenario::new);
         SCENARIOS.put("api", ApiScenario::new);
         SCENARIOS.put("scale", ScaleScenario::new);
+        SCENARIOS.put("ssh", SshScenario::new);
     }
 
     private Bench() {}
