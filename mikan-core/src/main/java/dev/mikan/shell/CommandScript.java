@@ -15,6 +15,11 @@ public final class CommandScript {
         return of("exec </dev/null >&4 2>&4 4>&-; ", command, env, tag);
     }
 
+    /** A script for a shell that does not read it from stdin, which is left to the command. */
+    public static String keepingStdin(String command, Map<String, String> env, String tag) {
+        return of("", command, env, tag);
+    }
+
     /**
      * The braces make the shell parse all of it before running any, so a script that is cut short does nothing. The
      * ending keeps the shell from reading the command's input as more script, and stays out of a {@code set -x} trace.

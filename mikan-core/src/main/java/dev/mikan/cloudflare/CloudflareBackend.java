@@ -1,0 +1,129 @@
+package dev.mikan.cloudflare;
+
+import dev.mikan.Capability;
+import dev.mikan.Finding;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.backend.Backend;
+import dev.mikan.backend.BackendContext;
+import dev.mikan.backend.GuestLayout;
+import dev.mikan.backend.Placement;
+import dev.mikan.backend.Runner;
+import dev.mikan.shell.ShellPool;
+import dev.mikan.text.Hex;
+import dev.mikan.text.Text;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Runs commands through open shells where the bridge carries them, and through {@code POST /exec} where it does not. */
+final class CloudflareBackend implements Backend {
+    private static final int LONGEST_ID = 63;
+    private static final int HASH_DIGITS = 20;
+    private static final Duration REST_AFTER = Duration.ofMinutes(1);
+
+    private final String id;
+    private final String workingDirectory;
+    private final Bridge bridge;
+    private final boolean shells;
+
+    private CloudflareBackend(String id, String workingDirectory, Bridge bridge, boolean shells) {
+        this.id = id;
+        this.workingDirectory = workingDirectory;
+        this.bridge = bridge;
+        this.shells = shells;
+    }
+
+    static CloudflareBackend open(String id, BackendContext context) {
+        String directory = context.variable("CLOUDFLARE_SANDBOX_CWD").orElse("/workspace");
+        if (!directory.startsWith("/")) {
+            throw new MikanException(
+                    Kind.INVALID,
+                    "CLOUDFLARE_SANDBOX_CWD is " + Text.quoted(directory)
+                            + ". Use an absolute path, such as /workspace.");
+        }
+        var bridge = new Bridge(BridgeAddress.of(context));
+        try {
+            return new CloudflareBackend(id, directory, bridge, bridge.checkHealth());
+        } catch (RuntimeException e) {
+            bridge.close();
+            throw e;
+        }
+    }
+
+    static Set<Capability> capabilities(boolean shells) {
+        var capabilities = EnumSet.of(
+                Capability.ISOLATION,
+                Capability.NETWORK_ISOLATION,
+                Capability.VAULT_ENV,
+                Capability.PROJECTED_FILES,
+                Capability.TRANSFER,
+                Capability.CANCEL,
+                Capability.LASTING_JOBS);
+        if (shells) {
+            capabilities.add(Capability.STREAMING);
+        }
+        return Collections.unmodifiableSet(capabilities);
+    }
+
+    /** {@code ID-KEY}. One that is too long ends in three hyphens, which no key holds, and a hash of the whole. */
+    static String sandboxId(String id, String key) {
+        String plain = id + "-" + key;
+        return plain.length() <= LONGEST_ID
+                ? plain
+                : plain.substring(0, LONGEST_ID - HASH_DIGITS - 3) + "---"
+                        + Hex.sha256(id + "/" + key).substring(0, HASH_DIGITS);
+    }
+
+    @Override
+    public Set<Capability> capabilities() {
+        return capabilities(shells);
+    }
+
+    @Override
+    public GuestLayout layout(Placement placement) {
+        return new GuestLayout(workingDirectory, "~/.mikan-sandbox", Optional.empty(), false);
+    }
+
+    @Override
+    public Runner runner(Placement placement) {
+        String sandbox = sandboxId(id, placement.key());
+        return shells
+                ? new RestingRunner(new ShellPool(receiver -> SocketShell.open(bridge, sandbox, receiver)), REST_AFTER)
+                : new ExecRunner(bridge, sandbox);
+    }
+
+    @Override
+    public List<Finding> diagnose() {
+        var findings = new ArrayList<Finding>();
+        findings.add(
+                shells
+                        ? Finding.ok("bridge", bridge.address() + " is healthy and carries shells.")
+                        : Finding.warning(
+                                "bridge",
+                                bridge.address() + " is healthy, but has only POST /exec, so output does not stream."
+                                        + " Deploy examples/cloudflare-sandbox-bridge for that."));
+        try {
+            bridge.checkToken();
+            findings.add(
+                    bridge.address().token().isPresent() || bridge.address().isLoopback()
+                            ? Finding.ok("token", "The bridge accepts mikan's requests.")
+                            : Finding.warning(
+                                    "token",
+                                    "The bridge runs commands for anyone who knows its address. Set BRIDGE_TOKEN in the"
+                                            + " Worker, and the same value in CLOUDFLARE_SANDBOX_TOKEN."));
+        } catch (MikanException e) {
+            findings.add(Finding.problem("token", Text.reason(e)));
+        }
+        return findings;
+    }
+
+    @Override
+    public void close() {
+        bridge.close();
+    }
+}
