@@ -3,14 +3,14 @@
 # the classes that it loads. Once it has ended, a background job makes an archive of them, and later runs map that.
 # If anything here fails, mikan only starts more slowly.
 
-# use_class_cache MODE JAVA JAR: sets $class_cache to a JVM option. An empty MODE records nothing, and takes any archive.
+# use_class_cache MODE JAVA CLASSPATH: sets $class_cache to a JVM option. An empty MODE records nothing, and takes any archive.
 # shellcheck disable=SC2034 # bin/mikan reads it
 use_class_cache() {
   class_cache=-Xshare:auto
   [ -n "${MIKAN_CACHE_DIR:-${XDG_CACHE_HOME:-${HOME:-}}}" ] || return 0
   # An archive fits one build of mikan on one build of Java.
   # shellcheck disable=SC2012 # only the checksum is used
-  builds=$(ls -Ldin "$2" "$3" | cksum)
+  builds=$(ls -Ldin "$2" "${3%%:*}" | cksum)
   cache=${MIKAN_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/mikan}/classes-${builds%% *}
   [ -d "$cache" ] || (umask 077 && mkdir -p "$cache" 2>/dev/null)
   # The JVM runs what is in an archive, so it must be this user's.

@@ -24,7 +24,10 @@ try_java() {
   java_home=$1 java_major=0
   [ -n "$1" ] && [ -x "$1/bin/$2" ] && [ -r "$1/release" ] || return 1
   while IFS='="' read -r release_key _ release_value; do
-    [ "$release_key" != JAVA_VERSION ] || java_major=${release_value%%[!0-9]*}
+    if [ "$release_key" = JAVA_VERSION ]; then
+      java_major=${release_value%%[!0-9]*}
+      break
+    fi
   done <"$1/release"
   [ "${java_major:-0}" -ge 21 ]
 }
