@@ -65,6 +65,8 @@ final class Jail {
         // Bubblewrap dies with the thread that started it, so the sandbox gets a thread for life.
         Thread.ofPlatform().daemon().name("mikan-local").stackSize(256 << 10).start(() -> jail.live(command));
         try {
+            // The first shell's, while bubblewrap is at work.
+            NamedPipes.make(runtime, "1");
             // A conversation that sees the whole workspace could have swapped a directory for a link meanwhile.
             if (!await(jail.ready).containsAll(jail.identities)) {
                 throw new MikanException(

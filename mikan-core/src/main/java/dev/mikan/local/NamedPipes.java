@@ -42,7 +42,9 @@ final class NamedPipes {
         File out = directory.resolve(name + ".out").toFile();
         File err = directory.resolve(name + ".err").toFile();
         try {
-            make(in, out, err);
+            if (!err.exists()) {
+                make(directory, name);
+            }
             // While a pipe is open for both reading and writing, no other open of it blocks, on either side.
             try (var heldIn = new RandomAccessFile(in, "rw");
                     var heldOut = new RandomAccessFile(out, "rw");
@@ -57,9 +59,11 @@ final class NamedPipes {
         }
     }
 
-    private static void make(File in, File out, File err) throws IOException {
+    /** Makes a shell's pipes. {@link #connect} does so itself, unless this was done ahead. */
+    static void make(Path directory, String name) throws IOException {
         Process mkfifo = new ProcessBuilder(
-                        Bubblewrap.tool("mkfifo"), "-m", "600", in.getPath(), out.getPath(), err.getPath())
+                        Bubblewrap.tool("mkfifo"), "-m", "600", name + ".in", name + ".out", name + ".err")
+                .directory(directory.toFile())
                 .redirectErrorStream(true)
                 .start();
         mkfifo.getOutputStream().close();
