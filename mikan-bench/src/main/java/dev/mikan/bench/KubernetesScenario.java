@@ -44,10 +44,10 @@ final class KubernetesScenario implements Scenario {
         Samples.Work run = () -> Tools.run(sandbox, "true");
         var library = new Samples();
         var cli = new Samples();
-        Samples.warmUp(3000, run);
+        Samples.warmUp(1000, run);
         for (int round = 0; round < ROUNDS; round++) {
-            library.take(200, run);
-            cli.take(4, () -> kubectl("exec", pod, "--", "true"));
+            library.take(100, run);
+            cli.take(2, () -> kubectl("exec", pod, "--", "true"));
         }
         report.figure("Warm true, library, median", library.median(), "ms");
         report.figure("Warm true, library, 99th percentile", library.percentile(99), "ms");
