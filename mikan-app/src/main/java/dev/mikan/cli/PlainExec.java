@@ -36,6 +36,7 @@ final class PlainExec {
         }
     }
 
+    /** Throws for a malformed duration, as the full parser would. */
     static Optional<ExecRequest> parse(String[] arguments) {
         List<String> all = List.of(arguments);
         int separator = all.indexOf("--");

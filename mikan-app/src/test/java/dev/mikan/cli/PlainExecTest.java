@@ -1,7 +1,9 @@
 package dev.mikan.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.mikan.MikanException;
 import java.util.List;
 import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
@@ -25,7 +27,11 @@ class PlainExecTest {
                 .flatMap(List::stream)
                 .toArray(String[]::new);
 
-        PlainExec.parse(arguments).ifPresent(request -> assertThat(request).isEqualTo(fullyParsed(arguments)));
+        try {
+            PlainExec.parse(arguments).ifPresent(request -> assertThat(request).isEqualTo(fullyParsed(arguments)));
+        } catch (MikanException refused) {
+            assertThatThrownBy(() -> fullyParsed(arguments)).hasMessageContaining(refused.getMessage());
+        }
     }
 
     @Provide
