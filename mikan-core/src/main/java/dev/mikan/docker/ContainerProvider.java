@@ -19,7 +19,6 @@ public final class ContainerProvider implements BackendProvider {
         return Set.of(
                 Capability.VAULT_ENV,
                 Capability.PROJECTED_FILES,
-                Capability.TRANSFER,
                 Capability.STREAMING,
                 Capability.CANCEL,
                 Capability.LASTING_JOBS);

@@ -37,7 +37,7 @@ final class Backends {
             case LIMITS -> "image: or kubernetes:";
             case LIFECYCLE -> "image:, local or kubernetes:";
             case WORKSPACE_MOUNT -> "image: or local";
-            case TRANSFER -> "container:, firecracker:, cloudflare: or kubernetes:";
+            case TRANSFER -> "firecracker:, cloudflare: or kubernetes:";
             default -> "another mode";
         };
         return new MikanException(

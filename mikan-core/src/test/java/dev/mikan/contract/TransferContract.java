@@ -21,11 +21,11 @@ public abstract class TransferContract extends FileContract {
         if (!can(Capability.TRANSFER)) {
             assertRefused(
                     Kind.UNSUPPORTED,
-                    "push needs container:, firecracker:",
+                    "push needs firecracker:, cloudflare:",
                     () -> sandbox.files().push(name));
             assertRefused(
                     Kind.UNSUPPORTED,
-                    "pull needs container:, firecracker:",
+                    "pull needs firecracker:, cloudflare:",
                     () -> sandbox.files().pull(name));
             return;
         }
