@@ -6,9 +6,11 @@ import dev.mikan.docker.engine.Engine;
 import dev.mikan.docker.engine.EngineException;
 import dev.mikan.docker.engine.ImagePull;
 import dev.mikan.docker.engine.Json;
+import java.nio.file.Files;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /**
  * The part of an image's inspection that mikan uses.
@@ -33,19 +35,21 @@ record Image(String name, String id, String user, Map<String, String> environmen
 
     /** Pulls it if the engine lacks it: once, however many conversations and processes are waiting. */
     static Image obtain(Engine engine, String name, BackendContext context) {
+        return inspect(engine, name).orElseGet(() -> {
+            Supplier<Image> pull = () -> inspect(engine, name).orElseGet(() -> pull(engine, name, context));
+            // Taking a lock would create the state directory, even for an image that turns out not to exist.
+            return Files.isDirectory(context.stateDirectory())
+                    ? context.locks().call("image:pull:" + name, pull)
+                    : pull.get();
+        });
+    }
+
+    private static Image pull(Engine engine, String name, BackendContext context) {
+        ImagePull.run(engine, name, context.environment(), context.events());
         return inspect(engine, name)
-                .orElseGet(() -> context.locks()
-                        .call(
-                                "image:pull:" + name,
-                                () -> inspect(engine, name)
-                                        .or(() -> {
-                                            ImagePull.run(engine, name, context.environment(), context.events());
-                                            return inspect(engine, name);
-                                        })
-                                        .orElseThrow(() -> new MikanException(
-                                                MikanException.Kind.UNAVAILABLE,
-                                                "The image " + name
-                                                        + " was pulled, but the engine does not have it. Run: "
-                                                        + engine.tool() + " pull " + name))));
+                .orElseThrow(() -> new MikanException(
+                        MikanException.Kind.UNAVAILABLE,
+                        "The image " + name + " was pulled, but the engine does not have it. Run: " + engine.tool()
+                                + " pull " + name));
     }
 }

@@ -63,6 +63,11 @@ final class ImageBackend implements Backend {
     }
 
     @Override
+    public void checkReady() {
+        var unused = Image.obtain(engine, image, context);
+    }
+
+    @Override
     public List<Finding> diagnose() {
         return Doctor.ofImage(engine, image, context);
     }

@@ -91,6 +91,16 @@ class PullTest extends OnEngine {
                 .anyMatch(finding -> finding.detail().contains("docker pull " + here.image));
     }
 
+    @Alongside
+    void anImageThatCannotBeHadLeavesNothingOnDisk() {
+        here.image = here.rig.registry() + "/" + here.id + ":missing";
+        PrivateFiles.delete(here.state);
+
+        assertRefused(Kind.UNAVAILABLE, () -> here.sandbox().run("true"), "Could not pull the image " + here.image);
+        assertThat(here.state).doesNotExist();
+        assertThat(here.workspace).doesNotExist();
+    }
+
     /** Leaves an image with a layer of its own in the registry, and only there. */
     private void publish(String registry) {
         here.image = here.makeImage(registry + "/" + here.id + ":1", "head -c 2000000 /dev/urandom > /payload");
