@@ -159,6 +159,7 @@ public final class ShellPool implements Runner {
             idle.addAll(shells.keySet());
             idle.removeAll(running);
             shells.clear();
+            usedBefore = false;
             inDoubt = false;
         });
         idle.forEach(Shell::close);
