@@ -80,14 +80,14 @@ final class Vacancies {
             return place;
         }
         place.close();
-        for (long start = System.nanoTime(); ; LockSupport.parkNanos(ROOM_POLL.toNanos())) {
+        for (Instant deadline = site.clock().instant().plus(ROOM_WAIT); ; LockSupport.parkNanos(ROOM_POLL.toNanos())) {
             int most = site.settings().get().maxRunning();
             try (Held counting = site.locks().exclusive("room")) {
                 if (makeRoom(most)) {
                     return keep(key);
                 }
             }
-            if (System.nanoTime() - start > ROOM_WAIT.toNanos()) {
+            if (site.clock().instant().isAfter(deadline)) {
                 throw new MikanException(
                         Kind.BUSY,
                         "All " + most + " sandboxes that sandbox.maxRunning allows were busy for "

@@ -239,7 +239,7 @@ class LifecycleTest extends OnEngine {
     }
 
     @Alongside
-    void pastMaxRunningTheLongestIdleStopsAndWithAllBusyTheCallerWaits() {
+    void pastMaxRunningTheLongestIdleStopsAndWithAllBusyTheCallerWaitsAndThenIsRefused() {
         here.settings("'maxRunning': 2, 'network': 'none'");
         Sandboxes sandboxes = here.open();
         List<Sandbox> all = Stream.of("a", "b", "c")
@@ -256,6 +256,16 @@ class LifecycleTest extends OnEngine {
 
         Execution first = occupy(all.get(0));
         Execution third = occupy(all.get(2));
+        Execution refused = all.get(1).start(Command.of("true"), (stream, bytes) -> {});
+        assertRefused(
+                Kind.BUSY,
+                () -> {
+                    while (refused.await(Duration.ofMillis(200)).isEmpty()) {
+                        here.idle();
+                    }
+                },
+                "sandbox.maxRunning");
+
         Execution waiting = all.get(1).start(Command.of("true"), (stream, bytes) -> {});
         assertThat(waiting.await(Duration.ofSeconds(1))).isEmpty();
         release(third);
