@@ -158,6 +158,8 @@
               <configurationParameters>
                 junit.jupiter.execution.timeout.default = 3 m
                 junit.jupiter.execution.parallel.enabled = true
+                # The default pool adds a thread for each test that waits, and so would start dozens of sandboxes at once.
+                junit.jupiter.execution.parallel.config.executor-service = WORKER_THREAD_POOL
                 junit.jupiter.execution.parallel.config.strategy = fixed
                 junit.jupiter.execution.parallel.config.fixed.parallelism = 6
                 jqwik.database =
