@@ -63,7 +63,7 @@ public final class Conversations {
                     MikanException.Kind.CONFLICT,
                     "Another conversation has the key " + conversation.key() + ". Use another id.");
         }
-        adoptOldVault(Keys.plain(conversation.id()), conversation.key());
+        adoptOldVault(conversation);
         PrivateFiles.write(
                 Conversation.factsFile(state, conversation.key()),
                 Facts.fresh(conversation.id()).format());
@@ -71,11 +71,20 @@ public final class Conversations {
     }
 
     /** mikan 0.5.3 has vaults under plain keys that are too long or reserved here. The first id to come takes it. */
-    private void adoptOldVault(String plain, String key) {
-        Path old = state.root().resolve("vaults").resolve(plain);
-        if (Keys.isConversationVault(plain) && !Keys.isUsable(plain) && Files.isDirectory(old)) {
+    public boolean hasOldVault(ConversationId id) {
+        String plain = Keys.plain(id);
+        return Keys.isConversationVault(plain) && !Keys.isUsable(plain) && Files.isDirectory(oldVault(id));
+    }
+
+    private Path oldVault(ConversationId id) {
+        return state.root().resolve("vaults").resolve(Keys.plain(id));
+    }
+
+    private void adoptOldVault(Conversation conversation) {
+        if (hasOldVault(conversation.id())) {
+            Path old = oldVault(conversation.id());
             try {
-                Files.move(old, old.resolveSibling(key), StandardCopyOption.ATOMIC_MOVE);
+                Files.move(old, old.resolveSibling(conversation.key()), StandardCopyOption.ATOMIC_MOVE);
             } catch (IOException e) {
                 throw PrivateFiles.failure("rename", old, e);
             }

@@ -71,7 +71,7 @@ final class ConversationSandbox implements Sandbox {
 
     @Override
     public Vault vault() {
-        return session().vault();
+        return owner.vault(id);
     }
 
     @Override
@@ -110,7 +110,7 @@ final class ConversationSandbox implements Sandbox {
 
     @Override
     public Optional<String> chat(ChatMessage message) {
-        return owner.chat().handle(id, this, message);
+        return owner.chat(id).handle(id, this, message);
     }
 
     @Override

@@ -10,7 +10,7 @@ import dev.mikan.vault.VaultStore;
 import java.util.function.Supplier;
 
 /** A state directory with its settings, conversations and vaults: all that needs no engine. */
-final class Home {
+final class Home implements VaultStore.Keys {
     final Mode mode;
     final StateDirectory state;
     final Events events;
@@ -24,10 +24,20 @@ final class Home {
         this.events = events;
         this.settings = new SettingsFile(state.root(), events)::current;
         this.conversations = new Conversations(state);
-        this.vaults = new VaultStore(state, settings, this::vaultKey, events);
+        this.vaults = new VaultStore(state, settings, this, events);
     }
 
-    private String vaultKey(String text) {
+    @Override
+    public String preview(String text) {
+        var id = new ConversationId(text);
+        // A vault that must first be moved to its new key shows only once it has been.
+        return mode.commonVault()
+                .orElseGet(() ->
+                        (conversations.hasOldVault(id) ? conversations.claim(id) : conversations.preview(id)).key());
+    }
+
+    @Override
+    public String claim(String text) {
         var id = new ConversationId(text);
         return mode.commonVault().orElseGet(() -> conversations.claim(id).key());
     }

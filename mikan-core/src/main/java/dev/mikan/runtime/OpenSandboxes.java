@@ -9,6 +9,7 @@ import dev.mikan.MikanException.Kind;
 import dev.mikan.Sandbox;
 import dev.mikan.SandboxStatus;
 import dev.mikan.Sandboxes;
+import dev.mikan.Vault;
 import dev.mikan.Vaults;
 import dev.mikan.WorkspaceMount;
 import dev.mikan.backend.Backend;
@@ -164,6 +165,12 @@ final class OpenSandboxes implements Sandboxes {
         });
     }
 
+    /** The session's, which remembers what it has parsed, or else one that claims no key until it is changed. */
+    Vault vault(ConversationId id) {
+        Session known = sessions.get(id);
+        return known != null ? known.vault() : home.vaults.conversation(id.value());
+    }
+
     SandboxStatus status(Conversation conversation, Optional<Machine> machine) {
         return lifecycle
                 .map(managed -> managed.status(conversation, machine))
@@ -177,9 +184,17 @@ final class OpenSandboxes implements Sandboxes {
                         conversation.lastUse()));
     }
 
-    ChatCommands chat() {
+    ChatCommands chat(ConversationId id) {
+        LoginLinks links = loginLinks;
+        // A link names its vault, so the key must not change while it is good.
+        LoginLinks claiming = links == null
+                ? null
+                : vault -> {
+                    var unused = home.claim(id.value());
+                    return links.issue(vault);
+                };
         return new ChatCommands(
-                new SandboxCommand(mode(), capabilities(), home.settings), new LoginCommand(home.vaults, loginLinks));
+                new SandboxCommand(mode(), capabilities(), home.settings), new LoginCommand(home.vaults, claiming));
     }
 
     void require(Capability capability, String operation) {

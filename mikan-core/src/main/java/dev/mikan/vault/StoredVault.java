@@ -38,13 +38,19 @@ public final class StoredVault implements Vault {
     private final String name;
     private final VaultDirectory directory;
     private final Supplier<Optional<StoredVault>> defaultProfile;
+    private final Runnable beforeChange;
     private final Consumer<Event> events;
     private volatile Parsed parsed = new Parsed(ByteBuffer.allocate(0), Map.of(), new ValueMask(Map.of()));
 
     private record Parsed(ByteBuffer content, Map<String, String> variables, SecretMask mask) {}
 
     StoredVault(
-            StateDirectory state, String name, Supplier<Optional<StoredVault>> defaultProfile, Consumer<Event> events) {
+            StateDirectory state,
+            String name,
+            Supplier<Optional<StoredVault>> defaultProfile,
+            Runnable beforeChange,
+            Consumer<Event> events) {
+        this.beforeChange = beforeChange;
         this.state = state;
         this.name = name;
         this.directory = new VaultDirectory(state.root().resolve("vaults").resolve(name));
@@ -299,6 +305,7 @@ public final class StoredVault implements Vault {
 
     private <T> T locked(Supplier<T> work) {
         state.prepare();
+        beforeChange.run();
         // In lower case, because two spellings are one directory on some file systems.
         return state.locks().call("vault/" + name.toLowerCase(Locale.ROOT), work);
     }

@@ -1,5 +1,6 @@
 package dev.mikan.vault;
 
+import dev.mikan.ConversationId;
 import dev.mikan.Event;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
@@ -15,7 +16,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
@@ -27,33 +27,56 @@ public final class VaultStore implements Vaults {
 
     private final StateDirectory state;
     private final Supplier<Settings> settings;
-    private final Function<String, String> vaultKeyOfId;
+    private final Keys keys;
     private final Consumer<Event> events;
     private final Set<String> reportedMissing = ConcurrentHashMap.newKeySet();
 
-    public VaultStore(
-            StateDirectory state,
-            Supplier<Settings> settings,
-            Function<String, String> vaultKeyOfId,
-            Consumer<Event> events) {
+    /** Which vault a conversation has. */
+    public interface Keys {
+        /** The key that the id has, or would get now. */
+        String preview(String id);
+
+        /** The id's key, which is its own from now on. */
+        String claim(String id);
+    }
+
+    public VaultStore(StateDirectory state, Supplier<Settings> settings, Keys keys, Consumer<Event> events) {
         this.state = state;
         this.settings = settings;
-        this.vaultKeyOfId = vaultKeyOfId;
+        this.keys = keys;
         this.events = events;
     }
 
     /** The vault of a conversation's key, or of {@code container-NAME}. Keep it: it remembers what it has parsed. */
     public StoredVault byKey(String key) {
+        return byKey(key, () -> {});
+    }
+
+    private StoredVault byKey(String key, Runnable beforeChange) {
         if (!KEY.matcher(key).matches() || key.equalsIgnoreCase(SHARED)) {
             throw new IllegalArgumentException("Not a vault key: " + Text.quoted(key));
         }
         return new StoredVault(
-                state, key, key.startsWith("container-") ? Optional::empty : this::defaultProfile, events);
+                state,
+                key,
+                key.startsWith("container-") ? Optional::empty : this::defaultProfile,
+                beforeChange,
+                events);
     }
 
     @Override
-    public StoredVault conversation(String id) {
-        return byKey(vaultKeyOfId.apply(id));
+    public Vault conversation(String id) {
+        var checked = new ConversationId(id);
+        return new UnclaimedVault(() -> {
+            String key = keys.preview(id);
+            return byKey(key, () -> {
+                if (!keys.claim(id).equals(key)) {
+                    throw new MikanException(
+                            Kind.CONFLICT,
+                            "Another conversation took the key " + key + " just before " + checked + ". Try again.");
+                }
+            });
+        });
     }
 
     @Override
@@ -64,7 +87,7 @@ public final class VaultStore implements Vaults {
                     Text.quoted(name) + " cannot name a shared profile. Use up to 64 letters, digits, '.', '_' and '-',"
                             + " such as team.");
         }
-        return new StoredVault(state, SHARED + "/" + name, Optional::empty, events);
+        return new StoredVault(state, SHARED + "/" + name, Optional::empty, () -> {}, events);
     }
 
     @Override
@@ -98,7 +121,7 @@ public final class VaultStore implements Vaults {
         if (!profile.exists()) {
             throw new MikanException(Kind.NOT_FOUND, "There is no shared profile " + name + ". Create it first.");
         }
-        return conversation(conversationId).copyFrom(profile);
+        return byKey(keys.claim(conversationId)).copyFrom(profile);
     }
 
     private Optional<StoredVault> defaultProfile() {

@@ -73,7 +73,7 @@ class CredentialDeliveryTest {
         state = StateDirectory.open(root.resolve("state"), Optional.empty());
         projectFiles(true);
         settings = new SettingsFile(state.root(), event -> {});
-        vault = TestVaults.open(state.root(), event -> {}).conversation("D1");
+        vault = TestVaults.open(state.root(), event -> {}).byKey("d1");
     }
 
     @AfterEach

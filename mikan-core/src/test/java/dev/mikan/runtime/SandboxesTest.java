@@ -14,6 +14,8 @@ import dev.mikan.Outcome;
 import dev.mikan.Result;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
+import dev.mikan.Vault;
+import dev.mikan.Vaults;
 import dev.mikan.state.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -178,10 +180,26 @@ class SandboxesTest {
     void lookingChangesNothing() {
         try (Sandboxes sandboxes = builder().open()) {
             assertThat(sandboxes.conversation("a").status().lastUse()).isEmpty();
+            Vault vault = sandboxes.conversation("a").vault();
+            assertThat(vault.envNames()).isEmpty();
+            assertThatThrownBy(() -> vault.importEnv("broken".getBytes(UTF_8), ".env"))
+                    .hasMessageContaining("line 1");
             assertThat(sandboxes.list()).isEmpty();
         }
         assertThat(builder().diagnose()).extracting(Finding::subject).contains("java", "settings", "isolation");
         assertThat(top).isEmptyDirectory();
+    }
+
+    @Test
+    void aVaultThatWasOnlyLookedAtNeverBecomesAnothersOwn() {
+        Vaults vaults = builder().openVaults();
+        Vault lookedAt = vaults.conversation("d123");
+        assertThat(lookedAt.envNames()).isEmpty();
+        vaults.conversation("D123").putEnv("A", "1");
+        lookedAt.putEnv("B", "2");
+        assertThat(vaults.conversation("D123").name()).isEqualTo("d123");
+        assertThat(vaults.conversation("D123").envNames()).containsExactly("A");
+        assertThat(lookedAt.envNames()).containsExactly("B");
     }
 
     @ParameterizedTest

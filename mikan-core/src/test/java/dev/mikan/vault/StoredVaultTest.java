@@ -54,7 +54,7 @@ class StoredVaultTest {
     void open(@TempDir Path directory) throws IOException {
         state = directory.toRealPath().resolve("state");
         vaults = TestVaults.open(state, events::add);
-        vault = vaults.conversation("D1");
+        vault = vaults.byKey("d1");
     }
 
     private void useDefaultProfile() {
@@ -81,7 +81,7 @@ class StoredVaultTest {
 
     @Test
     void changesArePrivateOnDiskSeenByOthersAndAnnouncedByName() throws IOException {
-        StoredVault other = TestVaults.open(state, event -> {}).conversation("D1");
+        StoredVault other = TestVaults.open(state, event -> {}).byKey("d1");
         assertThat(other.env()).isEmpty();
         vault.putEnv("A", "secret");
         vault.putFile(".ssh/id", KEY);
@@ -227,7 +227,7 @@ class StoredVaultTest {
         TestVaults.copyOriginalState(state);
         assertThat(new SettingsFile(state, events::add).current().boost()).hasToString("2 CPU, 4g memory");
         useDefaultProfile();
-        StoredVault original = vaults.conversation("D123");
+        StoredVault original = vaults.byKey("d123");
         assertThat(original.env()).isEqualTo(TestVaults.originalVariables());
         assertThat(original.files())
                 .containsExactly(
@@ -264,11 +264,11 @@ class StoredVaultTest {
         events.clear();
         IntStream.range(0, 16)
                 .parallel()
-                .forEach(i -> assertThat(vaults.conversation("D1").env()).hasSize(2));
+                .forEach(i -> assertThat(vaults.byKey("d1").env()).hasSize(2));
         assertThat(events).containsExactly(new Event.VaultChanged("d1", "copy", "shared/team"));
         vault.removeEnv("A");
         vault.removeEnv("B");
-        assertThat(vaults.conversation("D1").env()).isEmpty();
+        assertThat(vaults.byKey("d1").env()).isEmpty();
         assertThat(vaults.byKey("container-tools").env()).isEmpty();
 
         vault.delete();
@@ -290,7 +290,7 @@ class StoredVaultTest {
     void aMissingDefaultProfileIsOneWarning() {
         useDefaultProfile();
         assertThat(vault.env()).isEmpty();
-        assertThat(vaults.conversation("D2").env()).isEmpty();
+        assertThat(vaults.byKey("d2").env()).isEmpty();
         assertThat(events).singleElement().asString().contains("team, which does not exist");
     }
 }

@@ -20,8 +20,18 @@ public final class TestVaults {
 
     public static VaultStore open(Path state, Consumer<Event> events) {
         StateDirectory directory = StateDirectory.open(state, Optional.empty());
-        return new VaultStore(
-                directory, new SettingsFile(state, events)::current, id -> id.toLowerCase(Locale.ROOT), events);
+        var keys = new VaultStore.Keys() {
+            @Override
+            public String preview(String id) {
+                return id.toLowerCase(Locale.ROOT);
+            }
+
+            @Override
+            public String claim(String id) {
+                return preview(id);
+            }
+        };
+        return new VaultStore(directory, new SettingsFile(state, events)::current, keys, events);
     }
 
     /** Fills a state directory with what mikan 0.5.3 writes. */

@@ -52,7 +52,7 @@ class VaultFaultTest {
     }
 
     private StoredVault vault() {
-        return TestVaults.open(state, event -> {}).conversation("D1");
+        return TestVaults.open(state, event -> {}).byKey("d1");
     }
 
     @Test

@@ -21,7 +21,7 @@ final class VaultWriter {
 
     public static void main(String[] arguments) throws IOException {
         Path state = Path.of(arguments[0]);
-        StoredVault vault = TestVaults.open(state, event -> {}).conversation("D1");
+        StoredVault vault = TestVaults.open(state, event -> {}).byKey("d1");
         switch (arguments[1]) {
             case "set" -> {
                 System.out.println("ready");
