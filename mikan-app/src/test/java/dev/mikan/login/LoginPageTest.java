@@ -76,7 +76,7 @@ class LoginPageTest {
     void issueLink(@TempDir Path directory) {
         state = directory;
         vaults = TestVaults.open(state, event -> {});
-        vault = vaults.conversation("D1");
+        vault = vaults.byKey("d1");
         link = page.issue(vault);
         visitor = new Visitor();
         provider.status = 200;
