@@ -24,15 +24,20 @@ public final class CommandScript {
      * The braces make the shell parse all of it before running any, so a script that is cut short does nothing. The
      * ending keeps the shell from reading the command's input as more script, and stays out of a {@code set -x} trace.
      */
-    static String of(String preamble, String command, Map<String, String> env, String tag) {
+    private static String of(String preamble, String command, Map<String, String> env, String tag) {
+        return opening(preamble, env) + rest(command, tag);
+    }
+
+    /** The part that does not depend on the command. */
+    static String opening(String preamble, Map<String, String> env) {
         var script = new StringBuilder("{ ").append(preamble).append("export");
         env.forEach((name, value) -> script.append(' ').append(name).append('=').append(Command.quote(value)));
+        return script.toString();
+    }
+
+    static String rest(String command, String tag) {
         // The space keeps bash's eval from taking a command that begins with a hyphen for an option.
-        return script.append(' ' + TAG_VARIABLE + '=')
-                .append(tag)
-                .append("; eval ")
-                .append(Command.quote(" " + command))
-                .append("; { mikan_status=$?; set +x; } 2>/dev/null; exit \"$mikan_status\"; }\n")
-                .toString();
+        return " " + TAG_VARIABLE + "=" + tag + "; eval " + Command.quote(" " + command)
+                + "; { mikan_status=$?; set +x; } 2>/dev/null; exit \"$mikan_status\"; }\n";
     }
 }

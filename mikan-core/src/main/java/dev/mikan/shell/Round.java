@@ -66,9 +66,9 @@ final class Round {
         return token;
     }
 
-    /** A shell command that sends a mark. */
-    String say(Mark mark) {
-        return "printf '\\377" + token + mark.name().toLowerCase(Locale.ROOT) + "\\n'";
+    /** A command with which the fresh shell sends a mark. */
+    static String say(Mark mark) {
+        return "printf \"$mikan_mark\" " + mark.name().toLowerCase(Locale.ROOT);
     }
 
     void accept(Output stream, byte[] bytes, int offset, int length) {

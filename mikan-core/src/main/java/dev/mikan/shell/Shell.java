@@ -22,6 +22,7 @@ final class Shell implements ShellConnector.Receiver {
             .then(GuestScript.load(Shell.class, "supervisor.sh"))
             .text();
     private static final Duration START_LIMIT = Duration.ofSeconds(30);
+    private static final int LONGEST_KEPT = 4096;
     private static final Duration ANSWER_LIMIT = Duration.ofSeconds(10);
 
     /** Hears of a shell's changes, on any thread. */
@@ -38,6 +39,12 @@ final class Shell implements ShellConnector.Receiver {
     private final AtomicBoolean closed = new AtomicBoolean();
     private volatile ShellConnector.@Nullable Channel channel;
     private volatile Round round;
+
+    /** The opening of a script that the guest holds, and the last one that was used. */
+    private volatile String kept = "";
+
+    private volatile String lastOpening = "";
+    private volatile boolean repeated;
 
     Shell(Owner owner) {
         this.owner = owner;
@@ -80,6 +87,21 @@ final class Shell implements ShellConnector.Receiver {
 
     Round round() {
         return round;
+    }
+
+    /** Whether the guest holds this opening of a script. It is given one that comes twice in a row. */
+    boolean keeps(String opening) {
+        repeated = opening.equals(lastOpening);
+        lastOpening = opening.length() <= LONGEST_KEPT ? opening : "";
+        return opening.equals(kept);
+    }
+
+    static int countLines(String text) {
+        int count = 0;
+        for (int at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) {
+            count++;
+        }
+        return count;
     }
 
     /** Sends requests, unless that round is over. A failure ends the shell. */
@@ -159,7 +181,12 @@ final class Shell implements ShellConnector.Receiver {
     private void nextRound() {
         Round next = newRound();
         round = next;
-        write(("done\nnext " + next.token() + "\n").getBytes(UTF_8));
+        String ending = "\n";
+        if (repeated && !lastOpening.equals(kept)) {
+            kept = lastOpening;
+            ending = " " + (countLines(kept) + 1) + "\n" + kept + "\n";
+        }
+        write(("done\nnext " + next.token() + ending).getBytes(UTF_8));
     }
 
     @SuppressWarnings("ReferenceEquality")

@@ -92,13 +92,16 @@ final class ShellRun {
     }
 
     private void begin() {
-        String preamble = "cd " + Command.quote(invocation.cwd()) + " 2>/dev/null || { " + round.say(Mark.NOCWD)
-                + "; exit 1; }; unset OLDPWD; "
-                + (invocation.stdin().isPresent() ? round.say(Mark.GO) + "; " : "exec </dev/null; ");
-        String script = CommandScript.of(preamble, invocation.script(), invocation.env(), tag);
-        String begin = "begin " + leader() + " " + tag + "\n";
+        String preamble =
+                "cd " + Command.quote(invocation.cwd()) + " 2>/dev/null || { " + Round.say(Mark.NOCWD) + "; exit 1; }; "
+                        + (invocation.stdin().isPresent() ? Round.say(Mark.GO) : "exec </dev/null")
+                        + "; unset OLDPWD mikan_mark; ";
+        String opening = CommandScript.opening(preamble, invocation.env());
+        boolean kept = shell.keeps(opening);
+        String script = (kept ? "" : opening) + CommandScript.rest(invocation.script(), tag);
+        String begin = "begin " + leader() + " " + tag + (kept ? "\nkept\n" : "\n");
         boolean asLines = script.length() <= LONGEST_AS_LINES;
-        shell.send(round, asLines ? begin + "lines " + countLines(script) + "\n" + script : begin);
+        shell.send(round, asLines ? begin + "lines " + Shell.countLines(script) + "\n" + script : begin);
         if (!asLines || invocation.stdin().isPresent()) {
             Thread.startVirtualThread(() -> {
                 if (asLines || sendScript(script.getBytes(UTF_8))) {
@@ -106,14 +109,6 @@ final class ShellRun {
                 }
             });
         }
-    }
-
-    private static int countLines(String script) {
-        int count = 0;
-        for (int at = script.indexOf('\n'); at >= 0; at = script.indexOf('\n', at + 1)) {
-            count++;
-        }
-        return count;
     }
 
     private boolean sendScript(byte[] script) {

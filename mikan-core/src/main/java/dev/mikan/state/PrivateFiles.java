@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Files that only their owner can read, and that a crash or a full disk never leaves half written. */
 public final class PrivateFiles {
@@ -47,7 +48,7 @@ public final class PrivateFiles {
     /** The file's bytes, or nothing if it does not exist. */
     public static Optional<byte[]> read(Path file) {
         // Asked first, because a missing file is common on the path of every command and an exception is slow.
-        if (!file.toFile().exists() && Files.notExists(file)) {
+        if (!file.toFile().exists() && isSearchable(file.getParent())) {
             return Optional.empty();
         }
         try {
@@ -57,6 +58,13 @@ public final class PrivateFiles {
         } catch (IOException e) {
             throw failure("read", file, e);
         }
+    }
+
+    /** Whether a file that is not found in this directory is really missing, and not merely out of reach. */
+    private static boolean isSearchable(@Nullable Path directory) {
+        return directory != null
+                && (directory.toFile().canExecute()
+                        || (!directory.toFile().exists() && isSearchable(directory.getParent())));
     }
 
     /** Replaces or creates a file, with mode 0600, and makes its directory. It is on disk when this returns. */

@@ -65,7 +65,9 @@ mikan_feed() {
     leader='' members=''
     trap '' HUP INT TERM PIPE
     trap mikan_feed_died EXIT
-    printf '%s\n' "exec 2>&4 4>&-; printf '\\377${mikan_token}ready\\n' >&2; printf '\\377${mikan_token}ready %s\\n' \$\$"
+    # shellcheck disable=SC2016 # for the fresh shell to expand
+    printf '%s; %s\n' "mikan_mark='\\377$mikan_token%s\\n'; exec 2>&4 4>&-" \
+        'printf "$mikan_mark" ready >&2; printf "$mikan_mark" "ready $$"'
     while read -r request first second; do
         case $request in
         begin)
@@ -73,6 +75,7 @@ mikan_feed() {
             mikan_count_kills
             kills_before=$kills
             ;;
+        kept) printf %s "$mikan_kept" ;;
         lines)
             while [ "$first" -gt 0 ] && IFS= read -r line; do
                 printf '%s\n' "$line"
@@ -125,6 +128,15 @@ mikan_find_memory() {
     done
 }
 
+# Reads how scripts begin, with their directory and variables. Most commands begin alike, and reading is slow.
+mikan_keep() {
+    IFS= read -r mikan_kept
+    while [ $((mikan_count -= 1)) -gt 0 ] && IFS= read -r mikan_line; do
+        mikan_kept="$mikan_kept
+$mikan_line"
+    done
+}
+
 # mikan_serve TOKEN [cgroup]
 mikan_serve() {
     mikan_token=$1 mikan_memory='' mikan_missing='' mikan_setsid=''
@@ -144,6 +156,7 @@ mikan_serve() {
     [ -z "$2" ] || mikan_find_memory
     while :; do
         { mikan_feed 5>&- | mikan_run 4>&1 >&3 3>&- 5>&- | mikan_relay closed >&5 3>&-; } 3>&1 | mikan_relay '' 5>&-
-        read -r mikan_line mikan_token && [ "$mikan_line" = next ] || return 0
+        read -r mikan_line mikan_token mikan_count && [ "$mikan_line" = next ] || return 0
+        [ -z "$mikan_count" ] || mikan_keep
     done
 }

@@ -77,6 +77,21 @@ class ShellPoolTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"sh", "bash"})
+    void variablesThatAShellKeepsReachOnlyTheCommandsThatHaveThem(String shell) throws IOException {
+        try (ShellPool pool = pool(shell, TOOLS)) {
+            for (String value : List.of(" two\n\n  'lines' \\\n", "other", "", "other")) {
+                for (int i = 0; i < 12; i++) {
+                    var run = new Run(
+                            "printf %s \"$V$mikan_kept$mikan_mark\"", value.isEmpty() ? Map.of() : Map.of("V", value));
+                    pool.run(run.invocation);
+                    assertThat(run.output()).isEqualTo(value);
+                }
+            }
+        }
+    }
+
     @Test
     void aTraceShowsOnlyTheCommand() throws IOException {
         try (ShellPool pool = pool("sh", TOOLS)) {
