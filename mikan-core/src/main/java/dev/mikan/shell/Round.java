@@ -13,6 +13,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
@@ -44,26 +45,31 @@ final class Round {
         }
     }
 
-    private final String token = Hex.random(16);
-    private final Side stdout = new Side(Output.STDOUT);
-    private final Side stderr = new Side(Output.STDERR);
+    private final String shellToken;
+    private final String nonce = Hex.random(8);
+    private final Side stdout;
+    private final Side stderr;
     private final Runnable onReady;
     private final Consumer<String> onFault;
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition changed = lock.newCondition();
     private final Map<Mark, Integer> heard = new EnumMap<>(Mark.class);
     private final AtomicReference<String> noise = new AtomicReference<>("");
+    private final AtomicBoolean announced = new AtomicBoolean();
     private volatile Invocation.@Nullable Sink sink;
     private volatile @Nullable String fault;
     private volatile @Nullable String missingTools;
 
-    Round(Runnable onReady, Consumer<String> onFault) {
+    Round(String shellToken, Runnable onReady, Consumer<String> onFault) {
+        this.shellToken = shellToken;
+        this.stdout = new Side(Output.STDOUT);
+        this.stderr = new Side(Output.STDERR);
         this.onReady = onReady;
         this.onFault = onFault;
     }
 
     String token() {
-        return token;
+        return shellToken + nonce;
     }
 
     /** A command with which the fresh shell sends a mark. */
@@ -96,6 +102,11 @@ final class Round {
     /** What was printed before the round began, which explains a shell that did not start. */
     String noise() {
         return Text.line(requireNonNull(noise.get()));
+    }
+
+    /** Whether the fresh shell waits for a command, and nothing holds either pipe of the round before. */
+    boolean ready() {
+        return stdout.ready && stderr.ready;
     }
 
     /** Whether the command's shell has exited and all that it wrote has been passed on. */
@@ -157,7 +168,7 @@ final class Round {
     /** One stream. Only what lies between its "ready" and its "end" is the command's. */
     private final class Side implements MarkScanner.Listener {
         private final Output stream;
-        private final MarkScanner scanner = new MarkScanner(token, this);
+        private final MarkScanner scanner = new MarkScanner(shellToken, this);
         private volatile boolean ready;
         private volatile boolean ended;
 
@@ -178,6 +189,14 @@ final class Round {
 
         @Override
         public void onMark(String words) {
+            if (words.startsWith(nonce)) {
+                onOwnMark(words.substring(nonce.length()));
+            } else if (words.equals("broken")) {
+                onOwnMark(words);
+            }
+        }
+
+        private void onOwnMark(String words) {
             int space = words.indexOf(' ');
             String name = space < 0 ? words : words.substring(0, space);
             String rest = space < 0 ? "0" : words.substring(space + 1);
@@ -195,15 +214,14 @@ final class Round {
         }
 
         private void record(Mark mark, int number) {
-            boolean becomesReady = mark == Mark.READY && !ready;
-            ready |= becomesReady;
             change(() -> {
                 if (stream == Output.STDOUT) {
                     heard.put(mark, number);
                 }
+                ready |= mark == Mark.READY;
                 ended |= mark == Mark.END;
             });
-            if (becomesReady && stream == Output.STDOUT) {
+            if (ready() && !announced.getAndSet(true)) {
                 onReady.run();
             }
         }

@@ -9,6 +9,7 @@ import dev.mikan.backend.GuestScript;
 import dev.mikan.backend.NotStartedException;
 import dev.mikan.backend.ShellConnector;
 import dev.mikan.shell.Round.Mark;
+import dev.mikan.text.Hex;
 import dev.mikan.text.Text;
 import java.io.IOException;
 import java.time.Duration;
@@ -35,6 +36,7 @@ final class Shell implements ShellConnector.Receiver {
     }
 
     private final Owner owner;
+    private final String token = Hex.random(12);
     private final ReentrantLock writing = new ReentrantLock();
     private final AtomicBoolean closed = new AtomicBoolean();
     private volatile ShellConnector.@Nullable Channel channel;
@@ -66,9 +68,9 @@ final class Shell implements ShellConnector.Receiver {
         }
         send(
                 first,
-                SUPERVISOR + "mikan_serve " + first.token() + (connector.hasOwnCgroup() ? " cgroup" : " ''")
-                        + "; exit\n");
-        if (first.await(Mark.READY, START_LIMIT.toNanos())) {
+                SUPERVISOR + "mikan_serve " + token + " " + first.token()
+                        + (connector.hasOwnCgroup() ? " cgroup" : " ''") + "; exit\n");
+        if (first.await(first::ready, START_LIMIT.toNanos())) {
             return;
         }
         String cause = first.fault().orElse("it did not answer within " + START_LIMIT.toSeconds() + " s");
@@ -175,7 +177,7 @@ final class Shell implements ShellConnector.Receiver {
     }
 
     private Round newRound() {
-        return new Round(() -> owner.onReady(this), this::onClosed);
+        return new Round(token, () -> owner.onReady(this), this::onClosed);
     }
 
     private void nextRound() {

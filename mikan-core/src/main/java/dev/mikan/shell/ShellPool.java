@@ -244,6 +244,7 @@ public final class ShellPool implements Runner {
             if (!keep) {
                 shells.remove(shell);
             }
+            startTrimming();
         } finally {
             lock.unlock();
         }
@@ -270,13 +271,17 @@ public final class ShellPool implements Runner {
                 });
             }
         });
-        if (shells.size() > KEPT_IDLE && !trimming) {
+        startTrimming();
+    }
+
+    private void startTrimming() {
+        if (!trimming) {
             trimming = true;
             Thread.startVirtualThread(this::trim);
         }
     }
 
-    /** Closes held shells and spares beyond {@link #KEPT_IDLE}, for as long as there are too many. */
+    /** Closes held shells and spares beyond {@link #KEPT_IDLE}, for as long as there may be any. */
     private void trim() {
         for (boolean more = true; more; ) {
             LockSupport.parkNanos(TRIM_AFTER.toNanos() / 2);
@@ -293,7 +298,7 @@ public final class ShellPool implements Runner {
                     }
                 }
                 surplus.forEach(shells::remove);
-                trimming = shells.size() > KEPT_IDLE;
+                trimming = shells.size() > KEPT_IDLE || count(State.RETURNING) > 0;
                 more = trimming;
             } finally {
                 lock.unlock();

@@ -8,9 +8,13 @@
 # background child can never write into a later command's output: it keeps its round open, and the host takes
 # another shell.
 #
+# Starting processes is most of a command's cost. Where a pipe can be opened anew through /proc, the relays stay, and
+# a round starts two processes and not eight; see mikan_serve_reusing. Elsewhere each round builds all of it.
+#
 # The host sends one request a line; see mikan_feed. Answers are marks inside the output: byte 0xFF, the round's random
-# token, some words and a newline. The variables of the top level begin with mikan_, because assigning to a name that
-# the guest exports would change what commands see.
+# token, some words and a newline. Each token begins with the shell's own, which marks what concerns every round. The
+# variables of the top level begin with mikan_, because assigning to a name that the guest exports would change what
+# commands see.
 #
 # Descriptors: 3 is the command's stdout, 4 its stderr, 5 the host's stderr.
 
@@ -18,7 +22,8 @@ mikan_say() {
     printf '\377%s%s\n' "$mikan_token" "$*"
 }
 
-# When the host has gone, a background child's output is read and dropped, so that the child lives on.
+# Copies one round's pipe. When the host has gone, a background child's output is read and dropped, so that the child
+# lives on.
 mikan_relay() {
     trap '' HUP INT TERM PIPE
     cat || {
@@ -28,6 +33,19 @@ mikan_relay() {
     [ -z "$1" ] || mikan_say "$1"
 }
 
+# Copies the pipes at descriptors $1 and $2, which the rounds use in turn. cat moves on only when the last writer has
+# let go, so the host hears that a round is ready only when nothing is left of the one before.
+mikan_relay_in_turn() {
+    trap '' HUP INT TERM PIPE
+    mikan_token=$mikan_shell
+    cd /proc/self/fd || return
+    for _ in 1 2 3 4; do set -- "$@" "$@"; done
+    # The top level lives for as long as it has descriptors. A zombie has none.
+    while cat "$@" && [ -e "/proc/$$/fd/2" ]; do :; done
+    mikan_say broken
+    exec cat "$1" "$2" "$1" >/dev/null
+}
+
 # Runs the fresh shell. This shell's own stderr goes nowhere, so it adds no "Killed" to the command's.
 mikan_run() {
     trap : HUP INT TERM
@@ -35,8 +53,8 @@ mikan_run() {
         setsid sh -s
     else
         perl -MPOSIX -e 'setsid; exec "sh", "-s"'
-    fi
-    mikan_say end $?
+    fi >&3 3>&- 5>&- 6>&- 7>&- 8>&- 9>&-
+    mikan_say end $? >&3
     mikan_say end >&4
 }
 
@@ -128,8 +146,11 @@ mikan_find_memory() {
     done
 }
 
-# Reads how scripts begin, with their directory and variables. Most commands begin alike, and reading is slow.
-mikan_keep() {
+# Reads the next round's token. With it may come how scripts begin, their directory and variables: most commands begin
+# alike, and reading is slow.
+mikan_next_round() {
+    read -r mikan_line mikan_token mikan_count && [ "$mikan_line" = next ] || return
+    [ "$mikan_count" ] || return 0
     IFS= read -r mikan_kept
     while [ $((mikan_count -= 1)) -gt 0 ] && IFS= read -r mikan_line; do
         mikan_kept="$mikan_kept
@@ -137,9 +158,57 @@ $mikan_line"
     done
 }
 
-# mikan_serve TOKEN [cgroup]
+# Makes pipes at descriptors 6 to 9, and fails unless they can be opened anew. Most shells make a here-document a pipe.
+mikan_make_pipes() {
+    exec 6<<END 7<<END 8<<END 9<<END
+:
+END
+:
+END
+:
+END
+:
+END
+    # shellcheck disable=SC3013 # a shell without -ef fails the test, as it should
+    [ -p /proc/self/fd/6 ] && [ /proc/self -ef "/proc/$$" ] && true >/proc/self/fd/6 || return
+    for mikan_count in 6 7 8 9; do read -r mikan_line <"/proc/self/fd/$mikan_count" || return; done
+}
+
+# This shell holds each round's pipes open until it has opened the next round's, so that a relay never runs ahead.
+# Here descriptor 5 is the host's stdin.
+mikan_serve_reusing() {
+    mikan_turn=0
+    exec 3>/proc/self/fd/6 4>/proc/self/fd/8
+    { exec 3>&- 4>&- 5>&- && mikan_relay_in_turn 6 7; } &
+    { exec >&5 3>&- 4>&- 5>&- && mikan_relay_in_turn 8 9; } &
+    exec 5<&0
+    while :; do
+        exec <<END
+:
+END
+        exec >/proc/self/fd/0
+        { exec <&5 4>&- && mikan_feed; } &
+        mikan_feeder=$!
+        exec >/dev/null
+        mikan_run
+        exec </dev/null
+        while kill -0 "$mikan_feeder"; do wait "$mikan_feeder"; done
+        mikan_next_round <&5 || return 0
+        mikan_turn=$((1 - mikan_turn))
+        exec 3>"/proc/self/fd/$((6 + mikan_turn))" 4>"/proc/self/fd/$((8 + mikan_turn))"
+    done
+}
+
+mikan_serve_rebuilding() {
+    while :; do
+        { mikan_feed 5>&- | mikan_run 4>&1 | mikan_relay closed >&5 3>&-; } 3>&1 | mikan_relay '' 5>&-
+        mikan_next_round || return 0
+    done
+}
+
+# mikan_serve SHELL_TOKEN FIRST_TOKEN [cgroup]
 mikan_serve() {
-    mikan_token=$1 mikan_memory='' mikan_missing='' mikan_setsid=''
+    mikan_shell=$1 mikan_token=$2 mikan_memory='' mikan_missing='' mikan_setsid=''
     exec 5>&2 2>/dev/null
     for mikan_tool in sh cat head dd sleep; do
         command -v "$mikan_tool" >/dev/null || mikan_missing="$mikan_missing $mikan_tool"
@@ -153,10 +222,10 @@ mikan_serve() {
         mikan_say "missing$mikan_missing"
         return 127
     fi
-    [ -z "$2" ] || mikan_find_memory
-    while :; do
-        { mikan_feed 5>&- | mikan_run 4>&1 >&3 3>&- 5>&- | mikan_relay closed >&5 3>&-; } 3>&1 | mikan_relay '' 5>&-
-        read -r mikan_line mikan_token mikan_count && [ "$mikan_line" = next ] || return 0
-        [ -z "$mikan_count" ] || mikan_keep
-    done
+    [ -z "$3" ] || mikan_find_memory
+    # A here-document that fails, as one that needs a file can, would end this shell. So the first try is in a subshell.
+    if (: <<END
+:
+END
+    ) && mikan_make_pipes; then mikan_serve_reusing; else mikan_serve_rebuilding; fi
 }

@@ -16,7 +16,8 @@ public class MarkFuzzTest extends FuzzTarget {
                 .isEqualTo(MarkScannerTest.scan(marked, List.of(Integer.MAX_VALUE)));
 
         // Whatever a guest sends, it becomes output, a mark or a fault, and never an exception.
-        var round = new Round(() -> {}, fault -> assertThat(fault).isNotBlank());
+        var round = new Round(
+                MarkScannerTest.TOKEN, () -> {}, fault -> assertThat(fault).isNotBlank());
         round.sendOutputTo((output, bytes, offset, length) -> assertThat(length).isPositive());
         byte[] bytes = stream.replace("þ", "ÿ" + round.token()).getBytes(ISO_8859_1);
         round.accept(Output.STDOUT, bytes, 0, bytes.length);

@@ -38,13 +38,16 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ShellPoolTest {
     private static final List<String> TOOLS = List.of("cat", "head", "dd", "sleep", "setsid", "grep");
 
+    /** bash 5.0 makes here-documents files, so each round has to build its relays, as where there is no /proc. */
+    private static final String WITHOUT_REUSE = "bash 5.0";
+
     @TempDir
     Path directory;
 
     private final List<ShellConnector.Channel> channels = new CopyOnWriteArrayList<>();
 
     @ParameterizedTest
-    @ValueSource(strings = {"sh", "bash"})
+    @ValueSource(strings = {"sh", "bash", WITHOUT_REUSE})
     void anyTextSurvivesQuotingAsAVariableAndAsAWord(String shell) throws IOException {
         var random = new Random(1);
         List<String> pieces = List.of(
@@ -74,11 +77,12 @@ class ShellPoolTest {
             }
             assertThat(pids).as("fresh shells").hasSize(100);
             assertThat(channels).as("open shells").hasSizeLessThan(25);
+            assertThat(pool.connected()).as("no shell was lost").isTrue();
         }
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"sh", "bash"})
+    @ValueSource(strings = {"sh", "bash", WITHOUT_REUSE})
     void variablesThatAShellKeepsReachOnlyTheCommandsThatHaveThem(String shell) throws IOException {
         try (ShellPool pool = pool(shell, TOOLS)) {
             for (String value : List.of(" two\n\n  'lines' \\\n", "other", "", "other")) {
@@ -88,6 +92,26 @@ class ShellPoolTest {
                     pool.run(run.invocation);
                     assertThat(run.output()).isEqualTo(value);
                 }
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"sh", "bash", WITHOUT_REUSE})
+    void aChildThatHoldsEitherPipeNeverWritesIntoALaterCommandAndLivesOn(String shell) throws IOException {
+        try (ShellPool pool = pool(shell, TOOLS)) {
+            String chatter = "(for n in 1 2 3 4 5 6; do sleep 0.1; echo x; echo x >&2; done; : > " + directory;
+            pool.run(new Run(chatter + "/out) 2>/dev/null &", Map.of()).invocation);
+            pool.run(new Run("true", Map.of()).invocation);
+            pool.run(new Run(chatter + "/err) >/dev/null &", Map.of()).invocation);
+            // Past the number of rounds that one cat serves.
+            for (int i = 0;
+                    i < 80 || Files.notExists(directory.resolve("out")) || Files.notExists(directory.resolve("err"));
+                    i++) {
+                var run = new Run(
+                        "cat; echo $?", Map.of(), Optional.of(new ByteArrayInputStream(new byte[i % 9 == 0 ? 1 : 0])));
+                assertThat(pool.run(run.invocation)).isEqualTo(new Outcome.Exited(0));
+                assertThat(run.output()).isEqualTo((i % 9 == 0 ? "\0" : "") + "0\n");
             }
         }
     }
@@ -117,9 +141,10 @@ class ShellPoolTest {
         }
     }
 
-    @Test
-    void aCommandThatKillsItsWatcherIsLostAndTheNextOneRuns() throws IOException {
-        try (ShellPool pool = pool("sh", TOOLS)) {
+    @ParameterizedTest
+    @ValueSource(strings = {"sh", "bash", WITHOUT_REUSE})
+    void aCommandThatKillsItsWatcherIsLostAndTheNextOneRuns(String shell) throws IOException {
+        try (ShellPool pool = pool(shell, TOOLS)) {
             assertThat(pool.run(new Run("kill -9 $PPID", Map.of()).invocation)).isInstanceOf(Outcome.Lost.class);
             assertThat(pool.connected()).isFalse();
             assertThat(pool.run(new Run("exit 4", Map.of()).invocation)).isEqualTo(new Outcome.Exited(4));
@@ -149,12 +174,13 @@ class ShellPoolTest {
 
     /** Shells that find only this {@code sh} and these tools. */
     private ShellPool pool(String shell, List<String> tools) throws IOException {
-        Path sh = Files.createSymbolicLink(directory.resolve("sh"), find(shell));
+        Path sh = Files.createSymbolicLink(directory.resolve("sh"), find(shell.equals(WITHOUT_REUSE) ? "bash" : shell));
         for (String tool : tools) {
             Files.createSymbolicLink(directory.resolve(tool), find(tool));
         }
         return new ShellPool(receiver -> {
             var builder = new ProcessBuilder(sh.toString());
+            builder.environment().putAll(shell.equals(WITHOUT_REUSE) ? Map.of("BASH_COMPAT", "50") : Map.of());
             builder.environment().put("PATH", directory.toString());
             ShellConnector.Channel channel = ProcessChannel.start(builder, receiver);
             channels.add(channel);
