@@ -6,7 +6,7 @@ import dev.mikan.Sandboxes;
 import dev.mikan.Vaults;
 import dev.mikan.testing.MikanProcess;
 import dev.mikan.testing.Program;
-import dev.mikan.vault.StoredVault;
+import dev.mikan.vault.VaultStore;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -117,6 +117,8 @@ class VaultCommandTest {
     }
 
     private Map<String, String> stored(String conversation) {
-        return ((StoredVault) vaults().conversation(conversation)).env();
+        return ((VaultStore) vaults())
+                .byKey(vaults().conversation(conversation).name())
+                .env();
     }
 }

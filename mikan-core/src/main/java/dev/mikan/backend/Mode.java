@@ -15,6 +15,10 @@ public sealed interface Mode {
         return Optional.empty();
     }
 
+    static Mode byDefault() {
+        return new Host();
+    }
+
     static Mode parse(String text) {
         return ModeSyntax.parse(text);
     }

@@ -164,7 +164,7 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
     private Home home(StateDirectory state, Events events) {
         Mode chosen = Optional.ofNullable(mode)
                 .or(() -> lastUse(state).map(LastUse::mode))
-                .orElseGet(Mode.Host::new);
+                .orElseGet(Mode::byDefault);
         return new Home(chosen, state, events);
     }
 

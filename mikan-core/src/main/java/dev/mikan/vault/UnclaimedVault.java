@@ -4,6 +4,8 @@ import dev.mikan.SecretMask;
 import dev.mikan.Vault;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
@@ -12,6 +14,11 @@ import java.util.function.Supplier;
  */
 final class UnclaimedVault implements Vault {
     private final Supplier<StoredVault> current;
+
+    /** Another id took the key between the look and the change, which has not begun. This id now has its own. */
+    static final class KeyTaken extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+    }
 
     UnclaimedVault(Supplier<StoredVault> current) {
         this.current = current;
@@ -29,22 +36,22 @@ final class UnclaimedVault implements Vault {
 
     @Override
     public void putEnv(String name, String value) {
-        current.get().putEnv(name, value);
+        store(vault -> vault.putEnv(name, value));
     }
 
     @Override
     public void putEnv(Map<String, String> variables) {
-        current.get().putEnv(variables);
+        store(vault -> vault.putEnv(variables));
     }
 
     @Override
     public boolean removeEnv(String name) {
-        return current.get().removeEnv(name);
+        return change(vault -> vault.removeEnv(name));
     }
 
     @Override
     public List<String> importEnv(byte[] content, String source) {
-        return current.get().importEnv(content, source);
+        return change(vault -> vault.importEnv(content, source));
     }
 
     @Override
@@ -54,21 +61,36 @@ final class UnclaimedVault implements Vault {
 
     @Override
     public void putFile(String name, byte[] content) {
-        current.get().putFile(name, content);
+        store(vault -> vault.putFile(name, content));
     }
 
     @Override
     public void putFile(String name, byte[] content, String target) {
-        current.get().putFile(name, content, target);
+        store(vault -> vault.putFile(name, content, target));
     }
 
     @Override
     public boolean removeFile(String name) {
-        return current.get().removeFile(name);
+        return change(vault -> vault.removeFile(name));
     }
 
     @Override
     public SecretMask mask() {
         return current.get().mask();
+    }
+
+    private void store(Consumer<Vault> work) {
+        var unused = change(vault -> {
+            work.accept(vault);
+            return true;
+        });
+    }
+
+    private <T> T change(Function<Vault, T> work) {
+        try {
+            return work.apply(current.get());
+        } catch (KeyTaken e) {
+            return work.apply(current.get());
+        }
     }
 }

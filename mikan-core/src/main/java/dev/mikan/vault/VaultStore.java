@@ -66,14 +66,12 @@ public final class VaultStore implements Vaults {
 
     @Override
     public Vault conversation(String id) {
-        var checked = new ConversationId(id);
+        var unused = new ConversationId(id);
         return new UnclaimedVault(() -> {
             String key = keys.preview(id);
             return byKey(key, () -> {
                 if (!keys.claim(id).equals(key)) {
-                    throw new MikanException(
-                            Kind.CONFLICT,
-                            "Another conversation took the key " + key + " just before " + checked + ". Try again.");
+                    throw new UnclaimedVault.KeyTaken();
                 }
             });
         });
