@@ -46,7 +46,8 @@ final class MemoryFile {
     /** Creates the file and its anchor where they are missing. */
     void ensure(Consumer<String> notices) {
         locked(() -> {
-            if (Files.notExists(file, NOFOLLOW_LINKS)) {
+            boolean deleted = Files.notExists(file, NOFOLLOW_LINKS);
+            if (deleted) {
                 if (isFile(anchor) && Files.size(anchor) > 0 && hasNoOtherName()) {
                     keepCopy("deleted", notices);
                 }
@@ -56,7 +57,7 @@ final class MemoryFile {
                 throw new IOException("it is not a regular file");
             }
             if (isFile(anchor)) {
-                rejoin(notices);
+                rejoin(deleted, notices);
             } else {
                 anchorAnew();
             }
@@ -65,7 +66,7 @@ final class MemoryFile {
 
     void sync(Consumer<String> notices) {
         if (parted()) {
-            locked(() -> rejoin(notices));
+            locked(() -> rejoin(false, notices));
         }
     }
 
@@ -73,8 +74,8 @@ final class MemoryFile {
         return !Workspace.inode(file).equals(Workspace.inode(anchor)) && isFile(file) && isFile(anchor);
     }
 
-    private void rejoin(Consumer<String> notices) throws IOException {
-        boolean checked = false;
+    private void rejoin(boolean oldIsSaved, Consumer<String> notices) throws IOException {
+        boolean checked = oldIsSaved;
         for (int attempt = 0; attempt < 50 && parted(); attempt++) {
             if (!hasNoOtherName()) {
                 // The old file lives on, as a backup for instance, and is not mikan's to overwrite. Sandboxes restart.
