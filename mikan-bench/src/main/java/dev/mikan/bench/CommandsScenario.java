@@ -72,10 +72,9 @@ final class CommandsScenario implements Scenario {
         report.figure("Warm true, library, after a pause, median", paused.median(), "ms");
         report.figure("docker exec true, median", cli.median(), "ms");
         report.figure("New Engine API exec, median", api.median(), "ms");
-        report.figure("Local process, median", local.median(), "ms");
+        report.figure("Local process, started by the JVM, median", local.median(), "ms");
         report.atLeast("docker exec / library median", cli.median() / library.median(), 20);
         report.atLeast("docker exec / library 99th percentile", cli.median() / library.percentile(99), 8);
-        report.atMost("Library median / local process", library.median() / local.median(), 3);
     }
 
     private static void newExec(Engine engine, String container) {

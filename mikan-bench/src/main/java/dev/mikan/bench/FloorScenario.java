@@ -1,0 +1,36 @@
+package dev.mikan.bench;
+
+import dev.mikan.Sandbox;
+import dev.mikan.Sandboxes;
+import dev.mikan.text.Hex;
+import java.nio.file.Path;
+import java.util.Map;
+
+/** A warm command in {@code image:}, beside the least that any command can cost: one local fork and exec. */
+final class FloorScenario implements Scenario {
+    private static final int BATCH = 200;
+
+    /** A shell starts them, because a JVM adds a helper process to each. */
+    private static final String LOCAL = "i=0; while [ $((i += 1)) -le " + BATCH + " ]; do /bin/true; done";
+
+    @Override
+    public void run(Path scratch, Report report) throws Exception {
+        try (Sandboxes sandboxes =
+                Tools.sandboxes("image:" + Tools.DEBIAN, scratch).open()) {
+            Sandbox sandbox = sandboxes.conversation("bench");
+            sandbox.vault().putEnv(Map.of("GH_TOKEN", Hex.random(20), "API_KEY", Hex.random(32)));
+            Samples.Work run = () -> Tools.run(sandbox, "true");
+            var library = new Samples();
+            var batches = new Samples();
+            Samples.warmUp(6000, run);
+            for (int round = 0; round < 10; round++) {
+                library.take(BATCH, run);
+                batches.take(1, () -> Tools.run("sh", "-c", LOCAL));
+            }
+            double local = batches.median() / BATCH;
+            report.figure("Warm true, library, median", library.median(), "ms");
+            report.figure("Local process, started by a shell", local, "ms");
+            report.atMost("Library / local process", library.median() / local, 3);
+        }
+    }
+}
