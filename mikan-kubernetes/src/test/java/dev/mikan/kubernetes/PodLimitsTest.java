@@ -9,6 +9,8 @@ import dev.mikan.Outcome;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
 import java.io.IOException;
+import java.time.Duration;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 
 class PodLimitsTest extends ClusterFixture {
@@ -47,7 +49,12 @@ class PodLimitsTest extends ClusterFixture {
                 .isEqualTo("100000000");
         assertThat(sandbox.status().limits()).isEqualTo(Limits.NONE);
 
-        sandbox.setLimits(null, "64m");
+        // The kubelet judges by its last sample, which may be from while the 100 MB were in use.
+        Awaitility.await()
+                .atMost(Duration.ofMinutes(2))
+                .pollInSameThread()
+                .ignoreExceptionsMatching(e -> String.valueOf(e.getMessage()).contains("below current usage"))
+                .untilAsserted(() -> sandbox.setLimits(null, "64m"));
         assertThat(sandbox.run("tail /dev/zero").outcome()).isEqualTo(new Outcome.OutOfMemory());
         assertThat(output(sandbox, "echo next")).isEqualTo("next");
     }
