@@ -25,8 +25,9 @@ final class ScaleScenario implements Scenario {
             });
             // A conversation's second command opens its spare shell.
             each(KNOWN - RUNNING, KNOWN, id -> Samples.warmUp(3, () -> server.run(id, "true")));
-            Tools.check(
-                    count("ps", "-q") == RUNNING && count("ps", "-aq") == KNOWN, "the containers are not all there");
+            long running = count("ps", "-q");
+            long known = count("ps", "-aq");
+            Tools.check(running == RUNNING && known == KNOWN, running + " containers run, of " + known);
 
             var turn = new AtomicInteger();
             Samples.Work anyOfThem = () -> server.run(id(KNOWN - 1 - turn.getAndIncrement() % RUNNING), "true");
