@@ -2,7 +2,6 @@ package dev.mikan.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.mikan.Command;
 import dev.mikan.Output;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
@@ -10,20 +9,15 @@ import dev.mikan.backend.ShellConnector;
 import dev.mikan.docker.engine.Discovery;
 import dev.mikan.docker.engine.Engine;
 import dev.mikan.text.Hex;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicLong;
 
 /** The library in {@code image:}, beside the other ways to run a command in the same container. */
 final class CommandsScenario implements Scenario {
     private static final int ROUNDS = 10;
-    private static final long BULK_BYTES = 500_000_000;
-    private static final String BULK = "dd if=/dev/zero bs=1000000 count=500 2>/dev/null";
 
     @Override
     public void run(Path scratch, Report report) throws Exception {
@@ -95,26 +89,15 @@ final class CommandsScenario implements Scenario {
     }
 
     private static void bulk(Sandbox sandbox, String container, Report report) throws Exception {
+        var flood = new Flood(500);
         var library = new Samples();
         var cli = new Samples();
         for (int round = 0; round < 5; round++) {
-            library.take(1, () -> {
-                var count = new AtomicLong();
-                var unused = sandbox.start(Command.of(BULK), (stream, bytes) -> count.addAndGet(bytes.length))
-                        .await();
-                Tools.check(count.get() == BULK_BYTES, "the library lost output");
-            });
-            cli.take(1, () -> {
-                Process process = new ProcessBuilder("docker", "exec", container, "sh", "-c", BULK).start();
-                try (InputStream stdout = process.getInputStream()) {
-                    Tools.check(
-                            stdout.transferTo(OutputStream.nullOutputStream()) == BULK_BYTES,
-                            "docker exec lost output");
-                }
-            });
+            library.take(1, () -> flood.through(sandbox));
+            cli.take(1, () -> flood.through("docker", "exec", container, "sh", "-c", flood.script()));
         }
-        report.figure("500 MB of output, library", BULK_BYTES / 1e3 / library.median(), "MB/s");
-        report.figure("500 MB of output, docker exec", BULK_BYTES / 1e3 / cli.median(), "MB/s");
+        flood.report(report, "library", library);
+        flood.report(report, "docker exec", cli);
         report.atLeast("Library's rate / docker exec's", cli.median() / library.median(), 0.8);
     }
 

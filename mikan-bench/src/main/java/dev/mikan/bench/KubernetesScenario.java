@@ -1,6 +1,5 @@
 package dev.mikan.bench;
 
-import dev.mikan.Command;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
 import dev.mikan.text.Hex;
@@ -9,14 +8,12 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
 /** {@code kubernetes:} beside {@code kubectl exec}, and what each running sandbox costs mikan. */
 final class KubernetesScenario implements Scenario {
     private static final int ROUNDS = 10;
     private static final int FLEET = 20;
-    private static final long BULK_BYTES = 500_000_000;
 
     private final String kubeconfig = Tools.rig("k8s").resolve("kubeconfig").toString();
 
@@ -55,17 +52,11 @@ final class KubernetesScenario implements Scenario {
         report.atLeast("kubectl exec / library median", cli.median() / library.median(), 15);
     }
 
-    /** Several times the heap, so it also shows that memory stays flat. */
     private static void bulk(Sandbox sandbox, Report report) throws Exception {
-        var count = new AtomicLong();
+        var flood = new Flood(500);
         var time = new Samples();
-        Command flood = Command.of("dd if=/dev/zero bs=1000000 count=500 2>/dev/null");
-        time.take(
-                1,
-                () -> sandbox.start(flood, (stream, bytes) -> count.addAndGet(bytes.length))
-                        .await());
-        Tools.check(count.get() == BULK_BYTES, "the library lost output");
-        report.figure("500 MB of output", BULK_BYTES / 1e3 / time.median(), "MB/s");
+        time.take(1, () -> flood.through(sandbox));
+        flood.report(report, "library", time);
     }
 
     private static void fleet(Sandboxes sandboxes, Report report) throws Exception {

@@ -1,33 +1,28 @@
 package dev.mikan.bench;
 
-import dev.mikan.state.PrivateFiles;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * The entry point of scripts/soak. mikan itself is killed only in the first half, so that one process lives through the
- * second, and what it holds can be compared between two checkpoints.
+ * second, and what it holds can be compared between checkpoints.
  */
 public final class Soak {
     private static final List<String> IDS =
             IntStream.range(0, 20).mapToObj(n -> "soak" + n).toList();
+    /** In tenths of the run. */
+    private static final int FIRST_CHECKPOINT = 6;
+
     private static final String SETTINGS = "{\"sandbox\": {\"memory\": " + '"' + SoakConversation.MEMORY + '"'
             + ", \"boost\": {\"memory\": " + '"' + SoakConversation.BOOSTED_MEMORY + '"' + "}}}";
-
-    /** What mikan holds when every sandbox is stopped. Threads include the virtual ones. */
-    private record Checkpoint(int threads, int descriptors, double liveHeapMb, double residentMb) {}
 
     private final Server server;
     private final Ledger ledger = new Ledger();
@@ -57,10 +52,13 @@ public final class Soak {
             conversation.begin();
         }
         work(length.dividedBy(2), true);
-        work(length.dividedBy(10), false);
-        Checkpoint early = checkpoint();
-        work(length.multipliedBy(4).dividedBy(10), false);
-        Checkpoint late = checkpoint();
+        var checkpoints = new ArrayList<Holdings>();
+        for (int tenth = FIRST_CHECKPOINT; tenth <= 10; tenth++) {
+            work(length.dividedBy(10), false);
+            checkpoints.add(checkpoint(tenth == FIRST_CHECKPOINT || tenth == 10));
+        }
+        Holdings early = checkpoints.getFirst();
+        Holdings late = checkpoints.getLast();
 
         ledger.reportTo(report);
         report.atMost("Containers beyond one a conversation", (double) (lines("docker", "ps", "-aq") - IDS.size()), 0);
@@ -71,10 +69,17 @@ public final class Soak {
         growth(report, "Descriptors", early.descriptors(), late.descriptors(), 8);
         growth(report, "Live heap, MB,", early.liveHeapMb(), late.liveHeapMb(), 4);
         growth(report, "Resident memory, MB,", early.residentMb(), late.residentMb(), 32);
+        for (int n = 1; n < checkpoints.size(); n++) {
+            report.figure(
+                    "Live heap at " + 10 * (FIRST_CHECKPOINT + n) + "%",
+                    checkpoints.get(n).liveHeapMb(),
+                    "MB");
+        }
+        late.gainsSince(early, 5).forEach(gain -> report.count("Bytes gained by " + gain.getKey(), gain.getValue()));
     }
 
     private static void growth(Report report, String what, double early, double late, double allowed) {
-        report.figure(what + " at 60% of the run", early, "");
+        report.figure(what + " at " + 10 * FIRST_CHECKPOINT + "% of the run", early, "");
         report.atMost(what + " gained by its end", late - early, allowed);
     }
 
@@ -125,32 +130,19 @@ public final class Soak {
                 .waitFor();
     }
 
-    private Checkpoint checkpoint() throws Exception {
+    /** What mikan holds with every sandbox stopped. */
+    private Holdings checkpoint(boolean rested) throws Exception {
         for (SoakConversation conversation : conversations) {
             conversation.audit();
         }
         for (String id : IDS) {
             var unused = server.send("POST", Server.conversation(id) + "/stop", new byte[0]);
         }
-        // Idle connections and pool threads time out within a minute or so.
-        Thread.sleep(Duration.ofSeconds(70));
-        Path dump = Tools.scratch("threads").resolve("dump.txt");
-        jcmd("Thread.dump_to_file", dump.toString());
-        int threads = (int) Files.readAllLines(dump).stream()
-                .filter(line -> line.startsWith("#"))
-                .count();
-        Matcher total = Pattern.compile("Total\\s+\\d+\\s+(\\d+)").matcher(jcmd("GC.class_histogram"));
-        Tools.check(total.find(), "jcmd gave no histogram");
-        return new Checkpoint(
-                threads,
-                PrivateFiles.entries(Path.of("/proc/" + server.pid() + "/fd")).size(),
-                Long.parseLong(total.group(1)) / 1e6,
-                server.status("VmRSS") * 1024 / 1e6);
-    }
-
-    private String jcmd(String... command) throws IOException, InterruptedException {
-        Stream<String> target = Stream.of(System.getProperty("java.home") + "/bin/jcmd", String.valueOf(server.pid()));
-        return Tools.run(Stream.concat(target, Stream.of(command)).toArray(String[]::new));
+        if (rested) {
+            // Idle connections and pool threads time out within a minute or so.
+            Thread.sleep(Duration.ofSeconds(70));
+        }
+        return Holdings.of(server);
     }
 
     private static long lines(String... command) throws IOException, InterruptedException {

@@ -1,23 +1,17 @@
 package dev.mikan.bench;
 
-import dev.mikan.Command;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
 import dev.mikan.text.Hex;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 
 /** The library in {@code firecracker:}, beside {@code ssh} to the same server. */
 final class SshScenario implements Scenario {
     private static final int ROUNDS = 10;
-    private static final long BULK_BYTES = 200_000_000;
-    private static final String BULK = "head -c " + BULK_BYTES + " /dev/zero";
 
     @Override
     public List<String> rigs() {
@@ -73,24 +67,14 @@ final class SshScenario implements Scenario {
     }
 
     private static void bulk(Sandbox sandbox, String config, Report report) throws Exception {
+        var flood = new Flood(200);
         var library = new Samples();
         var cli = new Samples();
         for (int round = 0; round < 3; round++) {
-            library.take(1, () -> {
-                var count = new AtomicLong();
-                var unused = sandbox.start(Command.of(BULK), (stream, bytes) -> count.addAndGet(bytes.length))
-                        .await();
-                Tools.check(count.get() == BULK_BYTES, "the library lost output");
-            });
-            cli.take(1, () -> {
-                try (InputStream stdout = new ProcessBuilder("ssh", "-F", config, "vm", BULK)
-                        .start()
-                        .getInputStream()) {
-                    Tools.check(stdout.transferTo(OutputStream.nullOutputStream()) == BULK_BYTES, "ssh lost output");
-                }
-            });
+            library.take(1, () -> flood.through(sandbox));
+            cli.take(1, () -> flood.through("ssh", "-F", config, "vm", flood.script()));
         }
-        report.figure("200 MB of output, library", BULK_BYTES / 1e3 / library.median(), "MB/s");
-        report.figure("200 MB of output, ssh", BULK_BYTES / 1e3 / cli.median(), "MB/s");
+        flood.report(report, "library", library);
+        flood.report(report, "ssh", cli);
     }
 }
