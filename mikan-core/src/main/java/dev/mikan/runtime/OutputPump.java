@@ -5,6 +5,7 @@ import dev.mikan.Outcome;
 import dev.mikan.Output;
 import dev.mikan.OutputListener;
 import dev.mikan.backend.Invocation;
+import dev.mikan.backend.Monitor;
 import dev.mikan.backend.StopSignal;
 import dev.mikan.text.Text;
 import java.nio.ByteBuffer;
@@ -12,8 +13,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
-import java.util.concurrent.locks.Condition;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,8 +33,7 @@ final class OutputPump implements Invocation.Sink {
 
     private final OutputListener listener;
     private final StopSignal stop;
-    private final ReentrantLock lock = new ReentrantLock();
-    private final Condition changed = lock.newCondition();
+    private final Monitor monitor = new Monitor();
     private final Deque<Chunk> queue = new ArrayDeque<>();
     private int queued;
     private boolean delivering;
@@ -44,15 +43,13 @@ final class OutputPump implements Invocation.Sink {
     OutputPump(OutputListener listener, StopSignal stop) {
         this.listener = listener;
         this.stop = stop;
-        stop.onRaise(() -> locked(changed::signalAll));
+        stop.onRaise(monitor::wake);
     }
 
     @Override
     public void accept(Output stream, byte[] bytes, int offset, int length) {
-        locked(() -> {
-            while (queued >= QUEUE_BYTES && stop.reason().isEmpty()) {
-                changed.awaitUninterruptibly();
-            }
+        monitor.change(() -> {
+            monitor.await(() -> queued < QUEUE_BYTES || stop.reason().isPresent());
             dropping |= queued >= QUEUE_BYTES_WHEN_STOPPING;
             if (!dropping) {
                 queue.add(new Chunk(stream, ByteBuffer.wrap(Arrays.copyOfRange(bytes, offset, offset + length))));
@@ -67,14 +64,9 @@ final class OutputPump implements Invocation.Sink {
 
     /** Waits for the listener to catch up, and returns whether it got everything. Throws if it failed. */
     boolean finish() {
-        lock.lock();
-        try {
-            while (delivering && stop.reason().isEmpty()) {
-                changed.awaitUninterruptibly();
-            }
-            for (long left = GRACE.toNanos(); delivering && left > 0; ) {
-                left = changed.awaitNanos(left);
-            }
+        return monitor.call(() -> {
+            monitor.await(() -> !delivering || stop.reason().isPresent());
+            boolean caughtUp = monitor.await(() -> !delivering, GRACE.toNanos());
             if (failure != null) {
                 throw failure instanceof RuntimeException own
                         ? own
@@ -84,56 +76,39 @@ final class OutputPump implements Invocation.Sink {
                                         + "), so the command was ended.",
                                 failure);
             }
-            dropping |= delivering;
+            dropping |= !caughtUp;
             queue.clear();
             return !dropping;
-        } catch (InterruptedException e) {
-            throw new IllegalStateException("A command's own thread must not be interrupted", e);
-        } finally {
-            lock.unlock();
-        }
+        });
     }
 
     private void deliver() {
         try {
-            for (Chunk chunk = next(); chunk != null; chunk = next()) {
-                listener.onOutput(chunk.stream(), chunk.bytes().array());
+            for (Optional<Chunk> chunk = next(); chunk.isPresent(); chunk = next()) {
+                listener.onOutput(chunk.get().stream(), chunk.get().bytes().array());
             }
         } catch (Exception | AssertionError e) {
-            locked(() -> {
+            monitor.change(() -> {
                 failure = e instanceof Exception own ? own : new IllegalStateException(e);
                 dropping = true;
                 delivering = false;
-                changed.signalAll();
             });
             stop.raise(new Outcome.Cancelled());
         }
     }
 
-    private @Nullable Chunk next() {
-        lock.lock();
-        try {
+    private Optional<Chunk> next() {
+        return monitor.call(() -> {
             Chunk chunk = queue.poll();
             delivering = chunk != null;
             queued -= chunk == null ? 0 : weight(chunk.bytes().capacity());
-            changed.signalAll();
-            return chunk;
-        } finally {
-            lock.unlock();
-        }
+            monitor.wake();
+            return Optional.ofNullable(chunk);
+        });
     }
 
     /** Counts a chunk's objects too, so that a flood of single bytes is bounded like any other. */
     private static int weight(int length) {
         return length + 96;
-    }
-
-    private void locked(Runnable work) {
-        lock.lock();
-        try {
-            work.run();
-        } finally {
-            lock.unlock();
-        }
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.mikan.Output;
 import dev.mikan.backend.Invocation;
+import dev.mikan.backend.Monitor;
 import dev.mikan.text.Hex;
 import dev.mikan.text.Text;
 import java.util.EnumMap;
@@ -15,8 +16,6 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.locks.Condition;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -51,8 +50,7 @@ final class Round {
     private final Side stderr;
     private final Runnable onReady;
     private final Consumer<String> onFault;
-    private final ReentrantLock lock = new ReentrantLock();
-    private final Condition changed = lock.newCondition();
+    private final Monitor monitor = new Monitor();
     private final Map<Mark, Integer> heard = new EnumMap<>(Mark.class);
     private final AtomicReference<String> noise = new AtomicReference<>("");
     private final AtomicBoolean announced = new AtomicBoolean();
@@ -68,8 +66,8 @@ final class Round {
         this.onFault = onFault;
     }
 
-    String token() {
-        return shellToken + nonce;
+    String nonce() {
+        return nonce;
     }
 
     /** A command with which the fresh shell sends a mark. */
@@ -88,7 +86,7 @@ final class Round {
 
     /** Records that the shell is beyond use. The first reason stands. */
     void fail(String reason) {
-        change(() -> fault = fault == null ? reason : fault);
+        monitor.change(() -> fault = fault == null ? reason : fault);
     }
 
     Optional<String> fault() {
@@ -116,23 +114,17 @@ final class Round {
 
     /** The number that came with a mark, if the mark was heard. */
     OptionalInt heard(Mark mark) {
-        lock.lock();
-        try {
-            Integer number = heard.get(mark);
-            return number == null ? OptionalInt.empty() : OptionalInt.of(number);
-        } finally {
-            lock.unlock();
-        }
+        return monitor.call(() -> heard.containsKey(mark) ? OptionalInt.of(heard.get(mark)) : OptionalInt.empty());
     }
 
     /** Makes ready to hear a mark again. */
     void forget(Mark mark) {
-        change(() -> heard.remove(mark));
+        monitor.change(() -> heard.remove(mark));
     }
 
     /** Makes the waiters look at their conditions again. */
     void wake() {
-        change(() -> {});
+        monitor.wake();
     }
 
     /** Waits for a mark, a fault or the time limit, and returns whether it was the mark. */
@@ -142,27 +134,7 @@ final class Round {
 
     /** Waits for a condition, a fault or the time limit, and returns whether the condition holds. */
     boolean await(BooleanSupplier condition, long nanos) {
-        lock.lock();
-        try {
-            for (long left = nanos; !condition.getAsBoolean() && fault == null && left > 0; ) {
-                left = changed.awaitNanos(left);
-            }
-            return condition.getAsBoolean();
-        } catch (InterruptedException e) {
-            throw new IllegalStateException("A runner's threads must not be interrupted", e);
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    private void change(Runnable update) {
-        lock.lock();
-        try {
-            update.run();
-            changed.signalAll();
-        } finally {
-            lock.unlock();
-        }
+        return monitor.await(() -> condition.getAsBoolean() || fault != null, nanos) && condition.getAsBoolean();
     }
 
     /** One stream. Only what lies between its "ready" and its "end" is the command's. */
@@ -214,7 +186,7 @@ final class Round {
         }
 
         private void record(Mark mark, int number) {
-            change(() -> {
+            monitor.change(() -> {
                 if (stream == Output.STDOUT) {
                     heard.put(mark, number);
                 }

@@ -3,6 +3,7 @@ package dev.mikan.shell;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.mikan.Command;
 import dev.mikan.MikanException;
 import dev.mikan.Output;
 import dev.mikan.backend.GuestScript;
@@ -68,8 +69,8 @@ final class Shell implements ShellConnector.Receiver {
         }
         send(
                 first,
-                SUPERVISOR + "mikan_serve " + token + " " + first.token()
-                        + (connector.hasOwnCgroup() ? " cgroup" : " ''") + "; exit\n");
+                SUPERVISOR + "mikan_serve " + token + " " + first.nonce() + " " + Command.quote(CommandScript.ENDING)
+                        + (connector.hasOwnCgroup() ? " cgroup" : "") + "; exit\n");
         if (first.await(first::ready, START_LIMIT.toNanos())) {
             return;
         }
@@ -98,8 +99,9 @@ final class Shell implements ShellConnector.Receiver {
         return opening.equals(kept);
     }
 
+    /** The number of lines in this text once a newline is added. */
     static int countLines(String text) {
-        int count = 0;
+        int count = 1;
         for (int at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) {
             count++;
         }
@@ -186,9 +188,9 @@ final class Shell implements ShellConnector.Receiver {
         String ending = "\n";
         if (repeated && !lastOpening.equals(kept)) {
             kept = lastOpening;
-            ending = " " + (countLines(kept) + 1) + "\n" + kept + "\n";
+            ending = " " + countLines(kept) + "\n" + kept + "\n";
         }
-        write(("done\nnext " + next.token() + ending).getBytes(UTF_8));
+        write(("done\nnext " + next.nonce() + ending).getBytes(UTF_8));
     }
 
     @SuppressWarnings("ReferenceEquality")

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.mikan.MikanException;
 import dev.mikan.Outcome;
 import dev.mikan.backend.Invocation;
+import dev.mikan.backend.Monitor;
 import dev.mikan.backend.NotStartedException;
 import dev.mikan.backend.Runner;
 import dev.mikan.backend.ShellConnector;
@@ -17,9 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 public final class ShellPool implements Runner {
     /** With two, one makes its next command's processes while the other runs. */
     private static final int KEPT_IDLE = 2;
+
+    /** Commands that come back to back outrun two shells. A third costs about this many commands to open. */
+    private static final int STREAK = 32;
 
     /** A shell that takes longer than this to come back is probably held by a background child. */
     private static final long RETURN_NANOS = Duration.ofMillis(50).toNanos();
@@ -54,8 +56,7 @@ public final class ShellPool implements Runner {
     }
 
     private final ShellConnector connector;
-    private final ReentrantLock lock = new ReentrantLock();
-    private final Condition changed = lock.newCondition();
+    private final Monitor monitor = new Monitor();
 
     /** The shells opened since the last reset, oldest first. */
     private final Map<Shell, Slot> shells = new LinkedHashMap<>();
@@ -66,12 +67,12 @@ public final class ShellPool implements Runner {
     private final Shell.Owner owner = new Shell.Owner() {
         @Override
         public void onReady(Shell shell) {
-            update(() -> shells.replace(shell, new Slot(State.READY)));
+            monitor.change(() -> shells.replace(shell, new Slot(State.READY)));
         }
 
         @Override
         public void onLost(Shell shell) {
-            update(() -> {
+            monitor.change(() -> {
                 // One that never opened is reported, and removed, by the thread that opens it.
                 Slot slot = shells.get(shell);
                 if (slot != null && slot.state() != State.OPENING) {
@@ -83,6 +84,10 @@ public final class ShellPool implements Runner {
     };
 
     private int waiters;
+
+    /** How many commands in a row have taken the last shell that was ready. */
+    private long drained;
+
     private boolean inDoubt;
     private boolean usedBefore;
     private boolean trimming;
@@ -101,7 +106,7 @@ public final class ShellPool implements Runner {
     }
 
     private Outcome run(Invocation invocation, Predicate<String> elsewhere) {
-        Shell shell = take(invocation.stop());
+        Shell shell = take(invocation.stop()).orElse(null);
         if (shell == null) {
             return invocation.stop().reason().orElseThrow();
         }
@@ -132,30 +137,22 @@ public final class ShellPool implements Runner {
 
     @Override
     public void warm() {
-        lock.lock();
-        try {
+        monitor.change(() -> {
             if (count(State.OPENING) == shells.size()) {
                 var unused = awaitReady(new StopSignal());
             }
-        } finally {
-            lock.unlock();
-        }
+        });
     }
 
     @Override
     public boolean connected() {
-        lock.lock();
-        try {
-            return !inDoubt && count(State.OPENING) < shells.size();
-        } finally {
-            lock.unlock();
-        }
+        return monitor.call(() -> !inDoubt && count(State.OPENING) < shells.size());
     }
 
     @Override
     public void reset() {
         var idle = new ArrayList<Shell>();
-        update(() -> {
+        monitor.change(() -> {
             idle.addAll(shells.keySet());
             idle.removeAll(running);
             shells.clear();
@@ -168,7 +165,7 @@ public final class ShellPool implements Runner {
     @Override
     public void close() {
         var busy = new ArrayList<Shell>();
-        update(() -> {
+        monitor.change(() -> {
             closed = true;
             busy.addAll(running);
         });
@@ -176,35 +173,38 @@ public final class ShellPool implements Runner {
         busy.forEach(Shell::close);
     }
 
-    /** A shell that is known to be alive, or null if the signal was raised first. */
-    private @Nullable Shell take(StopSignal stop) {
-        Shell shell;
-        lock.lock();
-        try {
-            shell = awaitReady(stop);
-            if (shell == null) {
-                return null;
-            }
-            shells.put(shell, new Slot(State.BUSY));
-            running.add(shell);
-            // A process that runs a single command has no use for a spare.
-            if (usedBefore && count(State.READY) + coming() == 0) {
-                open();
-            }
-            usedBefore = true;
-        } finally {
-            lock.unlock();
+    /** A shell that is known to be alive, unless the signal was raised first. */
+    private Optional<Shell> take(StopSignal stop) {
+        Optional<Shell> shell = monitor.call(() -> {
+            Optional<Shell> ready = awaitReady(stop);
+            ready.ifPresent(this::occupy);
+            return ready;
+        });
+        shell.ifPresent(this::checkAlive);
+        return shell;
+    }
+
+    private void occupy(Shell shell) {
+        shells.put(shell, new Slot(State.BUSY));
+        running.add(shell);
+        drained = count(State.READY) == 0 ? drained + 1 : 0;
+        // A process that runs a single command has no use for a spare.
+        if (usedBefore && drained > 0 && coming() < (drained > STREAK ? 2 : 1)) {
+            open();
         }
+        usedBefore = true;
+    }
+
+    private void checkAlive(Shell shell) {
         if (System.nanoTime() - lastHeard > TRUST_NANOS && !shell.ask("ping", Mark.PONG)) {
             giveBack(shell, false);
             throw new NotStartedException(
                     "Could not reach the sandbox: " + shell.round().fault().orElseThrow() + ". Check that it runs.",
                     null);
         }
-        return shell;
     }
 
-    private @Nullable Shell awaitReady(StopSignal stop) {
+    private Optional<Shell> awaitReady(StopSignal stop) {
         long failuresBefore = failures;
         waiters++;
         try {
@@ -216,7 +216,7 @@ public final class ShellPool implements Runner {
                 // The oldest, so that the shells opened for a burst go unused and are trimmed.
                 for (Map.Entry<Shell, Slot> entry : shells.entrySet()) {
                     if (entry.getValue().state() == State.READY) {
-                        return entry.getKey();
+                        return Optional.of(entry.getKey());
                     }
                 }
                 if (failures != failuresBefore) {
@@ -225,29 +225,24 @@ public final class ShellPool implements Runner {
                 if (coming() < waiters) {
                     open();
                 }
-                var unused = changed.awaitNanos(RETURN_NANOS / 2);
+                var unused = monitor.await(
+                        () -> count(State.READY) > 0 || failures != failuresBefore || closed, RETURN_NANOS / 2);
             }
-            return null;
-        } catch (InterruptedException e) {
-            throw new IllegalStateException("A runner's threads must not be interrupted", e);
+            return Optional.empty();
         } finally {
             waiters--;
         }
     }
 
     private void giveBack(Shell shell, boolean sound) {
-        boolean keep;
-        lock.lock();
-        try {
+        boolean keep = monitor.call(() -> {
             running.remove(shell);
-            keep = sound && shells.replace(shell, new Slot(State.RETURNING)) != null;
-            if (!keep) {
+            startTrimming();
+            if (!sound) {
                 shells.remove(shell);
             }
-            startTrimming();
-        } finally {
-            lock.unlock();
-        }
+            return shells.replace(shell, new Slot(State.RETURNING)) != null;
+        });
         if (keep) {
             lastHeard = System.nanoTime();
             shell.recycle();
@@ -263,7 +258,7 @@ public final class ShellPool implements Runner {
             try {
                 shell.connect(connector);
             } catch (RuntimeException e) {
-                update(() -> {
+                monitor.change(() -> {
                     if (shells.remove(shell) != null) {
                         lastFailure = e;
                         failures++;
@@ -286,8 +281,7 @@ public final class ShellPool implements Runner {
         for (boolean more = true; more; ) {
             LockSupport.parkNanos(TRIM_AFTER.toNanos() / 2);
             var surplus = new ArrayList<Shell>();
-            lock.lock();
-            try {
+            more = monitor.call(() -> {
                 int ready = 0;
                 for (Map.Entry<Shell, Slot> entry : shells.entrySet()) {
                     Slot slot = entry.getValue();
@@ -299,10 +293,8 @@ public final class ShellPool implements Runner {
                 }
                 surplus.forEach(shells::remove);
                 trimming = shells.size() > KEPT_IDLE || count(State.RETURNING) > 0;
-                more = trimming;
-            } finally {
-                lock.unlock();
-            }
+                return trimming;
+            });
             surplus.forEach(Shell::close);
         }
     }
@@ -324,15 +316,5 @@ public final class ShellPool implements Runner {
             count += slot.state() == state ? 1 : 0;
         }
         return count;
-    }
-
-    private void update(Runnable change) {
-        lock.lock();
-        try {
-            change.run();
-            changed.signalAll();
-        } finally {
-            lock.unlock();
-        }
     }
 }

@@ -97,14 +97,15 @@ final class ShellRun {
                         + (invocation.stdin().isPresent() ? Round.say(Mark.GO) : "exec </dev/null")
                         + "; unset OLDPWD mikan_mark; ";
         String opening = CommandScript.opening(preamble, invocation.env());
+        String body = CommandScript.body(invocation.script(), tag);
         boolean kept = shell.keeps(opening);
-        String script = (kept ? "" : opening) + CommandScript.rest(invocation.script(), tag);
-        String begin = "begin " + leader() + " " + tag + (kept ? "\nkept\n" : "\n");
-        boolean asLines = script.length() <= LONGEST_AS_LINES;
-        shell.send(round, asLines ? begin + "lines " + Shell.countLines(script) + "\n" + script : begin);
+        String lines = kept ? body : opening + body;
+        boolean asLines = lines.length() <= LONGEST_AS_LINES;
+        String script = "script " + Shell.countLines(lines) + (kept ? " kept\n" : "\n");
+        shell.send(round, "begin " + leader() + " " + tag + "\n" + (asLines ? script + lines + "\n" : ""));
         if (!asLines || invocation.stdin().isPresent()) {
             Thread.startVirtualThread(() -> {
-                if (asLines || sendScript(script.getBytes(UTF_8))) {
+                if (asLines || sendScript((opening + body + CommandScript.ENDING).getBytes(UTF_8))) {
                     invocation.stdin().ifPresent(this::sendInput);
                 }
             });

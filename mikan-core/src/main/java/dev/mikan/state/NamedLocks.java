@@ -6,6 +6,7 @@ import dev.mikan.text.Hex;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
+import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -150,6 +151,9 @@ public final class NamedLocks {
             if (lock == null) {
                 try {
                     lock = channel.tryLock(position(name), 1, shared);
+                } catch (OverlappingFileLockException e) {
+                    // A copy of this class from another class loader holds it.
+                    return Optional.empty();
                 } catch (IOException e) {
                     throw PrivateFiles.failure("lock", path, e);
                 }

@@ -94,7 +94,7 @@ mikan_end_tree() {
     sleep 2 >/dev/null 3>&- &
     timer=$!
     while mikan_tree_lives && kill -0 "$timer"; do sleep 0.03 || sleep 1; done
-    kill -KILL "$timer"
+    kill -KILL "$timer" && wait "$timer"
     mikan_add_tagged || :
     for _ in 1 2 3 4 5 6 7 8 9 10; do
         mikan_kill_tree

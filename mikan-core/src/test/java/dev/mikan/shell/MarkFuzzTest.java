@@ -19,7 +19,8 @@ public class MarkFuzzTest extends FuzzTarget {
         var round = new Round(
                 MarkScannerTest.TOKEN, () -> {}, fault -> assertThat(fault).isNotBlank());
         round.sendOutputTo((output, bytes, offset, length) -> assertThat(length).isPositive());
-        byte[] bytes = stream.replace("þ", "ÿ" + round.token()).getBytes(ISO_8859_1);
+        byte[] bytes =
+                stream.replace("þ", "ÿ" + MarkScannerTest.TOKEN + round.nonce()).getBytes(ISO_8859_1);
         round.accept(Output.STDOUT, bytes, 0, bytes.length);
         round.accept(Output.STDERR, bytes, 0, bytes.length);
         assertThat(round.noise() + round.missingTools()).doesNotContainPattern("\\p{Cc}");

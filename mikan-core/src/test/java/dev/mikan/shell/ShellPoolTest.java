@@ -1,5 +1,6 @@
 package dev.mikan.shell;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -23,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
@@ -106,7 +108,7 @@ class ShellPoolTest {
             pool.run(new Run(chatter + "/err) >/dev/null &", Map.of()).invocation);
             // Past the number of rounds that one cat serves.
             for (int i = 0;
-                    i < 80 || Files.notExists(directory.resolve("out")) || Files.notExists(directory.resolve("err"));
+                    i < 400 || Files.notExists(directory.resolve("out")) || Files.notExists(directory.resolve("err"));
                     i++) {
                 var run = new Run(
                         "cat; echo $?", Map.of(), Optional.of(new ByteArrayInputStream(new byte[i % 9 == 0 ? 1 : 0])));
@@ -114,6 +116,58 @@ class ShellPoolTest {
                 assertThat(run.output()).isEqualTo((i % 9 == 0 ? "\0" : "") + "0\n");
             }
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"sh", "bash"})
+    void aNameThatTheShellKeepsForItselfCostsNeitherTheCommandNorTheOtherVariables(String shell) throws IOException {
+        var env = new TreeMap<>(Map.of("A", "first", "OPTIND", "x", "PPID", "1", "UID", "1000", "Z", "last"));
+        try (ShellPool pool = pool(shell, TOOLS)) {
+            var run = new Run("sh -c 'echo $A $Z' 2>/dev/null", env);
+            assertThat(pool.run(run.invocation)).isEqualTo(new Outcome.Exited(0));
+            assertThat(run.output()).isEqualTo("first last\n");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"sh", "bash", WITHOUT_REUSE})
+    void aCommandInheritsNoDescriptorButItsThreeStreams(String shell) throws IOException {
+        try (ShellPool pool = pool(shell, TOOLS)) {
+            for (int i = 0; i < 6; i++) {
+                var run = new Run("for n in 3 4 5 6 7 8 9; do [ ! -e /dev/fd/$n ] || echo $n; done", Map.of());
+                assertThat(pool.run(run.invocation)).isEqualTo(new Outcome.Exited(0));
+                assertThat(run.output()).isEmpty();
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"sh", "bash", WITHOUT_REUSE})
+    void closingThePoolLeavesNoProcessInTheGuest(String shell) throws IOException {
+        assumeTrue(Files.exists(Path.of("/proc/self/environ")), "there is no /proc");
+        try (ShellPool pool = pool(shell, TOOLS)) {
+            for (int i = 0; i < 20; i++) {
+                pool.run(
+                        new Run("true", Map.of(), Optional.of(new ByteArrayInputStream(new byte[i << 13]))).invocation);
+            }
+            assertThat(guestProcesses()).isNotEmpty();
+        }
+        Awaitility.await().until(() -> guestProcesses().isEmpty());
+    }
+
+    /** The processes that have this test's PATH. */
+    private List<Long> guestProcesses() {
+        return ProcessHandle.allProcesses()
+                .map(ProcessHandle::pid)
+                .filter(pid -> {
+                    try {
+                        return Files.readString(Path.of("/proc/" + pid + "/environ"), ISO_8859_1)
+                                .contains("PATH=" + directory);
+                    } catch (IOException gone) {
+                        return false;
+                    }
+                })
+                .toList();
     }
 
     @Test
