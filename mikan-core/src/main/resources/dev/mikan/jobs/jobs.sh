@@ -43,9 +43,29 @@ describe() {
     printf '%s\n' "$1 $state $status ${6:-0} $started $label"
 }
 
-# The job's first process, in a session of its own. It prints its id, then runs the script that is on its stdin.
+# The job's first process, in a session of its own. It prints its id, then runs the script that is on its stdin. Its
+# text is one line, because is_running reads no further.
+#
+# The script gets a pipe and not the file, which "echo >/dev/stderr" would truncate. The status waits under the tag's
+# name until the pipe is drained, or for a second if a background child holds it open.
 # shellcheck disable=SC2016
-keeper='trap : HUP INT TERM; echo $$; exec >/dev/null; sh -s 4>>"$2/output"; echo $? >"$2/status"'
+{
+    publish='mv "$2/$1" "$2/status"'
+    run='trap : HUP INT TERM; sh -s 4>&1 >/dev/null; echo $? >"$2/$1"; exec >/dev/null'
+    backstop='[ -e "$2/killed" ] || { sleep 1; '$publish'; }'
+    record='trap "" HUP INT TERM; cat >>"$2/output" || cat'
+    keeper='trap : HUP INT TERM; echo $$; exec >/dev/null; '"{ $run; $backstop & } | { $record; }; $publish"
+}
+
+# Deletes all but the 100 jobs that ended last. One that only looks lost may be running in another process's sandbox.
+forget_old() {
+    ended=0
+    # shellcheck disable=SC2012 # ids hold no line breaks
+    ls -t "$jobs" | while read -r old; do
+        [ -s "$jobs/$old/status" ] || [ -e "$jobs/$old/killed" ] || continue
+        [ $((ended += 1)) -le 100 ] || rm -rf "${jobs:?}/$old"
+    done
+}
 
 in_new_session() {
     if command -v setsid >/dev/null; then exec setsid "$@"; else exec perl -MPOSIX -e 'setsid; exec @ARGV' "$@"; fi
@@ -56,6 +76,7 @@ start) # ID TAG STARTED LABEL, with the script on stdin
     script=$(cat) || exit
     ! is_running "$job" || exit 71
     (umask 077 && rm -rf "$job" && mkdir -p "$job" && : >"$job/output") || exit
+    forget_old
     pid=$(
         exec 2>/dev/null
         printf '%s\n' "$script" | in_new_session sh -c "$keeper" mikan-job "$4" "$job" &

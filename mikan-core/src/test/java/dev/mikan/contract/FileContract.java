@@ -175,6 +175,18 @@ public abstract class FileContract extends CommandContract {
     }
 
     @Case
+    void aJobThatWritesToAStreamByItsPathLosesNothingAndEndsThoughItsChildLives() {
+        Jobs jobs = sandbox().jobs();
+        String script = "sleep 300 & echo a; echo b >/dev/stderr; echo c >/dev/stdout; exit 3";
+        String id = jobs.start(Command.of(script)).id();
+        eventually(() -> jobs.get(id).state() != Job.State.RUNNING);
+        assertThat(jobs.get(id).exitCode()).hasValue(3);
+        var output = new ByteArrayOutputStream();
+        jobs.output(id, 0, output);
+        assertThat(output.toString(UTF_8)).isEqualTo("a\nb\nc\n");
+    }
+
+    @Case
     void aJobIsFoundByTheNextMikanAndKilledWithItsChildren() throws Exception {
         String id = unique();
         try (Sandboxes first = open()) {
