@@ -19,8 +19,9 @@ stage)
     if [ -e "$path" ]; then
         [ -f "$path" ] || exit 72
         [ -w "$path" ] || exit 73
-        [ -w "$directory" ] || staged=$apart
         umask 077
+        # Not [ -w ]: BusyBox says that root can write anywhere, even with no capabilities.
+        (: >"$beside") 2>/dev/null || staged=$apart
     elif [ ! -d "$directory" ]; then
         mkdir -p "$directory" || exit 74
     fi
@@ -40,8 +41,15 @@ commit)
         chmod "${old% *}" "$staged" || exit
     fi
     [ "$staged" = "$beside" ] && mv -f "$staged" "$path" 2>/dev/null && exit
-    # Nothing can be renamed over a mount point. The content is whole by now, so it is copied in.
-    cat "$staged" >"$path" && rm -f "$staged"
+    # Nothing can be renamed over a mount point. The content is whole by now, so it is copied in. If it does not fit,
+    # the old content goes back, which did.
+    (umask 077 && cat "$path" >"$staged.old") || { rm -f "$staged.old" && exit 1; }
+    if cat "$staged" >"$path"; then
+        rm -f "$staged" "$staged.old"
+    else
+        cat "$staged.old" >"$path" && rm -f "$staged.old"
+        exit 1
+    fi
     ;;
 discard) rm -f "$beside" "$apart" ;;
 esac

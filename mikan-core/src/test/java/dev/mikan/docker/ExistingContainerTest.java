@@ -48,6 +48,23 @@ class ExistingContainerTest extends OnEngine {
                 "no-such-program");
     }
 
+    @Alongside
+    void aFileThatIsWrittenInPlaceStaysWholeWhenItsDiskIsFull() {
+        here.afterwards("rm", "-f", here.id);
+        here.rig.cli(("run -d --init --network=none --cap-drop=ALL --tmpfs /workspace:size=64k --name " + here.id + " "
+                        + here.image + " sleep 600")
+                .split(" ", -1));
+        Sandbox sandbox = open(here.id).conversation("D1");
+        output(sandbox, "mkdir closed; echo old > closed/file; chmod 555 closed");
+
+        assertRefused(Kind.UNAVAILABLE, () -> sandbox.files().write("closed/file", new byte[200_000]), "No space");
+        assertThat(output(sandbox, "cat closed/file; find /tmp -name '.mikan-tmp-*'"))
+                .isEqualTo("old");
+        sandbox.files().write("closed/file", new byte[] {'n', 'e', 'w'});
+        assertThat(output(sandbox, "cat closed/file; find /tmp -name '.mikan-tmp-*'"))
+                .isEqualTo("new");
+    }
+
     private String create(String... command) {
         here.afterwards("rm", "-f", here.id);
         return here.rig.cli(Stream.concat(
