@@ -10,7 +10,6 @@ import dev.mikan.backend.GuestLayout;
 import dev.mikan.backend.Placement;
 import dev.mikan.backend.Runner;
 import dev.mikan.shell.ShellPool;
-import dev.mikan.text.Hex;
 import dev.mikan.text.Text;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -22,8 +21,6 @@ import java.util.Set;
 
 /** Runs commands through open shells where the bridge carries them, and through {@code POST /exec} where it does not. */
 final class CloudflareBackend implements Backend {
-    private static final int LONGEST_ID = 63;
-    private static final int HASH_DIGITS = 20;
     private static final Duration REST_AFTER = Duration.ofMinutes(1);
 
     private final String id;
@@ -70,15 +67,6 @@ final class CloudflareBackend implements Backend {
         return Collections.unmodifiableSet(capabilities);
     }
 
-    /** {@code ID-KEY}. One that is too long ends in three hyphens, which no key holds, and a hash of the whole. */
-    static String sandboxId(String id, String key) {
-        String plain = id + "-" + key;
-        return plain.length() <= LONGEST_ID
-                ? plain
-                : plain.substring(0, LONGEST_ID - HASH_DIGITS - 3) + "---"
-                        + Hex.sha256(id + "/" + key).substring(0, HASH_DIGITS);
-    }
-
     @Override
     public Set<Capability> capabilities() {
         return capabilities(shells);
@@ -91,7 +79,7 @@ final class CloudflareBackend implements Backend {
 
     @Override
     public Runner runner(Placement placement) {
-        String sandbox = sandboxId(id, placement.key());
+        var sandbox = RemoteSandbox.of(id, placement.key());
         return shells
                 ? new RestingRunner(new ShellPool(receiver -> SocketShell.open(bridge, sandbox, receiver)), REST_AFTER)
                 : new ExecRunner(bridge, sandbox);

@@ -24,17 +24,18 @@ final class ExecCalls {
 
     private static final String PROGRAM = "sh -c 'mikan_self=$1; shift; eval \"$mikan_self\"' sh "
             + Command.quote(GuestScript.processTree()
+                    .then(RemoteSandbox.CLAIM)
                     .then(GuestScript.load(ExecCalls.class, "exec-call.sh"))
                     .text());
 
     private final Bridge bridge;
-    private final String sandbox;
+    private final RemoteSandbox sandbox;
     private final String id = Hex.random(16);
 
     /** A state such as {@code running}, the word after it, and the output that came along. */
     record Report(String state, String detail, List<byte[]> streams) {}
 
-    ExecCalls(Bridge bridge, String sandbox) {
+    ExecCalls(Bridge bridge, RemoteSandbox sandbox) {
         this.bridge = bridge;
         this.sandbox = sandbox;
     }
@@ -46,11 +47,15 @@ final class ExecCalls {
 
     /** Starts the container if it sleeps, and returns a name for this life of it. */
     String wake() throws IOException {
-        String life = call("wake").detail();
+        Report report = call("wake", sandbox.name(), sandbox.owner());
+        if (report.state().equals("taken")) {
+            throw new MikanException(Kind.CONFLICT, sandbox.taken() + ".");
+        }
+        String life = report.detail();
         if (!life.matches("[0-9a-f]{32}")) {
             throw new MikanException(
                     Kind.UNAVAILABLE,
-                    "mikan cannot keep its file /tmp/.mikan-life in " + sandbox
+                    "mikan cannot keep its file /tmp/.mikan-life in " + sandbox.name()
                             + ". Check the room in /tmp, or let it sleep.");
         }
         return life;
@@ -64,11 +69,11 @@ final class ExecCalls {
             env.put("MIKAN_PIECE_" + env.size(), Base64.getEncoder().encodeToString(piece));
         }
         return parse(bridge.exec(
-                sandbox, command(verb, Stream.concat(Stream.of(env.size()), Stream.of(arguments))), env));
+                sandbox.name(), command(verb, Stream.concat(Stream.of(env.size()), Stream.of(arguments))), env));
     }
 
     Report call(String verb, Object... arguments) throws IOException {
-        return parse(bridge.exec(sandbox, command(verb, Stream.of(arguments)), Map.of()));
+        return parse(bridge.exec(sandbox.name(), command(verb, Stream.of(arguments)), Map.of()));
     }
 
     private String command(String verb, Stream<Object> arguments) {
@@ -85,7 +90,7 @@ final class ExecCalls {
             String cause = reply.stderr().isBlank() ? "it ended with " + reply.code() : Text.line(reply.stderr());
             throw bridge.failure(
                     Kind.UNAVAILABLE,
-                    "did not run mikan's script in " + sandbox + ": " + cause
+                    "did not run mikan's script in " + sandbox.name() + ": " + cause
                             + ". Check the Worker, and the room in /tmp.");
         }
         String[] words = (lines.getFirst() + " ").split(" ", -1);

@@ -10,11 +10,11 @@ import java.io.IOException;
 /** Runs commands over a bridge that has only {@code POST /exec}. It holds nothing open. */
 final class ExecRunner implements Runner {
     private final Bridge bridge;
-    private final String sandbox;
+    private final RemoteSandbox sandbox;
     /** The container's life that was last seen, or empty. Each command checks it, so no call is needed to trust it. */
     private volatile String life = "";
 
-    ExecRunner(Bridge bridge, String sandbox) {
+    ExecRunner(Bridge bridge, RemoteSandbox sandbox) {
         this.bridge = bridge;
         this.sandbox = sandbox;
     }
@@ -35,7 +35,9 @@ final class ExecRunner implements Runner {
             return new ExecCalls(bridge, sandbox).wake();
         } catch (IOException e) {
             throw new NotStartedException(
-                    "Could not start the sandbox " + sandbox + ": " + Text.reason(e) + ". Check the Worker's log.", e);
+                    "Could not start the sandbox " + sandbox.name() + ": " + Text.reason(e)
+                            + ". Check the Worker's log.",
+                    e);
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.mikan.cloudflare;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.mikan.Output;
 import dev.mikan.backend.ShellConnector;
 import dev.mikan.text.Text;
@@ -49,11 +51,13 @@ final class SocketShell implements ShellConnector.Channel, WebSocket.Listener {
         this.sending = opened;
     }
 
-    static SocketShell open(Bridge bridge, String sandbox, ShellConnector.Receiver receiver) throws IOException {
+    static SocketShell open(Bridge bridge, RemoteSandbox sandbox, ShellConnector.Receiver receiver) throws IOException {
         var shell = new SocketShell(receiver);
-        shell.opened.complete(bridge.shell(sandbox, shell));
+        shell.opened.complete(bridge.shell(sandbox.name(), shell));
         Thread.ofVirtual().name("mikan-bridge-shell").start(shell::deliver);
         shell.beatLater();
+        byte[] claim = sandbox.claimOrExit().getBytes(UTF_8);
+        shell.write(claim, 0, claim.length);
         return shell;
     }
 

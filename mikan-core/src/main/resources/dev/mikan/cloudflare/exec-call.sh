@@ -120,7 +120,8 @@ mikan_supervise() {
 mikan_life=/tmp/.mikan-life
 
 case $mikan_verb in
-wake)
+wake) # SANDBOX ID
+    mikan_claim "$1" "$2" || { mikan_answer taken && exit; }
     (set -C && echo "$mikan_id" >"$mikan_life") 2>/dev/null
     mikan_answer awake "$(cat "$mikan_life")"
     ;;

@@ -39,7 +39,7 @@ import tools.jackson.databind.json.JsonMapper;
 /** The client against a bridge that misbehaves. */
 class BridgeFaultsTest {
     private static final String TOKEN = "a-token-for-this-test";
-    private static final Pattern CALL = Pattern.compile("' (\\w+) ([0-9a-f]{32})[ \\w]*$");
+    private static final Pattern CALL = Pattern.compile("' (\\w+) ([0-9a-f]{32})[ \\w-]*$");
 
     @TempDir
     Path directory;

@@ -61,8 +61,8 @@ class NamesTest {
 
     @Test
     void anIdThatFitsIsTheOriginals() {
-        assertThat(CloudflareBackend.sandboxId("My_bot", "d123")).isEqualTo("My_bot-d123");
-        assertThat(CloudflareBackend.sandboxId("b".repeat(14), "k".repeat(48)))
+        assertThat(RemoteSandbox.of("My_bot", "d123").name()).isEqualTo("My_bot-d123");
+        assertThat(RemoteSandbox.of("b".repeat(14), "k".repeat(48)).name())
                 .doesNotContain("--")
                 .hasSize(63);
     }
@@ -74,7 +74,7 @@ class NamesTest {
                 .flatMap(id -> IntStream.rangeClosed(0, 47)
                         .boxed()
                         .flatMap(length -> Stream.of("k".repeat(length) + "1", "k".repeat(length) + "2"))
-                        .map(key -> CloudflareBackend.sandboxId(id, key)))
+                        .map(key -> RemoteSandbox.of(id, key).name()))
                 .toList();
         assertThat(ids).doesNotHaveDuplicates().allMatch(id -> id.matches("\\w[\\w-]{0,61}\\w"));
     }

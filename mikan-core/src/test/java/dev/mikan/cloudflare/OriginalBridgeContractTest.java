@@ -8,7 +8,6 @@ import dev.mikan.MikanException.Kind;
 import dev.mikan.Result;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
-import dev.mikan.contract.RemoteContract;
 import dev.mikan.testing.BridgeRig;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
@@ -16,20 +15,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A bridge with only {@code GET /health} and {@code POST /exec}, which runs one call at a time. */
-class OriginalBridgeContractTest extends RemoteContract {
+class OriginalBridgeContractTest extends BridgeContract {
     @Override
     protected void configure(Sandboxes.Builder builder) throws IOException {
         builder.mode("cloudflare:original").environment(BridgeRig.require().original());
-    }
-
-    @Override
-    protected void killSandbox(Sandbox sandbox) throws IOException {
-        BridgeRig.require().kill("original-" + sandbox.key());
-    }
-
-    @Override
-    protected void cleanUp() throws IOException {
-        BridgeRig.require().killAll();
     }
 
     @Test

@@ -10,7 +10,6 @@ import dev.mikan.MikanException.Kind;
 import dev.mikan.Outcome;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
-import dev.mikan.contract.RemoteContract;
 import dev.mikan.testing.BridgeRig;
 import dev.mikan.testing.Wire;
 import java.io.IOException;
@@ -24,20 +23,10 @@ import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 /** The example Worker under workerd, with the real SDK. Only the container is a stand-in. */
-class WorkerContractTest extends RemoteContract {
+class WorkerContractTest extends BridgeContract {
     @Override
     protected void configure(Sandboxes.Builder builder) throws IOException {
         builder.mode("cloudflare:worker").environment(BridgeRig.require().worker());
-    }
-
-    @Override
-    protected void killSandbox(Sandbox sandbox) throws IOException {
-        BridgeRig.require().kill("worker-" + sandbox.key());
-    }
-
-    @Override
-    protected void cleanUp() throws IOException {
-        BridgeRig.require().killAll();
     }
 
     @Test
