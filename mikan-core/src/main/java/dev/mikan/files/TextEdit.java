@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.text.Needle;
 import dev.mikan.text.Text;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
@@ -24,12 +25,16 @@ final class TextEdit {
         if (oldText.isEmpty()) {
             throw new MikanException(Kind.INVALID, "The text to replace is empty. Give some, or write the whole file.");
         }
+        if (!UTF_8.newEncoder().canEncode(oldText) || !UTF_8.newEncoder().canEncode(newText)) {
+            throw new MikanException(
+                    Kind.INVALID, "The old or the new text holds half of a surrogate pair. Give whole characters.");
+        }
         // In Latin-1 each byte is one character, so the string's search and splice work on bytes.
         String bytes = new String(content, ISO_8859_1);
         for (Charset charset : charsets(content, oldText + newText)) {
             for (UnaryOperator<String> ends : List.<UnaryOperator<String>>of(text -> text, TextEdit::withCrlf)) {
                 String sought = encode(ends.apply(oldText), charset);
-                int count = count(bytes, sought);
+                int count = count(content, new Needle(sought.getBytes(ISO_8859_1)));
                 if (count > 1) {
                     throw refused(path, count, "Add the lines around it, so that it matches once.");
                 }
@@ -62,30 +67,17 @@ final class TextEdit {
         return new String(text.getBytes(charset), ISO_8859_1);
     }
 
-    /** Counts overlapping matches too, since either could be the one that was meant. Linear in both lengths. */
-    private static int count(String text, String sought) {
-        var fallback = new int[sought.length() + 1];
-        fallback[0] = -1;
-        for (int i = 0; i < sought.length(); i++) {
-            fallback[i + 1] = advance(sought, fallback, fallback[i], sought.charAt(i));
-        }
+    /** Counts overlapping matches too, since either could be the one that was meant. */
+    private static int count(byte[] content, Needle sought) {
         int count = 0;
-        for (int i = 0, matched = 0; i < text.length(); i++) {
-            matched = advance(sought, fallback, matched, text.charAt(i));
+        int matched = 0;
+        for (byte next : content) {
+            matched = sought.advance(matched, next);
             if (matched == sought.length()) {
                 count++;
-                matched = fallback[matched];
             }
         }
         return count;
-    }
-
-    private static int advance(String sought, int[] fallback, int matched, char next) {
-        int length = matched;
-        while (length >= 0 && sought.charAt(length) != next) {
-            length = fallback[length];
-        }
-        return length + 1;
     }
 
     private static MikanException refused(String path, int count, String fix) {

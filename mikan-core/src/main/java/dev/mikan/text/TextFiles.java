@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
+import java.util.function.Predicate;
 
 /** Reads text files as editors and shells save them. */
 public final class TextFiles {
@@ -41,12 +42,17 @@ public final class TextFiles {
 
     /** The text without {@link #isSpace} at its ends. */
     public static String trim(String text) {
+        return trim(text, TextFiles::isSpace);
+    }
+
+    /** The text without these characters at its ends. */
+    public static String trim(String text, Predicate<Character> space) {
         int start = 0;
         int end = text.length();
-        while (start < end && isSpace(text.charAt(start))) {
+        while (start < end && space.test(text.charAt(start))) {
             start++;
         }
-        while (start < end && isSpace(text.charAt(end - 1))) {
+        while (start < end && space.test(text.charAt(end - 1))) {
             end--;
         }
         return text.substring(start, end);

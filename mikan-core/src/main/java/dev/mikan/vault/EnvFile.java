@@ -3,6 +3,7 @@ package dev.mikan.vault;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.EnvName;
+import dev.mikan.text.TextFiles;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
@@ -106,15 +107,7 @@ final class EnvFile {
 
     /** Trims what JavaScript trims, as 0.5.3 did. */
     private static String trim(String text) {
-        int start = 0;
-        int end = text.length();
-        while (start < end && isSpace(text.charAt(start))) {
-            start++;
-        }
-        while (start < end && isSpace(text.charAt(end - 1))) {
-            end--;
-        }
-        return text.substring(start, end);
+        return TextFiles.trim(text, EnvFile::isSpace);
     }
 
     private static boolean isSpace(char c) {

@@ -26,4 +26,11 @@ class TextEditTest {
         assertThatThrownBy(() -> TextEdit.apply("ababa".getBytes(UTF_8), "aba", "x", "f"))
                 .hasMessageContaining("2 times");
     }
+
+    @Test
+    void halfACharacterIsNeverTakenForAQuestionMark() {
+        byte[] content = "why?".getBytes(UTF_8);
+        assertThatThrownBy(() -> TextEdit.apply(content, "\ud83d", "x", "f")).hasMessageContaining("surrogate");
+        assertThatThrownBy(() -> TextEdit.apply(content, "why", "\ud83d", "f")).hasMessageContaining("surrogate");
+    }
 }
