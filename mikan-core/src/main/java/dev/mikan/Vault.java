@@ -17,6 +17,7 @@ public interface Vault {
     /** The variables' names, sorted. */
     List<String> envNames();
 
+    /** Stores a variable, in place of one of that name. {@link EnvName} has the rules for both parts. */
     void putEnv(String name, String value);
 
     /** Stores all of the variables, or none. */
@@ -44,6 +45,6 @@ public interface Vault {
     /** Returns whether the file was there. */
     boolean removeFile(String name);
 
-    /** A mask for the values stored now. */
+    /** A mask for the variables' values and the text files that are stored now. */
     SecretMask mask();
 }

@@ -1,5 +1,7 @@
 package dev.mikan.vault;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.mikan.EnvName;
 import dev.mikan.Event;
 import dev.mikan.MikanException;
@@ -13,6 +15,7 @@ import dev.mikan.vault.VaultDirectory.NewFile;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -23,6 +26,7 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A vault on disk, with the values that the public {@link Vault} never gives out. Safe for use from several threads
@@ -33,6 +37,7 @@ import java.util.stream.Stream;
  */
 public final class StoredVault implements Vault {
     private static final int LARGEST_IMPORT = 8 << 20;
+    private static final int MOST_MASKED_FILE_BYTES = 1 << 20;
 
     private final StateDirectory state;
     private final String name;
@@ -40,9 +45,12 @@ public final class StoredVault implements Vault {
     private final Supplier<Optional<StoredVault>> defaultProfile;
     private final Runnable beforeChange;
     private final Consumer<Event> events;
-    private volatile Parsed parsed = new Parsed(ByteBuffer.allocate(0), Map.of(), new ValueMask(Map.of()));
+    private volatile Parsed parsed = new Parsed(ByteBuffer.allocate(0), Map.of());
+    private volatile @Nullable Masked masked;
 
-    private record Parsed(ByteBuffer content, Map<String, String> variables, SecretMask mask) {}
+    private record Parsed(ByteBuffer content, Map<String, String> variables) {}
+
+    private record Masked(Parsed env, List<CredentialFile> files, SecretMask mask) {}
 
     StoredVault(
             StateDirectory state,
@@ -174,7 +182,30 @@ public final class StoredVault implements Vault {
 
     @Override
     public SecretMask mask() {
-        return injectable(visible()).mask();
+        VaultDirectory source = visible();
+        Parsed env = injectable(source);
+        List<CredentialFile> files = source.files();
+        Masked known = masked;
+        if (known == null || !known.env().equals(env) || !known.files().equals(files)) {
+            known = new Masked(env, files, new ValueMask(env.variables(), maskable(files)));
+            masked = known;
+        }
+        return known.mask();
+    }
+
+    /** The texts of as many files as fit, smallest first: a mask takes five times their size in memory. */
+    private static Map<String, String> maskable(List<CredentialFile> files) {
+        var texts = new TreeMap<String, String>();
+        long room = MOST_MASKED_FILE_BYTES;
+        for (CredentialFile file : files.stream()
+                .sorted(Comparator.comparingLong(CredentialFile::size))
+                .toList()) {
+            if (file.size() <= Math.min(room, EnvName.MAX_VALUE_BYTES)) {
+                room -= file.size();
+                file.read().ifPresent(bytes -> texts.put(file.name(), new String(bytes, UTF_8)));
+            }
+        }
+        return texts;
     }
 
     boolean exists() {
@@ -279,7 +310,7 @@ public final class StoredVault implements Vault {
                             "The vault " + name + " has a variable that commands do not get. " + e.getMessage()));
                 }
             });
-            known = new Parsed(content, Collections.unmodifiableMap(variables), new ValueMask(variables));
+            known = new Parsed(content, Collections.unmodifiableMap(variables));
             parsed = known;
         }
         return known;

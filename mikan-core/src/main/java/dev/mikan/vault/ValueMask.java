@@ -3,6 +3,7 @@ package dev.mikan.vault;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.SecretMask;
+import dev.mikan.text.Needle;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -23,16 +24,20 @@ final class ValueMask implements SecretMask {
     private final List<Secret> secrets = new ArrayList<>();
     private final boolean[] firstBytes = new boolean[256];
 
-    ValueMask(Map<String, String> variables) {
-        variables.forEach((name, value) -> {
-            // Commands drop a final newline so readily that the value must be known without it.
-            String core = value.strip().length() >= SHORTEST ? value.strip() : value;
-            if (core.codePointCount(0, core.length()) >= SHORTEST) {
-                var secret = new Secret(name, core.getBytes(UTF_8));
-                secrets.add(secret);
-                firstBytes[secret.bytes[0] & 0xff] = true;
-            }
-        });
+    /** Both maps go from a name to its text. */
+    ValueMask(Map<String, String> variables, Map<String, String> files) {
+        variables.forEach(this::add);
+        files.forEach(this::add);
+    }
+
+    private void add(String name, String value) {
+        // Commands drop a final newline so readily that the value must be known without it.
+        String core = value.strip().length() >= SHORTEST ? value.strip() : value;
+        if (core.codePointCount(0, core.length()) >= SHORTEST) {
+            byte[] bytes = core.getBytes(UTF_8);
+            secrets.add(new Secret(name, new Needle(bytes)));
+            firstBytes[bytes[0] & 0xff] = true;
+        }
     }
 
     @Override
@@ -54,30 +59,7 @@ final class ValueMask implements SecretMask {
         return secrets.isEmpty() ? target : new Masking(target);
     }
 
-    /** A value with its Knuth-Morris-Pratt table, so that no output makes the search slow. */
-    private static final class Secret {
-        final byte[] label;
-        final byte[] bytes;
-        final int[] fallback;
-
-        Secret(String name, byte[] bytes) {
-            this.label = ("[masked " + name + "]").getBytes(UTF_8);
-            this.bytes = bytes;
-            this.fallback = new int[bytes.length + 1];
-            for (int length = 2; length <= bytes.length; length++) {
-                fallback[length] = advance(fallback[length - 1], bytes[length - 1]);
-            }
-        }
-
-        /** How much of the value is matched after one more byte. */
-        int advance(int matched, byte next) {
-            int length = matched;
-            while (length > 0 && bytes[length] != next) {
-                length = fallback[length];
-            }
-            return bytes[length] == next ? length + 1 : 0;
-        }
-    }
+    private record Secret(String name, Needle value) {}
 
     /** A stretch of the stream to hide, by offsets from its start. */
     private record Hidden(long start, long end, Secret secret) {}
@@ -127,11 +109,11 @@ final class ValueMask implements SecretMask {
             longestMatch = 0;
             for (int i = 0; i < matched.length; i++) {
                 Secret secret = secrets.get(i);
-                matched[i] = secret.advance(matched[i], next);
-                if (matched[i] == secret.bytes.length) {
-                    hide(new Hidden(seen - matched[i], seen, secret));
-                    matched[i] = secret.fallback[matched[i]];
+                int length = secret.value().advance(matched[i], next);
+                if (length == secret.value().length()) {
+                    hide(new Hidden(seen - length, seen, secret));
                 }
+                matched[i] = secret.value().open(length);
                 longestMatch = Math.max(longestMatch, matched[i]);
             }
         }
@@ -158,7 +140,7 @@ final class ValueMask implements SecretMask {
                     passed = end;
                 } else {
                     if (passed == next.start()) {
-                        target.write(next.secret().label);
+                        target.write(("[masked " + next.secret().name() + "]").getBytes(UTF_8));
                     }
                     passed = Math.min(limit, next.end());
                     if (passed == next.end()) {

@@ -202,6 +202,31 @@ class StoredVaultTest {
     }
 
     @Test
+    void aFilesTextIsMaskedLikeAValueUntilItIsRotatedOrRemoved() {
+        String first = "-----BEGIN KEY-----\nfirst\n-----END KEY-----\n";
+        String second = first.replace("first", "other");
+        vault.putEnv("key", "a-variable");
+        vault.putFile("key", first.getBytes(UTF_8));
+        assertThat(vault.mask().apply(first + "a-variable")).isEqualTo("[masked key]\n[masked key]");
+
+        vault.putFile("key", second.getBytes(UTF_8));
+        assertThat(vault.mask().apply(first + second)).isEqualTo(first + "[masked key]\n");
+        vault.removeFile("key");
+        assertThat(vault.mask().apply(second)).isEqualTo(second);
+    }
+
+    @Test
+    void largeFilesNeverCrowdASmallOneOutOfTheMask() {
+        for (char letter = 'a'; letter <= 'i'; letter++) {
+            vault.putFile(
+                    "large-" + letter, String.valueOf(letter).repeat(128_000).getBytes(UTF_8));
+        }
+        vault.putFile("small", "12345678".getBytes(UTF_8));
+        assertThat(vault.mask().apply("12345678 " + "h".repeat(128_000))).isEqualTo("[masked small] [masked large-h]");
+        assertThat(vault.mask().apply("i".repeat(128_000))).hasSize(128_000);
+    }
+
+    @Test
     void twoFilesCannotShareAPlace() {
         vault.putFile(".ssh/id", KEY);
         assertThatThrownBy(() -> vault.putFile("other", KEY, "~/.ssh/id")).hasMessageContaining("clashes with");

@@ -18,7 +18,8 @@ import net.jqwik.api.constraints.IntRange;
 
 class ValueMaskTest {
     private static final SecretMask MASK = new ValueMask(
-            Map.of("A", "abababab", "B", "ababababcc", "C", "ccabccab", "SHORT", "1234567", "U", "蜜柑蜜柑蜜柑蜜柑\n"));
+            Map.of("A", "abababab", "B", "ababababcc", "C", "ccabccab", "SHORT", "1234567", "U", "蜜柑蜜柑蜜柑蜜柑\n"),
+            Map.of());
 
     @Example
     void valuesOfEightCharactersOrMoreAreReplacedByTheirNames() {
