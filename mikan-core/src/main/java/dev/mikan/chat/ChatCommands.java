@@ -11,9 +11,10 @@ import java.util.regex.Pattern;
 
 /** Recognises chat commands, so that every front door has the same ones. */
 public final class ChatCommands {
-    private static final Pattern COMMAND = Pattern.compile(
-            "/(?:pi-)?(sandbox|login)(?:@[\\w.-]+)?(?:\\s+(.*?))??(?:\\s+@[\\w.-]+)?",
-            Pattern.CASE_INSENSITIVE | Pattern.DOTALL);
+    private static final Pattern COMMAND =
+            Pattern.compile("/(?:pi-)?(sandbox|login)(?:@[\\w.-]+)?(?=\\s|$)", Pattern.CASE_INSENSITIVE);
+    private static final Pattern TRAILING_BOT = Pattern.compile("@[\\w.-]+$");
+    private static final Pattern SPACE = Pattern.compile("\\s+");
     private static final int LONGEST = 1000;
 
     private final SandboxCommand sandbox;
@@ -28,11 +29,14 @@ public final class ChatCommands {
     public Optional<String> handle(ConversationId id, Sandbox target, ChatMessage message) {
         String text = message.text().strip();
         Matcher command = COMMAND.matcher(text);
-        if (text.length() > LONGEST || !command.matches()) {
+        if (!command.lookingAt()) {
             return Optional.empty();
         }
-        List<String> arguments =
-                command.group(2) == null ? List.of() : List.of(command.group(2).split("\\s+", -1));
+        // However long, it is a command: what follows /login may be a pasted secret, which must not go on to a model.
+        String rest = text.substring(command.end(), Math.min(text.length(), command.end() + LONGEST));
+        List<String> arguments = SPACE.splitAsStream(TRAILING_BOT.matcher(rest).replaceFirst(""))
+                .filter(word -> !word.isEmpty())
+                .toList();
         try {
             return Optional.of(
                     command.group(1).equalsIgnoreCase("login")

@@ -33,7 +33,7 @@ public final class LoginCommand {
     }
 
     /** The reply to {@code /login} followed by these words. A refusal is a reply too. */
-    public String handle(ConversationId id, List<String> arguments, ChatMessage message) {
+    String handle(ConversationId id, List<String> arguments, ChatMessage message) {
         if (!message.isPrivate()) {
             return "/login works only in a private chat, because anyone who sees its link can use it. Send it to me"
                     + " in a direct message.";

@@ -26,7 +26,7 @@ public final class SandboxCommand {
     }
 
     String handle(Sandbox sandbox, List<String> arguments, ChatMessage message) {
-        return switch (String.join(" ", arguments).toLowerCase(Locale.ROOT).replaceFirst("@[\\w.-]+$", "")) {
+        return switch (String.join(" ", arguments).toLowerCase(Locale.ROOT)) {
             case "", "status" -> describe(sandbox.status());
             case "boost" -> boost(sandbox);
             case "private" -> mount(sandbox, WorkspaceMount.PRIVATE);
