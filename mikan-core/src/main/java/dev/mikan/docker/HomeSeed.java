@@ -1,8 +1,11 @@
 package dev.mikan.docker;
 
 import dev.mikan.state.PrivateFiles;
+import dev.mikan.tar.Modes;
+import dev.mikan.tar.TarEntry;
+import dev.mikan.tar.TarReader;
 import dev.mikan.text.Text;
-import java.io.BufferedInputStream;
+import java.io.Closeable;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -13,17 +16,24 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.FileTime;
-import java.nio.file.attribute.PosixFilePermission;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** Fills a new home with what the image has in its own, so that the mount hides no tool that was installed there. */
-final class HomeSeed {
-    private HomeSeed() {}
+final class HomeSeed implements TarReader.Entries, Closeable {
+    private final Path root;
+    /** The image is not trusted. Symbolic links are made last, so nothing is ever written through one. */
+    private final Map<Path, String> links = new LinkedHashMap<>();
+
+    private @Nullable Incoming incoming;
+
+    private record Incoming(Path path, TarEntry entry, OutputStream content) {}
+
+    private HomeSeed(Path root) {
+        this.root = root;
+    }
 
     /** Does nothing unless the home is empty. It is filled whole or not at all, so a crash only means doing it again. */
     static void plant(Path archive, Path home) {
@@ -33,8 +43,12 @@ final class HomeSeed {
         Path staging = home.resolveSibling(PrivateFiles.TEMPORARY_PREFIX + home.getFileName());
         PrivateFiles.delete(staging);
         PrivateFiles.createDirectories(staging);
-        try (InputStream in = new BufferedInputStream(new FileInputStream(archive.toFile()))) {
-            extract(new TarReader(in), staging);
+        try (InputStream in = new FileInputStream(archive.toFile());
+                var seed = new HomeSeed(staging)) {
+            var reader = new TarReader(seed);
+            in.transferTo(reader);
+            reader.checkWhole();
+            seed.makeLinks();
             if (!PrivateFiles.entries(staging).isEmpty()) {
                 Files.move(staging, home, StandardCopyOption.ATOMIC_MOVE);
             }
@@ -45,38 +59,67 @@ final class HomeSeed {
         }
     }
 
-    /** The image is not trusted. Symbolic links are made last, so nothing is ever written through one. */
-    private static void extract(TarReader archive, Path root) throws IOException {
-        var links = new LinkedHashMap<Path, String>();
-        for (Optional<TarReader.Entry> next = archive.next(); next.isPresent(); next = archive.next()) {
-            TarReader.Entry entry = next.get();
-            Path path = inside(root, entry.name());
-            if (path.equals(root)) {
-                continue;
-            }
-            Files.createDirectories(path.getParent());
-            switch (entry.type()) {
-                case DIRECTORY ->
-                    Files.setPosixFilePermissions(Files.createDirectories(path), permissions(entry.mode() | 0700));
-                case FILE -> {
-                    try (OutputStream out = new FileOutputStream(path.toFile())) {
-                        archive.copyTo(out);
-                    }
-                    Files.setLastModifiedTime(path, FileTime.from(entry.modifiedSeconds(), TimeUnit.SECONDS));
-                    Files.setPosixFilePermissions(path, permissions(entry.mode() | 0400));
-                }
-                case HARD_LINK -> Files.createLink(path, inside(root, entry.link()));
-                case SYMBOLIC_LINK -> links.put(path, entry.link());
-                case OTHER -> {}
-            }
+    @Override
+    public void begin(TarEntry entry) throws IOException {
+        Path path = inside(entry.name());
+        if (path.equals(root)) {
+            return;
         }
+        Files.createDirectories(path.getParent());
+        switch (entry.type()) {
+            case TarEntry.DIRECTORY ->
+                Files.setPosixFilePermissions(Files.createDirectories(path), Modes.permissions(entry.mode() | 0700));
+            case TarEntry.FILE -> incoming = new Incoming(path, entry, new FileOutputStream(path.toFile()));
+            case TarEntry.HARD_LINK -> link(path, inside(entry.link()));
+            case TarEntry.SYMLINK -> links.put(path, entry.link());
+            default -> {}
+        }
+    }
+
+    @Override
+    public void content(byte[] bytes, int offset, int length) throws IOException {
+        if (incoming != null) {
+            incoming.content().write(bytes, offset, length);
+        }
+    }
+
+    @Override
+    public void end() throws IOException {
+        Incoming file = incoming;
+        if (file != null) {
+            close();
+            Files.setLastModifiedTime(file.path(), FileTime.from(file.entry().modified(), TimeUnit.SECONDS));
+            Files.setPosixFilePermissions(
+                    file.path(), Modes.permissions(file.entry().mode() | 0400));
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (incoming != null) {
+            incoming.content().close();
+            incoming = null;
+        }
+    }
+
+    /** The original may be a symbolic link, which is not there yet. */
+    private void link(Path path, Path original) throws IOException {
+        String target = links.get(original);
+        if (target == null) {
+            Files.createLink(path, original);
+        } else {
+            links.put(path, target);
+        }
+    }
+
+    private void makeLinks() throws IOException {
         for (Map.Entry<Path, String> link : links.entrySet()) {
             Files.createSymbolicLink(link.getKey(), path(link.getValue()));
         }
     }
 
     /** Where an entry goes. Every name begins with that of the image's home. */
-    private static Path inside(Path root, String name) throws IOException {
+    private Path inside(String name) throws IOException {
         int slash = name.indexOf('/');
         Path path =
                 root.resolve(path(slash < 0 ? "" : name.substring(slash + 1))).normalize();
@@ -93,13 +136,5 @@ final class HomeSeed {
             throw new IOException(
                     "the image's home holds the name " + Text.quoted(name) + ", which needs a UTF-8 locale", e);
         }
-    }
-
-    private static Set<PosixFilePermission> permissions(int mode) {
-        var text = new StringBuilder();
-        for (int bit = 0; bit < 9; bit++) {
-            text.append((mode & (0400 >> bit)) == 0 ? '-' : "rwx".charAt(bit % 3));
-        }
-        return PosixFilePermissions.fromString(text.toString());
     }
 }

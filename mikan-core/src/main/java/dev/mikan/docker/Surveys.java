@@ -10,12 +10,14 @@ import dev.mikan.docker.engine.Engine;
 import dev.mikan.state.NamedLocks;
 import dev.mikan.state.PrivateFiles;
 import dev.mikan.state.StateDirectory;
+import dev.mikan.tar.TarEntry;
+import dev.mikan.tar.TarReader;
 import dev.mikan.text.Hex;
+import java.io.DataInputStream;
 import java.io.FileNotFoundException;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.io.SyncFailedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,6 +35,7 @@ import java.util.function.Function;
 final class Surveys {
     private static final int KEPT = 4;
     private static final int MOST_LINKS = 8;
+    private static final int LARGEST_FILE = 1 << 20;
     private static final String USUAL_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
     /**
@@ -44,7 +47,7 @@ final class Surveys {
     record Survey(Account account, Optional<Path> passwd, Path home) {}
 
     private interface EntryReader<T> {
-        T read(TarReader archive, InputStream whole) throws IOException;
+        T read(TarEntry first, InputStream rest) throws IOException;
     }
 
     private final Engine engine;
@@ -148,16 +151,23 @@ final class Surveys {
     }
 
     private String read(String id, String file) {
-        return fetch(id, file, (archive, whole) -> new String(archive.record(), UTF_8))
+        return fetch(id, file, (first, rest) -> {
+                    if (first.size() > LARGEST_FILE) {
+                        throw new IOException("the image's " + file + " is over the limit of 1 MiB");
+                    }
+                    byte[] content = new byte[(int) first.size()];
+                    new DataInputStream(rest).readFully(content);
+                    return new String(content, UTF_8);
+                })
                 .orElse("");
     }
 
     private void saveHome(String id, String home, Path file) {
         PrivateFiles.write(file, new byte[0]);
-        var unused = fetch(id, home, (archive, rest) -> {
+        var unused = fetch(id, home, (first, rest) -> {
             try (var out = new FileOutputStream(file.toFile())) {
                 // The entry for the directory itself has been read, and is not needed.
-                archive.copyTo(OutputStream.nullOutputStream());
+                rest.skipNBytes(first.size() + TarEntry.padding(first.size()));
                 long size = rest.transferTo(out);
                 out.getFD().sync();
                 return size;
@@ -173,14 +183,13 @@ final class Surveys {
         for (int links = 0; links < MOST_LINKS; links++) {
             String asked = requireNonNull(target.get());
             Optional<T> found = engine.download(archive(id, asked), body -> {
-                        var archive = new TarReader(body);
-                        Optional<TarReader.Entry> first = archive.next();
-                        if (first.isPresent() && first.get().type() == TarReader.Type.SYMBOLIC_LINK) {
-                            String link = first.get().link();
+                        TarEntry first = TarReader.first(body);
+                        if (first.type() == TarEntry.SYMLINK) {
+                            String link = first.link();
                             target.set(link.startsWith("/") ? link : asked + "/../" + link);
                             return Optional.<T>empty();
                         }
-                        return Optional.of(reader.read(archive, body));
+                        return Optional.of(reader.read(first, body));
                     })
                     .flatMap(Function.identity());
             if (asked.equals(target.get())) {

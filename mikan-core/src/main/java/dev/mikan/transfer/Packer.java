@@ -4,6 +4,8 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.mikan.MikanException;
 import dev.mikan.state.PrivateFiles;
+import dev.mikan.tar.Modes;
+import dev.mikan.tar.TarEntry;
 import dev.mikan.text.Text;
 import java.io.Closeable;
 import java.io.IOException;

@@ -62,7 +62,7 @@ public final class Transfers {
         Scope scope = Scope.of(root, path, othersDirectories);
         var tally = new Tally("Pulling", events);
         try (var unpacker = new Unpacker(scope, tally)) {
-            var archive = new TarReader(unpacker);
+            var archive = new IncomingArchive(unpacker);
             try {
                 check(guest.run(PULL.with(scope.guestPath()), archive), "pull", path);
             } catch (MikanException e) {

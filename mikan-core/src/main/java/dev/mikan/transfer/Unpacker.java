@@ -6,6 +6,9 @@ import static java.util.Objects.requireNonNull;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.state.PrivateFiles;
+import dev.mikan.tar.Modes;
+import dev.mikan.tar.TarEntry;
+import dev.mikan.tar.TarReader;
 import dev.mikan.text.Hex;
 import dev.mikan.text.Text;
 import java.io.IOException;
@@ -28,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * Puts untrusted entries on the host, inside one scope. It goes only through real directories and never replaces one,
  * and it renames each finished file into place, so it writes through no link and leaves no file half written.
  */
-final class Unpacker implements AutoCloseable {
+final class Unpacker implements TarReader.Entries, AutoCloseable {
     private static final Set<PosixFilePermission> PRIVATE_DIRECTORY = PosixFilePermissions.fromString("rwx------");
 
     private final Scope scope;
@@ -48,7 +51,8 @@ final class Unpacker implements AutoCloseable {
         this.tally = tally;
     }
 
-    synchronized void begin(TarEntry entry) {
+    @Override
+    public synchronized void begin(TarEntry entry) {
         List<String> name = inScope(entry.name());
         String shown = String.join("/", name);
         if (name.isEmpty() || scope.isMikans(name) || closed) {
@@ -77,7 +81,8 @@ final class Unpacker implements AutoCloseable {
         }
     }
 
-    synchronized void content(byte[] bytes, int offset, int length) {
+    @Override
+    public synchronized void content(byte[] bytes, int offset, int length) {
         if (incoming != null) {
             try {
                 incoming.content().write(bytes, offset, length);
@@ -88,7 +93,8 @@ final class Unpacker implements AutoCloseable {
         }
     }
 
-    synchronized void end() {
+    @Override
+    public synchronized void end() {
         if (incoming != null) {
             try {
                 incoming.content().close();

@@ -34,7 +34,7 @@ class HomeSeedTest {
         home = PrivateFiles.createDirectories(root.resolve("homes/key"));
         shell("mkdir -p image/" + LONG + " outside; cd image; echo text > " + LONG
                 + "/file; echo tool > tool; chmod 4755 tool;"
-                + " ln -s ./../a-tool link; mkfifo pipe; touch -d @1000 tool; ln tool second");
+                + " ln -s ./../a-tool link; mkfifo pipe; touch -d @1000 tool; ln tool second; ln -P link twin");
     }
 
     @ParameterizedTest
@@ -49,6 +49,7 @@ class HomeSeedTest {
         assertThat(Files.isSameFile(home.resolve("tool"), home.resolve("second")))
                 .isTrue();
         assertThat(Files.readSymbolicLink(home.resolve("link"))).hasToString("./../a-tool");
+        assertThat(Files.readSymbolicLink(home.resolve("twin"))).hasToString("./../a-tool");
         assertThat(home.resolve("pipe")).doesNotExist();
     }
 

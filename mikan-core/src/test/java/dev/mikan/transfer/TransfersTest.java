@@ -13,6 +13,7 @@ import dev.mikan.Outcome;
 import dev.mikan.SandboxFiles.Transfer;
 import dev.mikan.backend.GuestCommands;
 import dev.mikan.state.PrivateFiles;
+import dev.mikan.tar.TarEntry;
 import dev.mikan.testing.Program;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

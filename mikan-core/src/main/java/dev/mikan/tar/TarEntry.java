@@ -1,4 +1,4 @@
-package dev.mikan.transfer;
+package dev.mikan.tar;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -13,26 +13,26 @@ import java.nio.ByteBuffer;
  * @param link a link's target
  * @param modified in seconds since 1970
  */
-record TarEntry(String name, char type, int mode, long size, long modified, String link) {
-    static final int BLOCK = 512;
+public record TarEntry(String name, char type, int mode, long size, long modified, String link) {
+    public static final int BLOCK = 512;
 
-    static final char FILE = '0';
-    static final char HARD_LINK = '1';
-    static final char SYMLINK = '2';
-    static final char DIRECTORY = '5';
-    static final char LONG_NAME = 'L';
+    public static final char FILE = '0';
+    public static final char HARD_LINK = '1';
+    public static final char SYMLINK = '2';
+    public static final char DIRECTORY = '5';
+    public static final char LONG_NAME = 'L';
     static final char LONG_LINK = 'K';
 
     private static final int NAME_BYTES = 100;
     private static final int CHECKSUM = 148;
 
     /** How many zeros fill up the last block of so much content. */
-    static int padding(long size) {
+    public static int padding(long size) {
         return (int) (-size & (BLOCK - 1));
     }
 
     /** In GNU's format, which BusyBox and bsdtar read too. */
-    byte[] encode() {
+    public byte[] encode() {
         var blocks = new ByteArrayOutputStream();
         encodeLong(LONG_LINK, link, blocks);
         encodeLong(LONG_NAME, name, blocks);
@@ -61,7 +61,7 @@ record TarEntry(String name, char type, int mode, long size, long modified, Stri
     }
 
     /** Reads one block. Bytes that are not UTF-8 come out as U+FFFD. */
-    static TarEntry decode(byte[] block) throws IOException {
+    public static TarEntry decode(byte[] block) throws IOException {
         if (number(block, CHECKSUM, 8) != checksum(block)) {
             throw new IOException("a header's checksum is wrong");
         }

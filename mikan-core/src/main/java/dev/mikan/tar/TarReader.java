@@ -1,30 +1,28 @@
-package dev.mikan.transfer;
+package dev.mikan.tar;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.mikan.MikanException;
-import dev.mikan.MikanException.Kind;
-import dev.mikan.text.Text;
 import java.io.ByteArrayOutputStream;
+import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** Takes an untrusted tar stream apart as it arrives. It reads ustar, GNU's long names and pax headers. */
-final class TarReader extends OutputStream {
+public final class TarReader extends OutputStream {
     private static final int LONGEST_EXTENSION = 64 << 10;
     private static final Pattern PAX_RECORD = Pattern.compile("([1-9]\\d{0,5}) ([^=]+)=");
     private static final char PAX = 'x';
     private static final char PAX_GLOBAL = 'g';
 
-    private final Unpacker unpacker;
+    private final Entries entries;
     /** A header, or the content of an extension, while it is incomplete. */
     private final ByteArrayOutputStream gathered = new ByteArrayOutputStream();
     /** What extensions have said about the next entry, by pax's keywords. */
@@ -34,7 +32,15 @@ final class TarReader extends OutputStream {
     private long left = TarEntry.BLOCK;
     private int padding;
     private char extension;
-    private volatile @Nullable MikanException failure;
+
+    /** Is told of each entry in turn: its header, its content in pieces, and its end. */
+    public interface Entries {
+        void begin(TarEntry entry) throws IOException;
+
+        default void content(byte[] bytes, int offset, int length) throws IOException {}
+
+        default void end() throws IOException {}
+    }
 
     private enum Part {
         HEADER,
@@ -44,18 +50,28 @@ final class TarReader extends OutputStream {
         END
     }
 
-    TarReader(Unpacker unpacker) {
-        this.unpacker = unpacker;
+    public TarReader(Entries entries) {
+        this.entries = entries;
     }
 
-    /** Why writing failed, which says more than the command that it cut off. */
-    Optional<MikanException> failure() {
-        return Optional.ofNullable(failure);
+    /** Reads up to the content of the archive's first entry, and not a byte further. */
+    public static TarEntry first(InputStream archive) throws IOException {
+        var found = new ArrayList<TarEntry>();
+        var reader = new TarReader(found::add);
+        while (found.isEmpty()) {
+            byte[] block = archive.readNBytes(TarEntry.BLOCK);
+            if (block.length < TarEntry.BLOCK || reader.part == Part.END) {
+                throw cutShort();
+            }
+            reader.write(block);
+        }
+        return found.getFirst();
     }
 
-    synchronized void checkWhole() {
+    /** Throws unless the mark at the archive's end has arrived. */
+    public void checkWhole() throws IOException {
         if (part != Part.END) {
-            throw failure().orElseGet(() -> damaged(new IOException("it ends too early")));
+            throw cutShort();
         }
     }
 
@@ -64,29 +80,21 @@ final class TarReader extends OutputStream {
         write(new byte[] {(byte) oneByte}, 0, 1);
     }
 
+    /** After a failure the reader is of no further use. */
     @Override
-    public synchronized void write(byte[] bytes, int offset, int length) throws IOException {
-        try {
-            for (int done = 0; done < length && part != Part.END && failure == null; ) {
-                int count = (int) Math.min(length - done, left);
-                if (part == Part.CONTENT) {
-                    unpacker.content(bytes, offset + done, count);
-                } else if (part != Part.PADDING) {
-                    gathered.write(bytes, offset + done, count);
-                }
-                done += count;
-                left -= count;
-                while (left == 0) {
-                    nextPart();
-                }
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+        for (int done = 0; done < length && part != Part.END; ) {
+            int count = (int) Math.min(length - done, left);
+            if (part == Part.CONTENT) {
+                entries.content(bytes, offset + done, count);
+            } else if (part != Part.PADDING) {
+                gathered.write(bytes, offset + done, count);
             }
-        } catch (IOException e) {
-            failure = damaged(e);
-        } catch (MikanException e) {
-            failure = e;
-        }
-        if (failure != null) {
-            throw new IOException(failure);
+            done += count;
+            left -= count;
+            while (left == 0) {
+                nextPart();
+            }
         }
     }
 
@@ -106,7 +114,7 @@ final class TarReader extends OutputStream {
                 expect(Part.PADDING, padding);
             }
             case CONTENT -> {
-                unpacker.end();
+                entries.end();
                 expect(Part.PADDING, padding);
             }
             case PADDING, END -> expect(Part.HEADER, TarEntry.BLOCK);
@@ -123,7 +131,7 @@ final class TarReader extends OutputStream {
             expect(Part.EXTENSION, size);
         } else {
             size = overrides.containsKey("size") ? Long.parseLong(overrides.get("size")) : size;
-            unpacker.begin(new TarEntry(
+            entries.begin(new TarEntry(
                     overrides.getOrDefault("path", header.name()),
                     header.type(),
                     header.mode(),
@@ -169,11 +177,7 @@ final class TarReader extends OutputStream {
         left = bytes;
     }
 
-    private static MikanException damaged(IOException cause) {
-        return new MikanException(
-                Kind.UNAVAILABLE,
-                "Could not pull, because the sandbox's archive cannot be read: " + Text.reason(cause)
-                        + ". Check its tar.",
-                cause);
+    private static IOException cutShort() {
+        return new EOFException("the archive ends too early");
     }
 }
