@@ -9,9 +9,12 @@ import dev.mikan.Sandboxes;
 import dev.mikan.Vault;
 import dev.mikan.state.PrivateFiles;
 import dev.mikan.testing.DockerRig;
+import dev.mikan.testing.Program;
 import dev.mikan.text.Hex;
 import dev.mikan.vault.TestVaults;
+import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -87,6 +90,40 @@ class ContainerCredentialsTest {
         sandbox.vault().removeFile("key");
         assertThat(output(sandbox, "kill -0 " + sleeper + " && test ! -e " + copy + " && ls ~/.ssh"))
                 .isEqualTo("known_hosts\n");
+    }
+
+    /** The client is this machine's, with its libraries. It reaches sshd through two pipes in its own directory. */
+    @ParameterizedTest
+    @ValueSource(strings = {"", "1000:1000"})
+    void sshFindsAndAcceptsADeliveredKeyAndConfiguration(String user) throws IOException {
+        var server = PipedSshd.in(directory);
+        settings("\"network\": \"none\", \"image\": {\"user\": \"" + user + "\"}");
+        Sandbox sandbox = managed(docker.busybox(), "D1");
+        sandbox.vault().putFile(".ssh/id_ed25519", Files.readAllBytes(server.privateKey()));
+        String configuration = """
+                Host server
+                User %s
+                BatchMode yes
+                StrictHostKeyChecking accept-new
+                LogLevel error
+                ProxyCommand sh -c 'cat down & exec cat >up'
+                """.formatted(System.getProperty("user.name"));
+        sandbox.vault().putFile(".ssh/config", configuration.getBytes(UTF_8));
+        sandbox.warm();
+
+        String own = directory.resolve("workspace/D1").toString();
+        String tools = "cd \"$0\"; mkfifo -m 666 up down; mkdir -m 755 tools; ssh=$(command -v ssh);"
+                + " cp $ssh $(ldd $ssh | grep -o '/[^ ]*') tools";
+        Program.run(List.of("sh", "-ec", tools, own), Map.of()).orThrow();
+        Process sshd = new ProcessBuilder("sh", "-c", "exec " + server.command() + " >down <up")
+                .directory(new File(own))
+                .redirectError(directory.resolve("sshd.log").toFile())
+                .start();
+        cleanUps.add(sshd::destroyForcibly);
+
+        String login = "SHELL=/bin/sh tools/ld-*.so.* --library-path tools tools/ssh server echo welcome";
+        assertThat(output(sandbox, login)).endsWith("welcome\n");
+        assertThat(output(sandbox, "cat ~/.ssh/known_hosts")).contains("ssh-ed25519");
     }
 
     @Test

@@ -7,7 +7,6 @@ import static dev.mikan.Capability.VAULT_FILES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.mikan.Capability;
 import dev.mikan.Command;
@@ -333,25 +332,13 @@ class CredentialDeliveryTest {
         assertNoCopyOf("secret-1");
     }
 
-    /** ssh refuses a key that others could read. Its server here is a real sshd on a pipe, with no port. */
+    /** ssh refuses a key that others could read. */
     @ParameterizedTest
     @EnumSource(names = {"MOUNTED", "PROJECTED"})
     void sshLogsInWithADeliveredKey(Way way) throws IOException {
-        assumeTrue(Files.isExecutable(Path.of("/usr/sbin/sshd")), "sshd is not installed (Debian: openssh-server)");
-        for (String key : List.of("id", "host")) {
-            Program.run(List.of("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", root + "/" + key), Map.of())
-                    .orThrow();
-        }
-        Files.writeString(
-                root.resolve("sshd_config"),
-                "HostKey %1$s/host\nAuthorizedKeysFile %1$s/id.pub\nStrictModes no\n".formatted(root));
-        String server = "/usr/sbin/sshd -i -e -f " + root + "/sshd_config";
-        if (StateDirectory.userId() == 0) {
-            // As root it wants /run/sshd, which it gets in a mount namespace of its own.
-            server = "unshare -m sh -c 'mount -t tmpfs none /run && mkdir /run/sshd && exec " + server + "'";
-        }
-        vault.putFile(".ssh/id_ed25519", Files.readAllBytes(root.resolve("id")));
-        vault.putFile(".ssh/config", ("Host server\nProxyCommand " + server + "\n").getBytes(UTF_8));
+        var server = PipedSshd.in(root);
+        vault.putFile(".ssh/id_ed25519", Files.readAllBytes(server.privateKey()));
+        vault.putFile(".ssh/config", ("Host server\nProxyCommand " + server.command() + "\n").getBytes(UTF_8));
         String login = "ssh -F .ssh/config -i .ssh/id_ed25519 -o IdentitiesOnly=yes -o BatchMode=yes"
                 + " -o UserKnownHostsFile=.ssh/known_hosts -o StrictHostKeyChecking=accept-new server echo welcome";
         assertThat(run(delivery(way), login)).endsWith("welcome");
