@@ -113,10 +113,12 @@ public final class Command {
         return Optional.ofNullable(cwd);
     }
 
+    /** Its own variables, without the vault's. */
     public Map<String, String> env() {
         return env;
     }
 
+    /** A new stream over the bytes that were given, or the one stream that was given. */
     public Optional<InputStream> stdin() {
         return Optional.ofNullable(stdin).map(Supplier::get);
     }

@@ -7,11 +7,11 @@ import java.time.Duration;
  * add kinds, so a switch over them needs a default.
  */
 public interface Event {
-    /** A command ended. */
+    /** A command ended. Vault values in {@code command} are masked. */
     record CommandEnded(ConversationId conversation, String command, Outcome outcome, Duration duration)
             implements Event {}
 
-    /** A job began. */
+    /** A job began. Vault values in {@code command} are masked. */
     record JobStarted(ConversationId conversation, String job, String command) implements Event {}
 
     /** A file was changed through {@link SandboxFiles}: {@code write}, {@code edit}, {@code delete} or {@code push}. */
@@ -23,7 +23,14 @@ public interface Event {
     /** A conversation was given another view of the workspace. */
     record MountChanged(ConversationId conversation, WorkspaceMount mount) implements Event {}
 
-    /** A vault changed. {@code vault} is its {@link Vault#name()}, and {@code name} a variable, file or profile. */
+    /**
+     * A vault changed.
+     *
+     * @param vault its {@link Vault#name()}
+     * @param action {@code set} or {@code unset} for a variable, {@code put} or {@code remove} for a file, {@code copy}
+     *     for a profile that was copied into it, and {@code create} or {@code delete} for the vault itself
+     * @param name that variable, file, profile or vault
+     */
     record VaultChanged(String vault, String action, String name) implements Event {}
 
     /** A sandbox went through a transition, for the given reason. */

@@ -9,6 +9,7 @@ import java.util.OptionalInt;
  *
  * @param command the start of its text, with vault values masked
  * @param exitCode present once it has {@link State#EXITED}
+ * @param outputBytes how much it has written so far
  */
 public record Job(String id, String command, State state, OptionalInt exitCode, Instant started, long outputBytes) {
     /** Where a job stands. */

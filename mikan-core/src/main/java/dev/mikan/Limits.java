@@ -11,6 +11,7 @@ import java.util.regex.Pattern;
 
 /** CPU and memory limits. An empty part is unlimited. */
 public record Limits(OptionalDouble cpus, OptionalLong memoryBytes) {
+    /** No limit on either. */
     public static final Limits NONE = new Limits(OptionalDouble.empty(), OptionalLong.empty());
 
     /** The smallest CPU limit that engines take. */

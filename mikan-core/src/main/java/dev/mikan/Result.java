@@ -8,6 +8,7 @@ import java.util.OptionalInt;
 
 /** A finished command with its output. Each stream keeps {@link #MAX_BYTES}: the head and the tail of a longer one. */
 public final class Result {
+    /** The most bytes that are kept of each stream. */
     public static final int MAX_BYTES = 16 << 20;
 
     private final Completion completion;
@@ -47,10 +48,12 @@ public final class Result {
         return new String(stderr, UTF_8);
     }
 
+    /** A copy of stdout, exactly as it was written. */
     public byte[] stdoutBytes() {
         return stdout.clone();
     }
 
+    /** A copy of stderr, exactly as it was written. */
     public byte[] stderrBytes() {
         return stderr.clone();
     }
@@ -60,10 +63,12 @@ public final class Result {
         return truncated;
     }
 
+    /** How long it ran, without the wait for its sandbox or its turn. */
     public Duration duration() {
         return completion.duration();
     }
 
+    /** What the user should know beside the output, such as that the sandbox was replaced. */
     public List<String> notices() {
         return completion.notices();
     }

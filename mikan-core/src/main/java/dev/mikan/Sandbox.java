@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 public interface Sandbox {
     ConversationId id();
 
-    /** The name, unique to this conversation, that its vault and its container go by. */
+    /** The name, unique to this conversation, that its vault and its container go by. Asking records it for good. */
     String key();
 
     /** The absolute path, inside the sandbox, at which commands start. */
@@ -29,10 +29,13 @@ public interface Sandbox {
     /** Starts a command and streams its output. Returns at once. */
     Execution start(Command command, OutputListener listener);
 
+    /** Its credentials. Looking at them starts nothing. */
     Vault vault();
 
+    /** Its files. Each operation starts the sandbox if need be, and counts as use. */
     SandboxFiles files();
 
+    /** Its background commands. Each operation starts the sandbox if need be, and counts as use. */
     Jobs jobs();
 
     /** Handles {@code /pi-sandbox} and {@code /login}. Returns the reply, or nothing if it is no chat command. */
@@ -48,14 +51,14 @@ public interface Sandbox {
     void warm();
 
     /**
-     * Sets limits, within {@code sandbox.max}, until the sandbox stops. A part that is empty stays as it is.
+     * Sets limits, within {@code sandbox.max}, until the sandbox stops. A part that is null stays as it is.
      *
      * @param cpus such as {@code "0.5"}
      * @param memory such as {@code "2g"}
      */
     SandboxStatus setLimits(@Nullable String cpus, @Nullable String memory);
 
-    /** Applies {@code sandbox.boost} until the sandbox stops. */
+    /** Applies {@code sandbox.boost} until the sandbox stops. It needs {@link Capability#LIMITS}. */
     SandboxStatus boost();
 
     /** Sets how much of the workspace this conversation sees, from its next command on. */

@@ -8,6 +8,8 @@ import java.util.Optional;
  * A sandbox as it is now.
  *
  * @param limits what is in force while it runs; otherwise what its next start will get
+ * @param mount {@link WorkspaceMount#FULL} in a mode without {@link Capability#LIFECYCLE}
+ * @param lastUse when a command or a file operation last ended
  */
 public record SandboxStatus(
         ConversationId id,

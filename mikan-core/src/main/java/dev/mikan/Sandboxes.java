@@ -20,6 +20,7 @@ import java.util.function.Consumer;
  * }
  */
 public interface Sandboxes extends AutoCloseable {
+    /** Starts from the defaults: the mode {@code host}, and this process's environment. */
     static Builder builder() {
         return new dev.mikan.runtime.SandboxesBuilder();
     }
@@ -33,13 +34,16 @@ public interface Sandboxes extends AutoCloseable {
     /** Stops the sandboxes that are idle, clears what crashes left behind, and returns whose sandboxes it stopped. */
     List<ConversationId> prune();
 
+    /** The conversations' vaults and the shared profiles. */
     Vaults vaults();
 
     /** The mode string, such as {@code image:alpine}. */
     String mode();
 
+    /** What this mode can do here, which may depend on the other side, such as a bridge's version. */
     Set<Capability> capabilities();
 
+    /** Where the settings and the vaults are. It is created at the first change. */
     Path stateDirectory();
 
     /** The setting {@code sandbox.timeout}, for front doors whose callers name no timeout. */

@@ -4,6 +4,7 @@ import java.io.OutputStream;
 
 /** Hides vault values of 8 or more characters in output. It guards against accidents, and is no boundary. */
 public interface SecretMask {
+    /** The text with {@code [masked NAME]} in place of each value. */
     String apply(String text);
 
     /**
