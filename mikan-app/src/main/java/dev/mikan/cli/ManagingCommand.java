@@ -1,14 +1,16 @@
 package dev.mikan.cli;
 
+import dev.mikan.Capability;
 import dev.mikan.MikanException;
 import dev.mikan.Sandbox;
 import dev.mikan.SandboxStatus;
 import dev.mikan.Sandboxes;
 import dev.mikan.text.Text;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -35,11 +37,14 @@ abstract class ManagingCommand implements Callable<Integer> {
     }
 
     /** Acts on one conversation or on all, and goes on past those that fail. Returns the exit code. */
-    final int forEach(boolean all, Function<Sandbox, String> action) {
+    final int forEach(boolean all, BiFunction<Sandboxes, Sandbox, String> action) {
         if (all && options.namesConversation()) {
             throw Arguments.wrong(spec, "Give --all or --conversation, not both.");
         }
         try (Sandboxes sandboxes = builder().open()) {
+            if (!all && sandboxes.capabilities().contains(Capability.LIFECYCLE)) {
+                refuseIdAsWorkspace(sandboxes);
+            }
             List<String> ids = all
                     ? sandboxes.list().stream()
                             .filter(status -> status.state() != SandboxStatus.State.ABSENT)
@@ -49,7 +54,7 @@ abstract class ManagingCommand implements Callable<Integer> {
             int code = 0;
             for (String id : ids) {
                 try {
-                    Streams.say(action.apply(sandboxes.conversation(id)));
+                    Streams.say(action.apply(sandboxes, sandboxes.conversation(id)));
                 } catch (MikanException e) {
                     if (!all || e.kind() == MikanException.Kind.UNSUPPORTED) {
                         throw e;
@@ -59,6 +64,21 @@ abstract class ManagingCommand implements Callable<Integer> {
                 }
             }
             return code;
+        }
+    }
+
+    /** In {@code mikan rm alice} the word is a workspace, so it would be the default conversation that is removed. */
+    private void refuseIdAsWorkspace(Sandboxes sandboxes) {
+        if (workspace == null || options.namesConversation()) {
+            return;
+        }
+        String word = workspace.toString();
+        if (!Files.isDirectory(workspace)
+                || sandboxes.list().stream().anyMatch(status -> status.id().value().equals(word))) {
+            throw Arguments.wrong(
+                    spec,
+                    "The argument " + Text.quoted(word) + " would be taken for the workspace, so nothing was done."
+                            + " Name the conversation with --conversation=ID.");
         }
     }
 

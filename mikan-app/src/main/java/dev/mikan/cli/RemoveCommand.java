@@ -1,7 +1,11 @@
 package dev.mikan.cli;
 
+import dev.mikan.Sandbox;
 import dev.mikan.SandboxStatus;
+import dev.mikan.Sandboxes;
+import dev.mikan.http.ConversationTokens;
 import dev.mikan.text.Text;
+import java.nio.file.Path;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
@@ -11,7 +15,7 @@ final class RemoveCommand extends ManagingCommand {
     @Option(names = "--all", description = "Remove every conversation's sandbox.")
     private boolean all;
 
-    @Option(names = "--purge", description = "Also delete the conversation's vault, directory and home, for good.")
+    @Option(names = "--purge", description = "Also delete the conversation's vault, files and tokens, for good.")
     private boolean purge;
 
     @Override
@@ -19,11 +23,10 @@ final class RemoveCommand extends ManagingCommand {
         if (all && purge) {
             throw Arguments.wrong(spec, "--purge cannot be undone, so it takes one --conversation at a time.");
         }
-        return forEach(all, sandbox -> {
+        return forEach(all, (sandboxes, sandbox) -> {
             String id = Text.quoted(sandbox.id().value());
             if (purge) {
-                sandbox.purge();
-                return "Purged " + id + ": its sandbox, vault and files are gone.";
+                return purge(sandboxes, sandbox);
             }
             SandboxStatus.State before = sandbox.status().state();
             sandbox.remove();
@@ -31,5 +34,18 @@ final class RemoveCommand extends ManagingCommand {
                     ? hasNone(sandbox)
                     : "Removed the sandbox of " + id + ". Its vault and files stay.";
         });
+    }
+
+    private String purge(Sandboxes sandboxes, Sandbox sandbox) {
+        // A mistyped id must not read as if the real one's secrets were gone.
+        boolean known = sandboxes.list().stream().anyMatch(status -> status.id().equals(sandbox.id()));
+        sandbox.purge();
+        Path state = sandboxes.stateDirectory();
+        new ConversationTokens(state).revokeAll(sandbox.id(), options.selection().audit(state));
+        String id = Text.quoted(sandbox.id().value());
+        return "Purged " + id
+                + (known
+                        ? ": its sandbox, vault, files and tokens are gone."
+                        : ", but no such conversation was in use. 'mikan ls' lists them.");
     }
 }

@@ -13,7 +13,7 @@ final class StopCommand extends ManagingCommand {
 
     @Override
     public Integer call() {
-        return forEach(all, sandbox -> {
+        return forEach(all, (sandboxes, sandbox) -> {
             SandboxStatus.State before = sandbox.status().state();
             sandbox.stop();
             String id = Text.quoted(sandbox.id().value());

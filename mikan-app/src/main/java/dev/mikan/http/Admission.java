@@ -73,10 +73,6 @@ final class Admission {
         }
     }
 
-    synchronized List<Exchange> inFlight(ConversationId conversation) {
-        return List.copyOf(flightsOf(conversation).keySet());
-    }
-
     synchronized List<Exchange> inFlight() {
         return flights.values().stream().flatMap(own -> own.keySet().stream()).toList();
     }

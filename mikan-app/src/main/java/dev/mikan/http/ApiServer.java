@@ -72,7 +72,7 @@ public final class ApiServer implements AutoCloseable {
             Consumer<JavalinConfig> pages) {
         this.options = options;
         var tokens = new Tokens(sandboxes.stateDirectory(), options.token());
-        addRoutes(sandboxes, tokens, metrics, events);
+        addRoutes(sandboxes, metrics, events);
         metrics.watch(admission);
         var dispatcher = new Dispatcher(sandboxes, routes, tokens, admission, metrics);
         javalin = Javalin.create(config -> {
@@ -119,14 +119,14 @@ public final class ApiServer implements AutoCloseable {
         return List.copyOf(routes);
     }
 
-    private void addRoutes(Sandboxes sandboxes, Tokens tokens, Metrics metrics, Consumer<Event> events) {
+    private void addRoutes(Sandboxes sandboxes, Metrics metrics, Consumer<Event> events) {
         var bodies = new Bodies(sandboxes.stateDirectory(), admission);
         var mcp = new McpService(sandboxes, options.version(), metrics::toolCall);
         routes.add(ExecRoute.route(sandboxes, bodies));
         routes.add(new McpRoute(mcp, bodies, admission, options.origins()).route());
         routes.addAll(FileRoutes.routes());
         routes.addAll(JobRoutes.routes(bodies));
-        routes.addAll(new ConversationRoutes(sandboxes, bodies, tokens, admission, events).routes());
+        routes.addAll(new ConversationRoutes(sandboxes, bodies, events).routes());
         routes.addAll(new VaultRoutes(bodies).routes());
         routes.add(Route.of("GET /health", Access.ANYONE, exchange -> {
             admission.checkOpen();

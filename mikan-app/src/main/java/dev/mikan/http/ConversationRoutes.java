@@ -5,7 +5,6 @@ import dev.mikan.Event;
 import dev.mikan.Limits;
 import dev.mikan.SandboxStatus;
 import dev.mikan.Sandboxes;
-import dev.mikan.audit.TokensChanged;
 import dev.mikan.http.Problem.Code;
 import dev.mikan.http.Route.Access;
 import dev.mikan.wire.Fields;
@@ -20,8 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class ConversationRoutes {
     private final Sandboxes sandboxes;
     private final Bodies bodies;
-    private final Tokens tokens;
-    private final Admission admission;
+    private final ConversationTokens tokens;
     private final Consumer<Event> events;
 
     private record LimitsBody(
@@ -45,11 +43,10 @@ final class ConversationRoutes {
 
     private record ChatReply(boolean handled, @Nullable String reply) {}
 
-    ConversationRoutes(Sandboxes sandboxes, Bodies bodies, Tokens tokens, Admission admission, Consumer<Event> events) {
+    ConversationRoutes(Sandboxes sandboxes, Bodies bodies, Consumer<Event> events) {
         this.sandboxes = sandboxes;
         this.bodies = bodies;
-        this.tokens = tokens;
-        this.admission = admission;
+        this.tokens = new ConversationTokens(sandboxes.stateDirectory());
         this.events = events;
     }
 
@@ -115,17 +112,11 @@ final class ConversationRoutes {
     }
 
     private void issueToken(Exchange exchange) throws IOException {
-        String token = tokens.issue(exchange.conversation());
-        events.accept(new TokensChanged(exchange.conversation(), "issue"));
-        exchange.reply(201, Map.of("token", token));
+        exchange.reply(201, Map.of("token", tokens.issue(exchange.conversation(), events)));
     }
 
     private void revokeTokens(Exchange exchange) throws IOException {
-        tokens.revokeAll(exchange.conversation());
-        admission.inFlight(exchange.conversation()).stream()
-                .filter(Exchange::isScoped)
-                .forEach(other -> other.abort(Problem.wrongToken()));
-        events.accept(new TokensChanged(exchange.conversation(), "revoke"));
+        tokens.revokeAll(exchange.conversation(), events);
         exchange.reply(204);
     }
 }

@@ -150,7 +150,7 @@ final class Dispatcher extends Handler.Wrapper {
                 new Fields(conversation.isPresent() ? query : Map.of(), route.query()),
                 conversation,
                 sandboxes,
-                !caller.isOperator());
+                caller);
         if (conversation.isEmpty()) {
             route.handler().handle(exchange);
             return;

@@ -6,6 +6,7 @@ import dev.mikan.ConversationId;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
 import dev.mikan.http.Problem.Code;
+import dev.mikan.http.Tokens.Caller;
 import dev.mikan.wire.Fields;
 import dev.mikan.wire.Json;
 import java.io.FilterInputStream;
@@ -37,7 +38,7 @@ final class Exchange {
     private final Fields query;
     private final Optional<ConversationId> conversation;
     private final Sandboxes sandboxes;
-    private final boolean scoped;
+    private final Caller caller;
     private volatile @Nullable Problem aborted;
     private boolean pipelined;
 
@@ -48,14 +49,14 @@ final class Exchange {
             Fields query,
             Optional<ConversationId> conversation,
             Sandboxes sandboxes,
-            boolean scoped) {
+            Caller caller) {
         this.request = request;
         this.response = response;
         this.variables = variables;
         this.query = query;
         this.conversation = conversation;
         this.sandboxes = sandboxes;
-        this.scoped = scoped;
+        this.caller = caller;
     }
 
     ConversationId conversation() {
@@ -64,11 +65,6 @@ final class Exchange {
 
     Sandbox sandbox() {
         return sandboxes.conversation(conversation().value());
-    }
-
-    /** Whether it came with a conversation's token. */
-    boolean isScoped() {
-        return scoped;
     }
 
     String variable(String name) {
@@ -101,7 +97,7 @@ final class Exchange {
             @Override
             public int read(byte[] bytes, int offset, int length) throws IOException {
                 int count = in.read(bytes, offset, length);
-                if (aborted != null) {
+                if (abortReason().isPresent()) {
                     throw new IOException("The request was aborted");
                 }
                 return count;
@@ -139,8 +135,9 @@ final class Exchange {
         aborted = reason;
     }
 
+    /** A revoked token aborts its requests too, whichever process revoked it. */
     Optional<Problem> abortReason() {
-        return Optional.ofNullable(aborted);
+        return caller.isRevoked() ? Optional.of(Problem.wrongToken()) : Optional.ofNullable(aborted);
     }
 
     /**
@@ -148,8 +145,11 @@ final class Exchange {
      * the connection itself. Call it only once the body has been read to its end.
      */
     boolean isAbandoned() {
-        if (aborted != null || pipelined) {
-            return aborted != null;
+        if (abortReason().isPresent()) {
+            return true;
+        }
+        if (pipelined) {
+            return false;
         }
         try {
             int count = endPoint().fill(BufferUtil.allocate(1));

@@ -124,9 +124,27 @@ class EngineCommandsTest {
         assertThat(kept).exists();
         assertThat(mikan.stateDirectory().resolve("vaults/" + key + "/env")).exists();
 
-        mikan.run("rm", "--purge", conversation).orThrow();
+        assertThat(mikan.run("rm", "--purge", conversation + "x").stderr()).contains("no such conversation");
+        assertThat(mikan.run("rm", "--purge", conversation).stderr()).contains("Purged '" + id + "': its sandbox");
         assertThat(kept.getParent()).doesNotExist();
         assertThat(mikan.stateDirectory().resolve("vaults/" + key)).doesNotExist();
+    }
+
+    @Test
+    void anIdInThePlaceOfTheWorkspaceDoesNotPurgeTheDefaultConversation() throws IOException {
+        mikan.feed("x", "vault", "set", "KEPT").orThrow();
+        mikan.run("exec", image, conversation, "demo", "--", "true").orThrow();
+        // As it is for someone who stands in the workspace.
+        Files.createDirectory(directory.resolve(id));
+
+        for (String word : List.of(id, "mistyped")) {
+            Program refused = mikan.run("rm", "--purge", word);
+            assertThat(refused.exitCode()).isEqualTo(2);
+            assertThat(refused.stderr()).contains("--conversation=ID").hasLineCount(1);
+        }
+
+        assertThat(mikan.run("vault", "list").orThrow()).isEqualTo("KEPT");
+        assertThat(directory.resolve("mistyped")).doesNotExist();
     }
 
     @Test

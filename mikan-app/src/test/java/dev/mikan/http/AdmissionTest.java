@@ -32,7 +32,7 @@ class AdmissionTest {
                 new Fields(Map.of(), List.of()),
                 Optional.of(new ConversationId(id)),
                 null,
-                false);
+                Tokens.Caller.OPERATOR);
         admission.enter(exchange, false);
         return exchange;
     }

@@ -119,6 +119,22 @@ class TokensTest extends OnHost {
         eventually(() -> !process.isAlive());
     }
 
+    @Test
+    void aRevocationInAnotherServerCancelsACommandInThisOne() throws IOException {
+        String elsewhere = Api.conversation("elsewhere");
+        var sleeper = Sleeper.in(directory);
+        var running =
+                api.as(issue("elsewhere")).later("POST", elsewhere + "/exec", Map.of("command", sleeper.command()));
+        ProcessHandle process = sleeper.process();
+
+        try (var other = new TestServer(directory)) {
+            other.api.delete(elsewhere + "/tokens").is(204);
+        }
+
+        assertThat(running.join().field("outcome")).isEqualTo("cancelled");
+        eventually(() -> !process.isAlive());
+    }
+
     @ParameterizedTest
     @CsvSource({"POST, /exec", "PUT, /files?path=late"})
     void aRequestThatWasHeldOpenAcrossARevocationDoesNothing(String method, String route) throws IOException {
