@@ -50,8 +50,8 @@ final class Form {
         }
     }
 
-    /** A browser shows the answer only once it has sent all, so a file that is merely too large is read to its end. */
-    private static void discardBody(Context request) {
+    /** A browser shows the answer only once it has sent all, so a file that is refused unseen is read to its end. */
+    static void discardBody(Context request) {
         try {
             request.req().getInputStream().skipNBytes(Math.min(request.req().getContentLengthLong(), 10L * MAX_BYTES));
         } catch (IOException e) {

@@ -32,6 +32,7 @@ final class LoginPage implements LoginLinks {
     private final Supplier<URI> address;
     private final List<OAuthService> services;
     private final Links links;
+    private final Uploads uploads = new Uploads();
 
     /**
      * Reads {@code LINK_URL} and the OAuth variables, and refuses bad ones.
@@ -83,20 +84,39 @@ final class LoginPage implements LoginLinks {
 
     private void submit(Context request, Link link) {
         Optional<String> browser = Guards.browser(request);
+        long length = request.req().getContentLengthLong();
         if (browser.isEmpty() || !Guards.mayBeSameOrigin(request, root())) {
             showCrossSite(request);
-            return;
+        } else if (length >= 0 && length <= Uploads.SMALL_BYTES) {
+            receive(request, link, browser.get());
+        } else if (uploads.enter(link.vault)) {
+            try {
+                receive(request, link, browser.get());
+            } finally {
+                uploads.leave(link.vault);
+            }
+        } else {
+            Form.discardBody(request);
+            showProblem(
+                    request,
+                    link,
+                    null,
+                    new MikanException(
+                            Kind.BUSY, "Another large file is arriving, so nothing was stored. Try again shortly."));
         }
+    }
+
+    private void receive(Context request, Link link, String browser) {
         Form form = null;
         try {
             form = Form.read(request);
-            if (!Guards.same(browser.get(), form.line(Guards.BROWSER))) {
+            if (!Guards.same(browser, form.line(Guards.BROWSER))) {
                 showCrossSite(request);
             } else if (links.find(link.token).isEmpty()) {
                 // It ended while the form was on its way.
                 showGone(request);
             } else {
-                act(request, link, form, browser.get());
+                act(request, link, form, browser);
             }
         } catch (MikanException e) {
             showProblem(request, link, form, e);
@@ -158,6 +178,7 @@ final class LoginPage implements LoginLinks {
         request.status(
                 switch (problem.kind()) {
                     case TOO_LARGE -> HttpStatus.CONTENT_TOO_LARGE;
+                    case BUSY -> HttpStatus.TOO_MANY_REQUESTS;
                     case STORAGE -> HttpStatus.INTERNAL_SERVER_ERROR;
                     default -> HttpStatus.BAD_REQUEST;
                 });

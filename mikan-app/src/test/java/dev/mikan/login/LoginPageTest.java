@@ -2,6 +2,7 @@ package dev.mikan.login;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.mikan.Vault;
 import dev.mikan.text.Hex;
@@ -10,10 +11,12 @@ import dev.mikan.vault.TestVaults;
 import dev.mikan.vault.VaultStore;
 import io.javalin.Javalin;
 import java.io.IOException;
+import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -126,6 +129,42 @@ class LoginPageTest {
         assertThat(Stream.of(links.getFirst(), links.get(1), link)
                         .map(each -> visitor.get(each).statusCode()))
                 .containsExactly(404, 200, 200);
+    }
+
+    @Test
+    void aVaultTakesOneLargeFormAtATimeAndThatHoldsUpNoOther() throws IOException {
+        String[] large = {"action", "file", "name", "large", "upload", "x".repeat(Uploads.SMALL_BYTES)};
+        visitor.get(link);
+        try (var stalled = new Socket(link.getHost(), link.getPort())) {
+            stalled.getOutputStream().write("""
+                    POST %s HTTP/1.1\r
+                    Host: localhost\r
+                    Cookie: %s=%s\r
+                    Content-Type: multipart/form-data; boundary=edge\r
+                    Content-Length: 1000000\r
+                    Expect: 100-continue\r
+                    \r
+                    """.formatted(link.getPath(), Guards.BROWSER, visitor.id()).getBytes(UTF_8));
+            // The server asks for the body once it has begun to read it.
+            assertThat(stalled.getInputStream().readNBytes(12)).asString().isEqualTo("HTTP/1.1 100");
+
+            assertThat(visitor.submit(link, large).statusCode()).isEqualTo(429);
+            assertThat(vault.files()).isEmpty();
+            assertThat(store("SMALL")).isEqualTo(303);
+            assertThat(visitor.submit(page.issue(vaults.conversation("D2")), large).statusCode())
+                    .isEqualTo(303);
+        }
+        await().atMost(Duration.ofMinutes(1)).until(() -> visitor.submit(link, large).statusCode() == 303);
+    }
+
+    @Test
+    void onlyThreeLargeFormsArriveAtOnce() {
+        var uploads = new Uploads();
+
+        assertThat(Stream.of("a", "b", "c", "d").map(key -> uploads.enter(vaults.byKey(key))))
+                .containsExactly(true, true, true, false);
+        uploads.leave(vaults.byKey("a"));
+        assertThat(uploads.enter(vaults.byKey("d"))).isTrue();
     }
 
     @Test
