@@ -7,9 +7,9 @@ import dev.mikan.SandboxStatus;
 import dev.mikan.Sandboxes;
 import dev.mikan.Usage;
 import dev.mikan.text.Text;
+import dev.mikan.wire.StatusFields;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -97,18 +97,7 @@ final class ListCommand extends ManagingCommand {
     /** The HTTP API's fields for a conversation, and those that only this listing has. */
     private static Map<String, @Nullable Object> fields(Row row) {
         SandboxStatus status = row.status();
-        Limits inForce = status.limits();
-        var limits = new LinkedHashMap<String, @Nullable Object>();
-        limits.put("cpus", inForce.cpus().isPresent() ? inForce.cpus().getAsDouble() : null);
-        limits.put(
-                "memoryBytes",
-                inForce.memoryBytes().isPresent() ? inForce.memoryBytes().getAsLong() : null);
-        var fields = new LinkedHashMap<String, @Nullable Object>();
-        fields.put("id", status.id().value());
-        fields.put("key", status.key());
-        fields.put("state", status.state().label());
-        fields.put("limits", limits);
-        fields.put("boosted", status.boosted());
+        Map<String, @Nullable Object> fields = StatusFields.of(status);
         fields.put("mount", status.mount().label());
         fields.put("usage", row.usage().orElse(null));
         fields.put("lastUse", status.lastUse().map(Instant::toString).orElse(null));

@@ -9,9 +9,9 @@ import java.io.UncheckedIOException;
 import picocli.CommandLine.IVersionProvider;
 
 /** The release, as the build recorded it. */
-public final class Version implements IVersionProvider {
+final class Version implements IVersionProvider {
     /** Such as {@code 0.1.0}. */
-    public static String number() {
+    static String number() {
         try (InputStream text = requireNonNull(Version.class.getResourceAsStream("version.txt"))) {
             return new String(text.readAllBytes(), UTF_8).strip();
         } catch (IOException e) {

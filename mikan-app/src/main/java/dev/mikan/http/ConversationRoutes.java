@@ -2,12 +2,12 @@ package dev.mikan.http;
 
 import dev.mikan.ChatMessage;
 import dev.mikan.Event;
-import dev.mikan.Limits;
 import dev.mikan.SandboxStatus;
 import dev.mikan.Sandboxes;
 import dev.mikan.http.Problem.Code;
 import dev.mikan.http.Route.Access;
 import dev.mikan.wire.Fields;
+import dev.mikan.wire.StatusFields;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -21,25 +21,6 @@ final class ConversationRoutes {
     private final Bodies bodies;
     private final ConversationTokens tokens;
     private final Consumer<Event> events;
-
-    private record LimitsBody(
-            @Nullable Double cpus, @Nullable Long memoryBytes) {}
-
-    private record Status(String id, String key, String state, LimitsBody limits, boolean boosted) {
-        static Status of(SandboxStatus status) {
-            Limits limits = status.limits();
-            return new Status(
-                    status.id().value(),
-                    status.key(),
-                    status.state().label(),
-                    new LimitsBody(
-                            limits.cpus().isPresent() ? limits.cpus().getAsDouble() : null,
-                            limits.memoryBytes().isPresent()
-                                    ? limits.memoryBytes().getAsLong()
-                                    : null),
-                    status.boosted());
-        }
-    }
 
     private record ChatReply(boolean handled, @Nullable String reply) {}
 
@@ -65,11 +46,11 @@ final class ConversationRoutes {
     }
 
     private void list(Exchange exchange) throws IOException {
-        exchange.reply(200, sandboxes.list().stream().map(Status::of).toList());
+        exchange.reply(200, sandboxes.list().stream().map(StatusFields::of).toList());
     }
 
     private static void status(Exchange exchange) throws IOException {
-        exchange.reply(200, Status.of(exchange.sandbox().status()));
+        exchange.reply(200, StatusFields.of(exchange.sandbox().status()));
     }
 
     private static void start(Exchange exchange) throws IOException {
@@ -101,7 +82,7 @@ final class ConversationRoutes {
                 .setLimits(
                         body.quantity("cpus").orElse(null),
                         body.quantity("memory").orElse(null));
-        exchange.reply(200, Status.of(status));
+        exchange.reply(200, StatusFields.of(status));
     }
 
     private void chat(Exchange exchange) throws IOException {

@@ -1,4 +1,4 @@
-/** What the HTTP API and the MCP server both need to take JSON in and send output back in bounded memory. */
+/** What the front doors share to take JSON in and send output back in bounded memory. */
 @NullMarked
 package dev.mikan.wire;
 

@@ -3,25 +3,11 @@ package dev.mikan.cli;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.mikan.testing.MikanProcess;
 import dev.mikan.testing.MikanProcess.Running;
 import dev.mikan.testing.Program;
-import java.nio.file.Path;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
-class ConsoleTest {
-    @TempDir
-    Path directory;
-
-    private MikanProcess mikan;
-
-    @BeforeEach
-    void prepare() {
-        mikan = MikanProcess.in(directory);
-    }
-
+class ConsoleTest extends WithMikan {
     @Test
     void cdLastsAndNothingElseOfAShellDoes() {
         Program ran = mikan.feed("""

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.mikan.testing.DockerRig;
-import dev.mikan.testing.MikanProcess;
 import dev.mikan.testing.MikanProcess.Running;
 import dev.mikan.testing.Program;
 import dev.mikan.text.Hex;
@@ -18,12 +17,11 @@ import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** The command line on a real container engine. */
-class EngineCommandsTest {
+class EngineCommandsTest extends WithMikan {
     private final DockerRig engine = DockerRig.docker();
     private final String image = "--sandbox=image:" + engine.busybox();
     private final String id = "Cli" + Hex.random(4);
@@ -31,14 +29,9 @@ class EngineCommandsTest {
     private final String conversation = "--conversation=" + id;
     private final String container = "mikan-sandbox-" + key;
 
-    @TempDir
-    Path directory;
-
-    private MikanProcess mikan;
-
     @BeforeEach
-    void prepare() {
-        mikan = MikanProcess.in(directory).env(engine.environment());
+    void useTheEngine() {
+        mikan.env(engine.environment());
     }
 
     @AfterEach
@@ -171,11 +164,6 @@ class EngineCommandsTest {
             assertThat(finding.get("level").asString()).isEqualTo("problem");
             assertThat(finding.get("detail").asString()).contains("no.sock");
         });
-    }
-
-    private void settings(String sandbox) throws IOException {
-        Files.createDirectories(mikan.stateDirectory());
-        Files.writeString(mikan.stateDirectory().resolve("settings.json"), "{\"sandbox\": " + sandbox + "}");
     }
 
     private static JsonNode json(String text) {

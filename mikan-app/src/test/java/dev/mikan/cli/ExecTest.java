@@ -2,36 +2,22 @@ package dev.mikan.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.mikan.testing.MikanProcess;
 import dev.mikan.testing.MikanProcess.Running;
 import dev.mikan.testing.Program;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ExecTest {
-    @TempDir
-    Path directory;
-
-    private MikanProcess mikan;
-
-    @BeforeEach
-    void prepare() {
-        mikan = MikanProcess.in(directory);
-    }
-
+class ExecTest extends WithMikan {
     @Test
     void theStreamsStayApartAndTheCommandsCodeIsMikans() {
         Program ran = mikan.run("exec", "new/demo", "--", "printf out; printf err >&2; touch made; exit 7");
@@ -140,8 +126,7 @@ class ExecTest {
 
     @Test
     void aFailureOfMikanIsOneLineAndExitsWith125() throws IOException {
-        Files.createDirectories(mikan.stateDirectory());
-        Files.writeString(mikan.stateDirectory().resolve("settings.json"), "{\"sandbox\": {\"memory\": \"lots\"}}");
+        settings("{\"memory\": \"lots\"}");
 
         Program ran = mikan.run("exec", "demo", "--", "echo ran");
 

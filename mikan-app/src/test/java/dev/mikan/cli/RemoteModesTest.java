@@ -15,16 +15,11 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The front doors of the real command line, in the modes that reach their sandbox over a network. */
-class RemoteModesTest {
-    @TempDir
-    Path directory;
-
-    private MikanProcess mikan;
+class RemoteModesTest extends WithMikan {
     private String mode;
 
     @ParameterizedTest
@@ -67,7 +62,6 @@ class RemoteModesTest {
     }
 
     private void useMode(String scheme) throws IOException {
-        mikan = MikanProcess.in(directory);
         if (scheme.equals("firecracker")) {
             SshRig rig = SshRig.require();
             mikan.env(rig.environment(directory.resolve("home")));

@@ -4,29 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mikan.Sandboxes;
 import dev.mikan.Vaults;
-import dev.mikan.testing.MikanProcess;
 import dev.mikan.testing.Program;
 import dev.mikan.vault.VaultStore;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
-class VaultCommandTest {
-    @TempDir
-    Path directory;
-
-    private MikanProcess mikan;
-
-    @BeforeEach
-    void prepare() {
-        mikan = MikanProcess.in(directory);
-    }
-
+class VaultCommandTest extends WithMikan {
     @Test
     void setStoresStdinLessOneNewlineAndListShowsOnlyNames() {
         Program set = mikan.feed(" two\nlines \n\n", "vault", "set", "KEY", "--conversation=D123");
