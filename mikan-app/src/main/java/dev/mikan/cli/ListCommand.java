@@ -84,7 +84,7 @@ final class ListCommand extends ManagingCommand {
                         .orElse("-"));
     }
 
-    static String ago(Duration age) {
+    private static String ago(Duration age) {
         if (age.toMinutes() < 1) {
             return Math.max(0, age.toSeconds()) + " s ago";
         }

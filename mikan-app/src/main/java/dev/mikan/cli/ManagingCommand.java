@@ -36,6 +36,11 @@ abstract class ManagingCommand implements Callable<Integer> {
         return options.recalling(workspace);
     }
 
+    /** Whether acting on the wrong conversation could not be undone. */
+    boolean deletesData() {
+        return false;
+    }
+
     /** Acts on one conversation or on all, and goes on past those that fail. Returns the exit code. */
     final int forEach(boolean all, BiFunction<Sandboxes, Sandbox, String> action) {
         if (all && options.namesConversation()) {
@@ -73,7 +78,7 @@ abstract class ManagingCommand implements Callable<Integer> {
             return;
         }
         String word = workspace.toString();
-        if (!Files.isDirectory(workspace)
+        if ((deletesData() && !Files.isDirectory(workspace))
                 || sandboxes.list().stream().anyMatch(status -> status.id().value().equals(word))) {
             throw Arguments.wrong(
                     spec,

@@ -19,6 +19,11 @@ final class RemoveCommand extends ManagingCommand {
     private boolean purge;
 
     @Override
+    boolean deletesData() {
+        return purge;
+    }
+
+    @Override
     public Integer call() {
         if (all && purge) {
             throw Arguments.wrong(spec, "--purge cannot be undone, so it takes one --conversation at a time.");
