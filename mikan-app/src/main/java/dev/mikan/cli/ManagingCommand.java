@@ -79,7 +79,8 @@ abstract class ManagingCommand implements Callable<Integer> {
         }
         String word = workspace.toString();
         if ((deletesData() && !Files.isDirectory(workspace))
-                || sandboxes.list().stream().anyMatch(status -> status.id().value().equals(word))) {
+                || sandboxes.list().stream()
+                        .anyMatch(status -> status.id().value().equals(word))) {
             throw Arguments.wrong(
                     spec,
                     "The argument " + Text.quoted(word) + " would be taken for the workspace, so nothing was done."

@@ -46,7 +46,8 @@ final class RemoveCommand extends ManagingCommand {
         boolean known = sandboxes.list().stream().anyMatch(status -> status.id().equals(sandbox.id()));
         sandbox.purge();
         Path state = sandboxes.stateDirectory();
-        new ConversationTokens(state).revokeAll(sandbox.id(), options.selection().audit(state));
+        new ConversationTokens(state)
+                .revokeAll(sandbox.id(), options.selection().audit(state));
         String id = Text.quoted(sandbox.id().value());
         return "Purged " + id
                 + (known

@@ -144,17 +144,20 @@ class LoginPageTest {
                     Content-Length: 1000000\r
                     Expect: 100-continue\r
                     \r
-                    """.formatted(link.getPath(), Guards.BROWSER, visitor.id()).getBytes(UTF_8));
+                    """.formatted(link.getPath(), Guards.BROWSER, visitor.id())
+                    .getBytes(UTF_8));
             // The server asks for the body once it has begun to read it.
             assertThat(stalled.getInputStream().readNBytes(12)).asString().isEqualTo("HTTP/1.1 100");
 
             assertThat(visitor.submit(link, large).statusCode()).isEqualTo(429);
             assertThat(vault.files()).isEmpty();
             assertThat(store("SMALL")).isEqualTo(303);
-            assertThat(visitor.submit(page.issue(vaults.conversation("D2")), large).statusCode())
+            assertThat(visitor.submit(page.issue(vaults.conversation("D2")), large)
+                            .statusCode())
                     .isEqualTo(303);
         }
-        await().atMost(Duration.ofMinutes(1)).until(() -> visitor.submit(link, large).statusCode() == 303);
+        await().atMost(Duration.ofMinutes(1))
+                .until(() -> visitor.submit(link, large).statusCode() == 303);
     }
 
     @Test
