@@ -139,18 +139,15 @@ final class Dispatcher extends Handler.Wrapper {
                     "This token reaches only its own conversation's commands, files, jobs, limits and MCP. Use the"
                             + " operator's token.");
         }
-        Map<String, String> query = Target.query(request.getHttpURI().getQuery());
-        if (route.query().isEmpty() && !query.isEmpty() && conversation.isPresent()) {
+        // Probes and scrapers add parameters of their own to the routes outside the API.
+        Map<String, String> query = route.path().startsWith("/v1/")
+                ? Target.query(request.getHttpURI().getQuery())
+                : Map.of();
+        if (route.query().isEmpty() && !query.isEmpty()) {
             throw new Problem(Code.INVALID, "This route takes no query. Leave it out.");
         }
         var exchange = new Exchange(
-                request,
-                response,
-                variables,
-                new Fields(conversation.isPresent() ? query : Map.of(), route.query()),
-                conversation,
-                sandboxes,
-                caller);
+                request, response, variables, new Fields(query, route.query()), conversation, sandboxes, caller);
         if (conversation.isEmpty()) {
             route.handler().handle(exchange);
             return;

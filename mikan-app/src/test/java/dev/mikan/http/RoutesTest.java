@@ -19,6 +19,12 @@ class RoutesTest extends OnHost {
     }
 
     @Test
+    void aFilterThatTheListingLacksIsRefusedButAProbeMayAddAQuery() {
+        api.get("/v1/conversations?state=running").problem(400, "invalid");
+        api.get("/health?probe=1").is(200);
+    }
+
+    @Test
     void reservedCharactersMayStandBareInAnId() {
         assertThat(api.get("/v1/conversations/a;jsessionid=1+:@,").field("id")).isEqualTo("a;jsessionid=1+:@,");
     }
