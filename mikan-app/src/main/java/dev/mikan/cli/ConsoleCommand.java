@@ -7,6 +7,8 @@ import dev.mikan.text.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -35,6 +37,10 @@ import picocli.CommandLine.Spec;
 @SuppressWarnings({"NullAway.Init", "UnusedVariable"})
 final class ConsoleCommand implements Callable<Integer> {
     static final String WORKSPACE_HELP = "The directory of the conversations' files, created when missing.";
+
+    /** What other tools call a command, and what it is here. */
+    private static final Map<String, String> GUESSES =
+            Map.of("list", "ls", "ps", "ls", "status", "ls", "version", "--version", "login", "vault");
 
     @Spec
     private CommandSpec spec;
@@ -85,14 +91,19 @@ final class ConsoleCommand implements Callable<Integer> {
     /** Any word is a valid workspace, so a slip would otherwise make a directory and open a console in it. */
     private void refuseMistypedCommand(Path directory) {
         String typed = directory.toString();
-        for (String name : spec.subcommands().keySet()) {
-            // Up to a swap or one wrong letter. A short name is that near to too many words.
-            if (name.length() > 3
-                    && Text.distance(name, typed) <= (name.length() == typed.length() ? 2 : 1)
-                    && !Files.exists(directory)) {
-                throw Arguments.wrong(
-                        spec, "Did you mean 'mikan " + name + "'? For a new workspace of that name, write ./" + typed);
-            }
+        Optional<String> meant = Optional.ofNullable(GUESSES.get(typed))
+                .or(() -> spec.subcommands().keySet().stream()
+                        .filter(name -> isNear(name, typed))
+                        .findFirst());
+        if (meant.isPresent() && !Files.exists(directory)) {
+            throw Arguments.wrong(
+                    spec,
+                    "Did you mean 'mikan " + meant.get() + "'? For a new workspace of that name, write ./" + typed);
         }
+    }
+
+    /** Up to a swap or one wrong letter. A short name is that near to too many words. */
+    private static boolean isNear(String name, String typed) {
+        return name.length() > 3 && Text.distance(name, typed) <= (name.length() == typed.length() ? 2 : 1);
     }
 }

@@ -38,6 +38,9 @@ final class ListCommand extends ManagingCommand {
         try (Sandboxes sandboxes = builder().open();
                 ExecutorService threads = Executors.newFixedThreadPool(
                         MEASURED_AT_ONCE, Thread.ofVirtual().factory())) {
+            if (!json && options.selection().mode() == null) {
+                Streams.say("Showing " + sandboxes.mode() + ". For another mode, add --sandbox=MODE.");
+            }
             List<CompletableFuture<Row>> pending = sandboxes.list().stream()
                     .filter(status ->
                             !options.namesConversation() || status.id().value().equals(options.conversation()))

@@ -56,6 +56,9 @@ abstract class ManagingCommand implements Callable<Integer> {
                             .map(status -> status.id().value())
                             .toList()
                     : List.of(options.conversation());
+            if (ids.isEmpty()) {
+                Streams.say("There are no sandboxes in " + sandboxes.mode() + ".");
+            }
             int code = 0;
             for (String id : ids) {
                 try {
@@ -88,7 +91,9 @@ abstract class ManagingCommand implements Callable<Integer> {
         }
     }
 
-    static String hasNone(Sandbox sandbox) {
-        return "Conversation " + Text.quoted(sandbox.id().value()) + " has no sandbox. 'mikan ls' lists them.";
+    /** It names the mode, which may be a recalled one and not the one that the user has in mind. */
+    static String hasNone(Sandboxes sandboxes, Sandbox sandbox) {
+        return "Conversation " + Text.quoted(sandbox.id().value()) + " has no sandbox in " + sandboxes.mode()
+                + ". 'mikan ls' lists them.";
     }
 }

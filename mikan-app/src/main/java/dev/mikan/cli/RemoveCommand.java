@@ -36,7 +36,7 @@ final class RemoveCommand extends ManagingCommand {
             SandboxStatus.State before = sandbox.status().state();
             sandbox.remove();
             return before == SandboxStatus.State.ABSENT
-                    ? hasNone(sandbox)
+                    ? hasNone(sandboxes, sandbox)
                     : "Removed the sandbox of " + id + ". Its vault and files stay.";
         });
     }

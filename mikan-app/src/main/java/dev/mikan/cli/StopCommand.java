@@ -20,7 +20,7 @@ final class StopCommand extends ManagingCommand {
             return switch (before) {
                 case RUNNING -> "Stopped the sandbox of " + id + ".";
                 case STOPPED -> "The sandbox of " + id + " was already stopped.";
-                case ABSENT -> hasNone(sandbox);
+                case ABSENT -> hasNone(sandboxes, sandbox);
             };
         });
     }

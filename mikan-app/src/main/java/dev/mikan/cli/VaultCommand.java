@@ -69,7 +69,7 @@ final class VaultCommand implements Runnable {
         @CommandLine.ParentCommand
         private VaultCommand parent;
 
-        /** Whether the verb may bring a shared profile into being. */
+        /** Whether the verb adds to the vault, and so may bring a shared profile into being. */
         boolean stores() {
             return false;
         }
@@ -88,7 +88,7 @@ final class VaultCommand implements Runnable {
             checkArguments();
             Vaults vaults = options.builder().openVaults();
             if (profile == null) {
-                return run(vaults.conversation(options.conversation()));
+                return runOnConversation(vaults.conversation(options.conversation()));
             }
             Vault vault = Arguments.checked(spec, () -> vaults.shared(profile));
             if (!stores()
@@ -97,6 +97,14 @@ final class VaultCommand implements Runnable {
                 throw new MikanException(
                         MikanException.Kind.NOT_FOUND,
                         "There is no shared profile " + Text.quoted(profile) + ". 'mikan vault profiles' lists them.");
+            }
+            return run(vault);
+        }
+
+        private int runOnConversation(Vault vault) throws IOException {
+            if (stores() && options.namesConversation() && vault.name().startsWith("container-")) {
+                Streams.say(
+                        "warning: All conversations in that container share one vault, whatever --conversation says.");
             }
             return run(vault);
         }

@@ -101,7 +101,9 @@ class EngineCommandsTest extends WithMikan {
         assertThat(console.stderr()).contains("memory limit killed the command");
         Path kept = directory.resolve("demo/" + id + "/kept");
 
-        assertThat(mikan.run("ls").orThrow())
+        Program listing = mikan.run("ls");
+        assertThat(listing.stderr()).contains("Showing image:" + engine.busybox());
+        assertThat(listing.orThrow())
                 .matches("CONVERSATION +STATE +LIMITS +CPU +MEMORY +LAST USE\n" + id
                         + " +running +0.5 CPU, 128m memory \\(boosted\\) +\\d+% +[\\d.]+[kmg] +\\d+ \\w+ ago");
         assertThat(mikan.run("prune", "--json").orThrow()).isEqualTo("{\"stopped\":[]}");
@@ -114,6 +116,7 @@ class EngineCommandsTest extends WithMikan {
 
         mikan.run("rm", conversation).orThrow();
         assertThat(engine.tryCli("inspect", container).exitCode()).isNotZero();
+        assertThat(mikan.run("rm", "--all").stderr()).contains("no sandboxes in image:" + engine.busybox());
         assertThat(kept).exists();
         assertThat(mikan.stateDirectory().resolve("vaults/" + key + "/env")).exists();
 

@@ -41,6 +41,8 @@ class UsageTest {
             exec WS extra -- true                            | then --
             --sandbox=host                                   | Name a workspace
             docter                                           | Did you mean 'mikan doctor'?
+            ps                                               | Did you mean 'mikan ls'?
+            version                                          | Did you mean 'mikan --version'?
             exce WS -- true                                  | not a subcommand
             help nothing                                     | no command 'nothing'
             rm --all --purge                                 | one --conversation at a time

@@ -30,6 +30,13 @@ class VaultCommandTest extends WithMikan {
     }
 
     @Test
+    void storingForOneConversationOfASharedContainerWarnsThatAllGetIt() {
+        Program set = mikan.feed("x", "vault", "set", "KEY", "--conversation=D1", "--sandbox=container:tools");
+
+        assertThat(set.stderr()).contains("share one vault", "Stored KEY in the vault container-tools");
+    }
+
+    @Test
     void inputThatIsNoValueLeavesTheOldOne() {
         vaults().conversation("default").putEnv("KEY", "old");
 
