@@ -13,14 +13,14 @@ final class StopCommand extends ManagingCommand {
 
     @Override
     public Integer call() {
-        return forEach(all, sandbox -> {
+        return forEach(all, (sandboxes, sandbox) -> {
             SandboxStatus.State before = sandbox.status().state();
             sandbox.stop();
             String id = Text.quoted(sandbox.id().value());
             return switch (before) {
                 case RUNNING -> "Stopped the sandbox of " + id + ".";
                 case STOPPED -> "The sandbox of " + id + " was already stopped.";
-                case ABSENT -> hasNone(sandbox);
+                case ABSENT -> hasNone(sandboxes, sandbox);
             };
         });
     }

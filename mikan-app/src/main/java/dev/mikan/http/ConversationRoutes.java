@@ -2,13 +2,12 @@ package dev.mikan.http;
 
 import dev.mikan.ChatMessage;
 import dev.mikan.Event;
-import dev.mikan.Limits;
 import dev.mikan.SandboxStatus;
 import dev.mikan.Sandboxes;
-import dev.mikan.audit.TokensChanged;
 import dev.mikan.http.Problem.Code;
 import dev.mikan.http.Route.Access;
 import dev.mikan.wire.Fields;
+import dev.mikan.wire.StatusFields;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -20,36 +19,15 @@ import org.jspecify.annotations.Nullable;
 final class ConversationRoutes {
     private final Sandboxes sandboxes;
     private final Bodies bodies;
-    private final Tokens tokens;
-    private final Admission admission;
+    private final ConversationTokens tokens;
     private final Consumer<Event> events;
-
-    private record LimitsBody(
-            @Nullable Double cpus, @Nullable Long memoryBytes) {}
-
-    private record Status(String id, String key, String state, LimitsBody limits, boolean boosted) {
-        static Status of(SandboxStatus status) {
-            Limits limits = status.limits();
-            return new Status(
-                    status.id().value(),
-                    status.key(),
-                    status.state().label(),
-                    new LimitsBody(
-                            limits.cpus().isPresent() ? limits.cpus().getAsDouble() : null,
-                            limits.memoryBytes().isPresent()
-                                    ? limits.memoryBytes().getAsLong()
-                                    : null),
-                    status.boosted());
-        }
-    }
 
     private record ChatReply(boolean handled, @Nullable String reply) {}
 
-    ConversationRoutes(Sandboxes sandboxes, Bodies bodies, Tokens tokens, Admission admission, Consumer<Event> events) {
+    ConversationRoutes(Sandboxes sandboxes, Bodies bodies, Consumer<Event> events) {
         this.sandboxes = sandboxes;
         this.bodies = bodies;
-        this.tokens = tokens;
-        this.admission = admission;
+        this.tokens = new ConversationTokens(sandboxes.stateDirectory());
         this.events = events;
     }
 
@@ -68,11 +46,11 @@ final class ConversationRoutes {
     }
 
     private void list(Exchange exchange) throws IOException {
-        exchange.reply(200, sandboxes.list().stream().map(Status::of).toList());
+        exchange.reply(200, sandboxes.list().stream().map(StatusFields::of).toList());
     }
 
     private static void status(Exchange exchange) throws IOException {
-        exchange.reply(200, Status.of(exchange.sandbox().status()));
+        exchange.reply(200, StatusFields.of(exchange.sandbox().status()));
     }
 
     private static void start(Exchange exchange) throws IOException {
@@ -104,7 +82,7 @@ final class ConversationRoutes {
                 .setLimits(
                         body.quantity("cpus").orElse(null),
                         body.quantity("memory").orElse(null));
-        exchange.reply(200, Status.of(status));
+        exchange.reply(200, StatusFields.of(status));
     }
 
     private void chat(Exchange exchange) throws IOException {
@@ -115,17 +93,11 @@ final class ConversationRoutes {
     }
 
     private void issueToken(Exchange exchange) throws IOException {
-        String token = tokens.issue(exchange.conversation());
-        events.accept(new TokensChanged(exchange.conversation(), "issue"));
-        exchange.reply(201, Map.of("token", token));
+        exchange.reply(201, Map.of("token", tokens.issue(exchange.conversation(), events)));
     }
 
     private void revokeTokens(Exchange exchange) throws IOException {
-        tokens.revokeAll(exchange.conversation());
-        admission.inFlight(exchange.conversation()).stream()
-                .filter(Exchange::isScoped)
-                .forEach(other -> other.abort(Problem.wrongToken()));
-        events.accept(new TokensChanged(exchange.conversation(), "revoke"));
+        tokens.revokeAll(exchange.conversation(), events);
         exchange.reply(204);
     }
 }

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.mikan.testing.DockerRig;
-import dev.mikan.testing.MikanProcess;
 import dev.mikan.testing.MikanProcess.Running;
 import dev.mikan.testing.Program;
 import dev.mikan.text.Hex;
@@ -18,12 +17,11 @@ import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** The command line on a real container engine. */
-class EngineCommandsTest {
+class EngineCommandsTest extends WithMikan {
     private final DockerRig engine = DockerRig.docker();
     private final String image = "--sandbox=image:" + engine.busybox();
     private final String id = "Cli" + Hex.random(4);
@@ -31,14 +29,9 @@ class EngineCommandsTest {
     private final String conversation = "--conversation=" + id;
     private final String container = "mikan-sandbox-" + key;
 
-    @TempDir
-    Path directory;
-
-    private MikanProcess mikan;
-
     @BeforeEach
-    void prepare() {
-        mikan = MikanProcess.in(directory).env(engine.environment());
+    void useTheEngine() {
+        mikan.env(engine.environment());
     }
 
     @AfterEach
@@ -108,7 +101,9 @@ class EngineCommandsTest {
         assertThat(console.stderr()).contains("memory limit killed the command");
         Path kept = directory.resolve("demo/" + id + "/kept");
 
-        assertThat(mikan.run("ls").orThrow())
+        Program listing = mikan.run("ls");
+        assertThat(listing.stderr()).contains("Showing image:" + engine.busybox());
+        assertThat(listing.orThrow())
                 .matches("CONVERSATION +STATE +LIMITS +CPU +MEMORY +LAST USE\n" + id
                         + " +running +0.5 CPU, 128m memory \\(boosted\\) +\\d+% +[\\d.]+[kmg] +\\d+ \\w+ ago");
         assertThat(mikan.run("prune", "--json").orThrow()).isEqualTo("{\"stopped\":[]}");
@@ -121,12 +116,31 @@ class EngineCommandsTest {
 
         mikan.run("rm", conversation).orThrow();
         assertThat(engine.tryCli("inspect", container).exitCode()).isNotZero();
+        assertThat(mikan.run("rm", "--all").stderr()).contains("no sandboxes in image:" + engine.busybox());
         assertThat(kept).exists();
         assertThat(mikan.stateDirectory().resolve("vaults/" + key + "/env")).exists();
 
-        mikan.run("rm", "--purge", conversation).orThrow();
+        assertThat(mikan.run("rm", "--purge", conversation + "x").stderr()).contains("no such conversation");
+        assertThat(mikan.run("rm", "--purge", conversation).stderr()).contains("Purged '" + id + "': its sandbox");
         assertThat(kept.getParent()).doesNotExist();
         assertThat(mikan.stateDirectory().resolve("vaults/" + key)).doesNotExist();
+    }
+
+    @Test
+    void anIdInThePlaceOfTheWorkspaceDoesNotPurgeTheDefaultConversation() throws IOException {
+        mikan.feed("x", "vault", "set", "KEPT").orThrow();
+        mikan.run("exec", image, conversation, "demo", "--", "true").orThrow();
+        // As it is for someone who stands in the workspace.
+        Files.createDirectory(directory.resolve(id));
+
+        for (String word : List.of(id, "mistyped")) {
+            Program refused = mikan.run("rm", "--purge", word);
+            assertThat(refused.exitCode()).isEqualTo(2);
+            assertThat(refused.stderr()).contains("--conversation=ID").hasLineCount(1);
+        }
+
+        assertThat(mikan.run("vault", "list").orThrow()).isEqualTo("KEPT");
+        assertThat(directory.resolve("mistyped")).doesNotExist();
     }
 
     @Test
@@ -153,11 +167,6 @@ class EngineCommandsTest {
             assertThat(finding.get("level").asString()).isEqualTo("problem");
             assertThat(finding.get("detail").asString()).contains("no.sock");
         });
-    }
-
-    private void settings(String sandbox) throws IOException {
-        Files.createDirectories(mikan.stateDirectory());
-        Files.writeString(mikan.stateDirectory().resolve("settings.json"), "{\"sandbox\": " + sandbox + "}");
     }
 
     private static JsonNode json(String text) {
