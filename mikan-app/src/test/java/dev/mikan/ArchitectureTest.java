@@ -22,7 +22,7 @@ class ArchitectureTest {
     private static final String WRITTEN_ONCE =
             "runtime vault credentials conversation lifecycle files jobs transfer chat";
     private static final String BACK_ENDS = "host local docker cloudflare ssh kubernetes";
-    private static final String GROUND = "backend shell settings state text workspace";
+    private static final String GROUND = "backend shell settings state tar text workspace";
 
     private static String[] packages(String... groups) {
         return Stream.of(groups)

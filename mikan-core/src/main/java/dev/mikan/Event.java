@@ -7,6 +7,12 @@ import java.time.Duration;
  * add kinds, so a switch over them needs a default.
  */
 public interface Event {
+    /**
+     * A command is about to be sent to its sandbox. Vault values in {@code command} are masked. No {@link CommandEnded}
+     * follows if it is refused there, or if this process dies first.
+     */
+    record CommandStarted(ConversationId conversation, String command) implements Event {}
+
     /** A command ended. Vault values in {@code command} are masked. */
     record CommandEnded(ConversationId conversation, String command, Outcome outcome, Duration duration)
             implements Event {}

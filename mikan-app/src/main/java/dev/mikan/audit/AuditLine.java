@@ -30,7 +30,9 @@ final class AuditLine {
     @SuppressWarnings("IfChainToSwitch") // A pattern switch would cost a one-off command its bootstrap.
     static Optional<String> of(Event event, long epochMillis, String door) {
         var line = new AuditLine(epochMillis).text("via", door);
-        if (event instanceof Event.CommandEnded command) {
+        if (event instanceof Event.CommandStarted command) {
+            line.about("start", command.conversation()).text("command", command.command());
+        } else if (event instanceof Event.CommandEnded command) {
             line.about("command", command.conversation())
                     .text("command", command.command())
                     .text("outcome", command.outcome().label());

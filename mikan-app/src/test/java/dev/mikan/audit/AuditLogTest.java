@@ -36,6 +36,7 @@ class AuditLogTest {
     @Test
     void eachKindOfChangeIsOneLineAndProgressIsNone() {
         Stream<Event> events = Stream.of(
+                new Event.CommandStarted(D1, "make"),
                 new Event.CommandEnded(D1, "make", new Outcome.Exited(2), Duration.ofMillis(7)),
                 new Event.JobStarted(D1, "j1", "serve"),
                 new Event.FileChanged(D1, "edit", "a.txt"),
@@ -51,6 +52,7 @@ class AuditLogTest {
 
         assertThat(lines.replace("{\"time\":\"1970-01-01T01:02:03.004Z\",\"via\":\"serve\",\"event\":", ""))
                 .isEqualTo("""
+                "start","conversation":"D1","command":"make"}
                 "command","conversation":"D1","command":"make","outcome":"exited","exitCode":2,"durationMs":7}
                 "job","conversation":"D1","job":"j1","command":"serve"}
                 "file","conversation":"D1","action":"edit","path":"a.txt"}

@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 final class ScaleScenario implements Scenario {
     private static final int KNOWN = 1000;
     private static final int RUNNING = 200;
-    private static final int COMPARED = 20;
+    private static final int COMPARED = 60;
 
     @Override
     public void run(Path scratch, Report report) throws Exception {

@@ -2,6 +2,7 @@ package dev.mikan.runtime;
 
 import dev.mikan.Command;
 import dev.mikan.Completion;
+import dev.mikan.ConversationId;
 import dev.mikan.Event;
 import dev.mikan.Execution;
 import dev.mikan.MikanException;
@@ -91,13 +92,17 @@ final class Commands {
         var sent = new AtomicBoolean();
         CompletableFuture<Completion> completion = track(stop, () -> {
             Session session = sessions.get();
+            ConversationId id = session.conversation().id();
+            String shown = events.hasListeners() ? masked(session, command) : "";
             Completion bare = session.use(env -> {
-                sent.set(true);
+                if (!sent.getAndSet(true)) {
+                    events.accept(new Event.CommandStarted(id, shown));
+                }
                 long start = System.nanoTime();
                 Outcome outcome = session.invoke(command, env, output, stop);
                 return new Completion(outcome, Duration.ofNanos(System.nanoTime() - start), List.of());
             });
-            report(session, command, bare);
+            events.accept(new Event.CommandEnded(id, shown, bare.outcome(), bare.duration()));
             boolean whole = delivered.getAsBoolean();
             var notices = new ArrayList<>(session.takeNotices());
             if (!whole) {
@@ -117,16 +122,11 @@ final class Commands {
         return new RunningCommand(stop, visible);
     }
 
-    private void report(Session session, Command command, Completion completion) {
-        if (events.hasListeners()) {
-            String masked;
-            try {
-                masked = session.vault().mask().apply(command.script());
-            } catch (MikanException e) {
-                masked = "(withheld, because the vault could not be read to mask it)";
-            }
-            events.accept(new Event.CommandEnded(
-                    session.conversation().id(), masked, completion.outcome(), completion.duration()));
+    private static String masked(Session session, Command command) {
+        try {
+            return session.vault().mask().apply(command.script());
+        } catch (MikanException e) {
+            return "(withheld, because the vault could not be read to mask it)";
         }
     }
 

@@ -26,6 +26,7 @@ import dev.mikan.workspace.Workspace;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -137,13 +138,13 @@ final class ConversationSandbox implements Sandbox {
     @Override
     public SandboxStatus setLimits(@Nullable String cpus, @Nullable String memory) {
         Lifecycle lifecycle = lifecycle(Capability.LIMITS, "Setting limits");
-        return Detached.call(() -> lifecycle.request(startable(), cpus, memory));
+        return starting(() -> lifecycle.request(startable(), cpus, memory));
     }
 
     @Override
     public SandboxStatus boost() {
         Lifecycle lifecycle = lifecycle(Capability.LIMITS, "boost");
-        return Detached.call(() -> lifecycle.boost(startable()));
+        return starting(() -> lifecycle.boost(startable()));
     }
 
     @Override
@@ -178,6 +179,14 @@ final class ConversationSandbox implements Sandbox {
                 session.vault().delete();
                 session.conversation().purge();
             }));
+        });
+    }
+
+    private SandboxStatus starting(Supplier<SandboxStatus> change) {
+        return Detached.call(() -> {
+            SandboxStatus status = change.get();
+            owner.recordUse();
+            return status;
         });
     }
 

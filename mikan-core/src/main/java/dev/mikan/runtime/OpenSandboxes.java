@@ -49,6 +49,7 @@ final class OpenSandboxes implements Sandboxes {
     private final AtomicBoolean closed = new AtomicBoolean();
     private volatile @Nullable Sweeper sweeper;
     private volatile boolean workspacePrepared;
+    private volatile boolean useRecorded;
 
     OpenSandboxes(
             Home home,
@@ -212,10 +213,15 @@ final class OpenSandboxes implements Sandboxes {
     void prepareWorkspace() {
         if (!workspacePrepared) {
             workspace().create();
-            if (lifecycle.isPresent()) {
-                new LastUse(home.mode, workspace().root()).write(home.state.root());
-            }
             workspacePrepared = true;
+        }
+    }
+
+    /** Called when a sandbox has started, so that a mode which never worked is not the one that is recalled. */
+    void recordUse() {
+        if (!useRecorded && lifecycle.isPresent()) {
+            new LastUse(home.mode, workspace().root()).write(home.state.root());
+            useRecorded = true;
         }
     }
 

@@ -120,6 +120,7 @@ final class Session implements Tenant {
             owner.prepareWorkspace();
             for (int attempt = 1; ; attempt++) {
                 try (Held lease = lease()) {
+                    owner.recordUse();
                     return work.apply(credentials.prepare(owner.home.settings.get(), scripts(Map.of()), this::notice));
                 } catch (NotStartedException e) {
                     if (attempt == ATTEMPTS) {

@@ -82,6 +82,7 @@ class PullTest extends OnEngine {
     void anImageThatDoesNotExistIsOneClearLineAndLeavesTheOldContainer() {
         here.sandbox().warm();
         Container before = here.container();
+        String working = "image:" + here.image;
         here.image = here.rig.registry() + "/" + here.id + ":missing";
 
         assertRefused(
@@ -89,6 +90,13 @@ class PullTest extends OnEngine {
         assertThat(here.container()).isEqualTo(before);
         assertThat(here.builder().diagnose())
                 .anyMatch(finding -> finding.detail().contains("docker pull " + here.image));
+        try (Sandboxes recalled = Sandboxes.builder()
+                .stateDirectory(here.state)
+                .environment(here.environment)
+                .recallLastUse()
+                .open()) {
+            assertThat(recalled.mode()).isEqualTo(working);
+        }
     }
 
     @Alongside

@@ -53,6 +53,25 @@ class SandboxesTest {
     }
 
     @Test
+    void aCommandIsReportedBeforeItRunsAndStaysMaskedIfItsSecretIsRemovedMeanwhile() {
+        try (Sandboxes sandboxes = builder().open()) {
+            Sandbox sandbox = sandboxes.conversation("a");
+            sandbox.vault().putEnv("KEY", "tangerine-1");
+            String script = ": %s; until [ -e go ]; do sleep 0.05; done";
+            Execution execution = sandbox.start(Command.of(script.formatted("tangerine-1")), (stream, bytes) -> {});
+            var started = new Event.CommandStarted(sandbox.id(), script.formatted("[masked KEY]"));
+            Awaitility.await().until(() -> events.contains(started));
+
+            sandbox.vault().removeEnv("KEY");
+            sandbox.run("touch go");
+
+            assertThat(execution.await().outcome()).isEqualTo(new Outcome.Exited(0));
+            assertThat(events).containsOnlyOnce(started);
+            assertThat(events.toString()).doesNotContain("tangerine-1");
+        }
+    }
+
+    @Test
     void mikansOwnSecretsReachNoCommand() {
         var environment = Map.of(
                 "PATH",

@@ -22,7 +22,7 @@ import tools.jackson.core.json.JsonFactory;
  */
 public final class Json {
     /** What a missing part reads as. */
-    public static final Json MISSING = new Json(null);
+    static final Json MISSING = new Json(null);
 
     private static final JsonFactory FACTORY = JsonFactory.builder()
             .streamReadConstraints(
