@@ -14,6 +14,7 @@ import java.util.stream.IntStream;
 final class ScaleScenario implements Scenario {
     private static final int KNOWN = 1000;
     private static final int RUNNING = 200;
+    private static final int TIMED = 10_000;
     private static final int COMPARED = 60;
 
     @Override
@@ -31,15 +32,20 @@ final class ScaleScenario implements Scenario {
 
             var turn = new AtomicInteger();
             Samples.Work anyOfThem = () -> server.run(id(KNOWN - 1 - turn.getAndIncrement() % RUNNING), "true");
-            Samples.warmUp(5000, anyOfThem);
-            var many = new Samples();
-            many.take(5000, anyOfThem);
+            Samples.Work theLast = () -> server.run(id(KNOWN - 1), "true");
+            // Long enough for both JVMs to finish compiling, which would otherwise slow only the first figure.
+            Samples.warmUp(20_000, anyOfThem);
+            var inTurn = new Samples();
+            var oneOfMany = new Samples();
+            for (int round = 0; round < 10; round++) {
+                inTurn.take(TIMED / 10, anyOfThem);
+                oneOfMany.take(TIMED / 10, theLast);
+            }
             long threads = server.status("Threads");
 
-            // The figure for one comes second, so that the JVM is as warm for it.
             each(KNOWN - RUNNING, KNOWN - 1, id -> stop(server, id));
-            var one = new Samples();
-            one.take(5000, () -> server.run(id(KNOWN - 1), "true"));
+            var alone = new Samples();
+            alone.take(TIMED, theLast);
 
             var resume = new Samples();
             var create = new Samples();
@@ -52,9 +58,11 @@ final class ScaleScenario implements Scenario {
                 stop(server, fresh);
             }
 
-            report.figure("Warm true over HTTP, 1 running, median", one.median(), "ms");
-            report.figure("Warm true over HTTP, in turn on 200 running, median", many.median(), "ms");
-            report.atMost("At 200 / at 1", many.median() / one.median(), 1.5);
+            report.figure("Warm true over HTTP, 1 running, median", alone.median(), "ms");
+            report.figure("The same with 200 running", oneOfMany.median(), "ms");
+            report.figure("On each of the 200 in turn", inTurn.median(), "ms");
+            report.atMost("At 200 / at 1", oneOfMany.median() / alone.median(), 1.5);
+            report.atMost("In turn on 200 / at 1", inTurn.median() / alone.median(), 1.5);
             report.count("Threads of mikan at 200", threads);
             report.atMost("Peak resident memory of mikan, MB", server.status("VmHWM") * 1024 / 1e6, 300);
             report.figure("Creating a sandbox, with 1,000 known, median", create.median(), "ms");
