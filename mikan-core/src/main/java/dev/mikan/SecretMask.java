@@ -11,5 +11,13 @@ public interface SecretMask {
      * A stream that masks values even when they span writes. It holds back only bytes that may begin a value; closing
      * it passes those on, and closes {@code target}.
      */
-    OutputStream wrap(OutputStream target);
+    Masking wrap(OutputStream target);
+
+    /** A stream that masks. Only mikan extends it. */
+    abstract class Masking extends OutputStream {
+        protected Masking() {}
+
+        /** How many of the last bytes are held back. A reader that stops here, and goes on later, reads them again. */
+        public abstract int held();
+    }
 }

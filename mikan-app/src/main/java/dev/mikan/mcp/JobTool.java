@@ -47,14 +47,14 @@ final class JobTool implements Call.Handler {
         // Asked first: a job that had ended by then has no more output to come.
         Job job = jobs.get(id);
         try (var transcript = new Transcript(call, state)) {
-            OutputStream inlet = transcript.inlet();
-            long next = jobs.output(id, offset, inlet);
             String note = "Job " + id + " " + standing(job) + ".";
             if (job.state() == Job.State.RUNNING) {
-                // What may be the first half of a secret waits for the next read, where it can be masked.
-                note += " For what comes next, pass offset " + Math.max(offset, next - transcript.suspend(inlet)) + ".";
+                long next = transcript.takeSoFar(inlet -> jobs.output(id, offset, inlet));
+                note += " For what comes next, pass offset " + Math.max(offset, next) + ".";
             } else {
-                inlet.close();
+                try (OutputStream inlet = transcript.inlet()) {
+                    var unused = jobs.output(id, offset, inlet);
+                }
             }
             String text = transcript.text();
             return Call.reply(Excerpt.noted(text, text.isEmpty() ? "No output. " + note : note), false);

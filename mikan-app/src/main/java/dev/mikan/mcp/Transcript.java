@@ -5,14 +5,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.mikan.Command;
 import dev.mikan.MikanException;
 import dev.mikan.Result;
+import dev.mikan.SecretMask;
 import dev.mikan.text.Hex;
 import dev.mikan.text.Text;
 import dev.mikan.wire.Spool;
 import dev.mikan.wire.WholeCharacters;
-import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.function.ToLongFunction;
 
 /** Output on its way to a model: masked, merged, and cut to its head and tail, with the whole saved in the sandbox. */
 final class Transcript implements AutoCloseable {
@@ -24,8 +25,6 @@ final class Transcript implements AutoCloseable {
     private final Call call;
     private final Spool spool;
     private volatile String recent = "";
-    private boolean withholding;
-    private int withheld;
 
     Transcript(Call call, Path state) {
         this.call = call;
@@ -34,21 +33,24 @@ final class Transcript implements AutoCloseable {
 
     /** A way in. Each stream needs its own, so that another's bytes cannot split a secret or a character. */
     OutputStream inlet() {
-        return call.mask().wrap(new WholeCharacters(piece -> {
-            if (withholding) {
-                withheld += piece.length;
-            } else {
-                spool.write(piece, 0, piece.length);
-                remember(piece);
-            }
-        }));
+        return call.mask().wrap(characters());
     }
 
-    /** Closes an inlet whose source will go on, and returns how many bytes it drops as the possible start of more. */
-    int suspend(OutputStream inlet) throws IOException {
-        withholding = true;
-        inlet.close();
-        return withheld;
+    /**
+     * Takes what a source has so far, and returns the offset at which to go on. That is before what may be the first
+     * part of a secret or of a character, which the next read can then see whole.
+     */
+    long takeSoFar(ToLongFunction<OutputStream> source) {
+        WholeCharacters characters = characters();
+        SecretMask.Masking masking = call.mask().wrap(characters);
+        return source.applyAsLong(masking) - masking.held() - characters.held();
+    }
+
+    private WholeCharacters characters() {
+        return new WholeCharacters(piece -> {
+            spool.write(piece, 0, piece.length);
+            remember(piece);
+        });
     }
 
     private void remember(byte[] piece) {

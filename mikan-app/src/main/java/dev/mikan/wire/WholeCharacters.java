@@ -35,6 +35,11 @@ public final class WholeCharacters extends OutputStream {
         }
     }
 
+    /** How many bytes wait for the rest of their character. */
+    public int held() {
+        return unfinished.length;
+    }
+
     @Override
     public void close() throws IOException {
         byte[] rest = unfinished;

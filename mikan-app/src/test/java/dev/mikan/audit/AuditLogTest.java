@@ -152,7 +152,7 @@ class AuditLogTest {
         assertThat(lines)
                 .map(line ->
                         line.get("via").asString() + " " + line.get("event").asString())
-                .containsExactly("vault vault", "exec command");
+                .containsExactly("vault vault", "exec start", "exec command");
         assertThat(lines.toString()).contains("echo ").doesNotContain("hunter2");
     }
 

@@ -55,8 +55,8 @@ final class ValueMask implements SecretMask {
     }
 
     @Override
-    public OutputStream wrap(OutputStream target) {
-        return secrets.isEmpty() ? target : new Masking(target);
+    public Masking wrap(OutputStream target) {
+        return new Search(target);
     }
 
     private record Secret(String name, Needle value) {}
@@ -64,7 +64,7 @@ final class ValueMask implements SecretMask {
     /** A stretch of the stream to hide, by offsets from its start. */
     private record Hidden(long start, long end, Secret secret) {}
 
-    private final class Masking extends OutputStream {
+    private final class Search extends Masking {
         private final OutputStream target;
         private final int[] matched = new int[secrets.size()];
         private final Deque<Hidden> hidden = new ArrayDeque<>();
@@ -76,8 +76,15 @@ final class ValueMask implements SecretMask {
         private long seen;
         private int longestMatch;
 
-        Masking(OutputStream target) {
+        Search(OutputStream target) {
             this.target = target;
+        }
+
+        @Override
+        public int held() {
+            Hidden next = hidden.peekFirst();
+            // A value whose label has gone out is not read again, since its tail alone would not be known.
+            return (int) (seen - (next != null && next.start() < passed ? next.end() : passed));
         }
 
         @Override
@@ -88,6 +95,10 @@ final class ValueMask implements SecretMask {
         @Override
         public void write(byte[] bytes, int offset, int length) throws IOException {
             Objects.checkFromIndexSize(offset, length, bytes.length);
+            if (secrets.isEmpty()) {
+                target.write(bytes, offset, length);
+                return;
+            }
             for (int done = 0; done < length; ) {
                 int size = Math.min(CHUNK, length - done);
                 int from = held.length;

@@ -42,6 +42,21 @@ class ValueMaskTest {
         assertThat(shown.toString(UTF_8)).isEqualTo("ready> aba");
     }
 
+    @Example
+    void whatIsHeldIsCountedInTheBytesThatWereWritten() throws IOException {
+        var mask = new ValueMask(Map.of("URL", "db://me:password1@host/d", "A_LONG_NAME", "password1"), Map.of());
+        assertThat(held(mask, "at db://me:password1@h")).isEqualTo("db://me:password1@h".length());
+        assertThat(held(mask, "at db://me:password1@host/d")).isZero();
+        assertThat(held(new ValueMask(Map.of(), Map.of()), "at db")).isZero();
+    }
+
+    private static int held(SecretMask mask, String output) throws IOException {
+        try (SecretMask.Masking out = mask.wrap(OutputStream.nullOutputStream())) {
+            out.write(output.getBytes(UTF_8));
+            return out.held();
+        }
+    }
+
     @Provide
     Arbitrary<String> output() {
         return Arbitraries.of("ab", "abab", "cc", "ccab", "a", " ", "蜜柑蜜柑")
