@@ -20,17 +20,24 @@ final class FloorScenario implements Scenario {
             Sandbox sandbox = sandboxes.conversation("bench");
             sandbox.vault().putEnv(Map.of("GH_TOKEN", Hex.random(20), "API_KEY", Hex.random(32)));
             Samples.Work run = () -> Tools.run(sandbox, "true");
-            var library = new Samples();
-            var batches = new Samples();
+            // The JVM compiles on one of the cores for the first 14,000 commands or so.
             Samples.warmUp(6000, run);
-            for (int round = 0; round < 10; round++) {
-                library.take(BATCH, run);
-                batches.take(1, () -> Tools.run("sh", "-c", LOCAL));
-            }
-            double local = batches.median() / BATCH;
-            report.figure("Warm true, library, median", library.median(), "ms");
-            report.figure("Local process, started by a shell", local, "ms");
-            report.atMost("Library / local process", library.median() / local, 3);
+            report.figure("Library / local process, while the JVM compiles", compare(run, report), "");
+            Samples.warmUp(12_000, run);
+            report.atMost("Library / local process, once it has", compare(run, report), 3);
         }
+    }
+
+    private static double compare(Samples.Work run, Report report) throws Exception {
+        var library = new Samples();
+        var batches = new Samples();
+        for (int round = 0; round < 20; round++) {
+            library.take(BATCH, run);
+            batches.take(1, () -> Tools.run("sh", "-c", LOCAL));
+        }
+        double local = batches.median() / BATCH;
+        report.figure("Warm true, library, median", library.median(), "ms");
+        report.figure("Local process, started by a shell", local, "ms");
+        return library.median() / local;
     }
 }
