@@ -129,7 +129,7 @@ final class Shell implements ShellConnector.Receiver {
     boolean ask(String request, Mark answer) {
         Round during = round;
         // Only another write can make this one block, and then the time limit must still hold.
-        Thread.startVirtualThread(() -> send(during, request + "\n"));
+        withoutWaiting(during, () -> write((request + "\n").getBytes(UTF_8)));
         boolean answered = during.await(answer, ANSWER_LIMIT.toNanos());
         if (!answered) {
             onClosed("the sandbox stopped answering");
@@ -139,16 +139,7 @@ final class Shell implements ShellConnector.Receiver {
 
     /** Ends the round and asks for the next, which is ready once no process holds this one's pipes. */
     void recycle() {
-        if (writing.tryLock()) {
-            try {
-                nextRound();
-            } finally {
-                writing.unlock();
-            }
-        } else {
-            Round during = round;
-            Thread.startVirtualThread(() -> whileWriting(during, this::nextRound));
-        }
+        withoutWaiting(round, this::nextRound);
     }
 
     /** Lets go of the shell. The guest then ends a command that still runs, and leaves background children alone. */
@@ -191,6 +182,19 @@ final class Shell implements ShellConnector.Receiver {
             ending = " " + countLines(kept) + "\n" + kept + "\n";
         }
         write(("done\nnext " + next.nonce() + ending).getBytes(UTF_8));
+    }
+
+    /** Writes at once if no other write is under way, and otherwise leaves that to another thread. */
+    private void withoutWaiting(Round during, Runnable writes) {
+        if (writing.tryLock()) {
+            try {
+                whileWriting(during, writes);
+            } finally {
+                writing.unlock();
+            }
+        } else {
+            Thread.startVirtualThread(() -> whileWriting(during, writes));
+        }
     }
 
     @SuppressWarnings("ReferenceEquality")
