@@ -87,10 +87,7 @@ final class MemoryFile {
             if (!version.equals(version(file))) {
                 continue;
             }
-            if (!checked
-                    && modified(anchor).compareTo(modified(file)) >= 0
-                    && Files.size(anchor) > 0
-                    && Files.mismatch(anchor, file) >= 0) {
+            if (!checked && modified(anchor).compareTo(modified(file)) >= 0 && !continuesAnchor()) {
                 keepCopy("replaced", notices);
             }
             checked = true;
@@ -108,6 +105,12 @@ final class MemoryFile {
                 Files.deleteIfExists(link);
             }
         }
+    }
+
+    /** Whether the new file begins with all of the old one, so that nothing is lost whichever was written last. */
+    private boolean continuesAnchor() throws IOException {
+        long difference = Files.mismatch(anchor, file);
+        return difference < 0 || difference == Files.size(anchor);
     }
 
     private void anchorAnew() throws IOException {

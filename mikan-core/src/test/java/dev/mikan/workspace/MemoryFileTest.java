@@ -65,7 +65,18 @@ class MemoryFileTest {
     }
 
     @Test
-    void soIsWhatItWroteAfterTheHostDeletedTheFile() throws IOException {
+    void aNewFileThatHoldsAllOfTheOldIsNoConflictEvenWithinOneTickOfTheClock() throws IOException {
+        guestAppends("guest\n");
+        FileTime tick = Files.getLastModifiedTime(file);
+        hostRenames("old\nguest\nhost\n");
+        Files.setLastModifiedTime(file, tick);
+        memory.sync(notices::add);
+        assertThat(file).hasContent("old\nguest\nhost\n");
+        assertThat(notices).isEmpty();
+    }
+
+    @Test
+    void whatAGuestWroteAfterTheHostDeletedTheFileIsKept() throws IOException {
         Files.delete(file);
         guestAppends("guest\n");
         memory.ensure(notices::add);
