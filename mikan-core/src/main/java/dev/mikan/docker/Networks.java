@@ -193,7 +193,8 @@ final class Networks implements Wiring {
         try {
             engine.delete("/networks/" + network.id());
         } catch (EngineException e) {
-            // The operator has connected a container of their own. The network stays, and is used again.
+            // The operator has connected a container of their own, or Docker has miscounted, which lasts until it
+            // restarts. The network stays, and is used again.
             if (!e.says("active endpoints")) {
                 throw e;
             }

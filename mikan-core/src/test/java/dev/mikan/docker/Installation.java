@@ -17,6 +17,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
@@ -157,7 +158,8 @@ final class Installation implements AutoCloseable {
     public void close() {
         opened.forEach(Sandboxes::close);
         Checks.inParallel(containers(), name -> OwnContainers.remove(engine, name));
-        networks().forEach(network -> engine.delete("/networks/" + network.id()));
+        var networks = new Networks(engine, this::instance);
+        networks.holders().forEach(key -> networks.release(key, Optional.empty()));
         cleaning.forEach(rig::tryCli);
         engine.close();
     }
