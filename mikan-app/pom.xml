@@ -138,7 +138,7 @@
               <arguments>
                 <argument>-classpath</argument>
                 <classpath/>
-                <argument>dev.mikan.cli.Main</argument>
+                <argument>dev.mikan.app.cli.Main</argument>
                 <argument>completion</argument>
               </arguments>
               <outputFile>${project.build.directory}/mikan.bash</outputFile>

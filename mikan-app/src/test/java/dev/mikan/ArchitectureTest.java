@@ -1,87 +1,83 @@
 package dev.mikan;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
-import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** Arrows point down only; see docs/architecture.md. */
+/** Each layer depends only on those below it; see docs/architecture.md. */
 class ArchitectureTest {
     private static final JavaClasses PRODUCT = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .withImportOption(location -> !location.contains("-tests.jar"))
             .importPackages("dev.mikan");
 
-    private static final String FRONT_DOORS = "cli http mcp login audit wire";
-    private static final String WRITTEN_ONCE =
-            "runtime vault credentials conversation lifecycle files jobs transfer chat";
-    private static final String BACK_ENDS = "host local docker cloudflare ssh kubernetes";
-    private static final String GROUND = "backend shell settings state tar text workspace";
+    private static final String APP = "dev.mikan.app..";
+    private static final String RUNTIME = "dev.mikan.internal.runtime..";
+    private static final String LIFECYCLE = "dev.mikan.internal.lifecycle..";
+    private static final String GUEST = "dev.mikan.internal.guest..";
+    private static final String STORE = "dev.mikan.internal.store..";
+    private static final String STATE = "dev.mikan.internal.store.state";
+    private static final String BACKENDS = "dev.mikan.backends..";
+    private static final String SPI = "dev.mikan.spi";
+    private static final String UTIL = "dev.mikan.internal.util..";
 
-    private static String[] packages(String... groups) {
-        return Stream.of(groups)
-                .flatMap(Pattern.compile(" ")::splitAsStream)
-                .map(name -> "dev.mikan." + name + "..")
-                .toArray(String[]::new);
-    }
-
-    private static void forbid(String from, String... to) {
-        noClasses()
-                .that()
-                .resideInAnyPackage(packages(from))
-                .should()
-                .dependOnClassesThat()
-                .resideInAnyPackage(packages(to))
-                .check(PRODUCT);
-    }
-
-    @Test
-    void everyPackageHasAPlace() {
+    /** Besides these, a layer may use itself, the public API and other people's libraries. */
+    private static void mayUse(String layer, String... below) {
+        String[] allowed =
+                Stream.concat(Stream.of(layer, "dev.mikan"), Stream.of(below)).toArray(String[]::new);
         classes()
                 .that()
-                .resideOutsideOfPackage("dev.mikan")
+                .resideInAPackage(layer)
                 .should()
-                .resideInAnyPackage(packages(FRONT_DOORS, WRITTEN_ONCE, BACK_ENDS, GROUND))
+                .onlyDependOnClassesThat(JavaClass.Predicates.resideInAnyPackage(allowed)
+                        .or(JavaClass.Predicates.resideOutsideOfPackage("dev.mikan..")))
                 .check(PRODUCT);
     }
 
     @Test
-    void frontDoorsGoThroughThePublicApi() {
-        forbid(FRONT_DOORS, WRITTEN_ONCE, BACK_ENDS, "shell workspace");
+    void everyPackageIsInALayer() {
+        classes()
+                .should()
+                .resideInAnyPackage("dev.mikan", APP, RUNTIME, LIFECYCLE, GUEST, STORE, BACKENDS, SPI, UTIL)
+                .check(PRODUCT);
     }
 
     @Test
-    void whatIsWrittenOnceKnowsNoBackEndAndNoFrontDoor() {
-        forbid(WRITTEN_ONCE, BACK_ENDS, FRONT_DOORS);
-        noClasses()
-                .that()
-                .resideInAnyPackage(packages(WRITTEN_ONCE, FRONT_DOORS))
-                .should()
-                .dependOnClassesThat()
-                .haveNameMatching("dev\\.mikan\\.backend\\.Mode\\$.*")
-                .check(PRODUCT);
+    void theFrontDoorsGoThroughThePublicApi() {
+        mayUse(APP, STATE, UTIL);
+    }
+
+    @Test
+    void theMiddleKnowsNoBackEndAndNothingAboveIt() {
+        mayUse(RUNTIME, LIFECYCLE, GUEST, STORE, SPI, UTIL);
+        mayUse(LIFECYCLE, STORE, SPI, UTIL);
+        mayUse(GUEST, STORE, SPI, UTIL);
+        mayUse(STORE, SPI, UTIL);
     }
 
     @Test
     void aBackEndKnowsNothingAboveItAndNoOtherBackEnd() {
-        Pattern.compile(" ")
-                .splitAsStream(BACK_ENDS)
-                .forEach(own -> forbid(
-                        own,
-                        WRITTEN_ONCE,
-                        FRONT_DOORS,
-                        BACK_ENDS.replace(own, "").replace("  ", " ").strip()));
-        forbid(GROUND, WRITTEN_ONCE, FRONT_DOORS, BACK_ENDS);
+        mayUse(BACKENDS, "dev.mikan.internal.guest", "dev.mikan.internal.guest.shell", STATE, SPI, UTIL);
+        slices().matching("dev.mikan.backends.(*)..")
+                .should()
+                .notDependOnEachOther()
+                .check(PRODUCT);
+    }
+
+    @Test
+    void theSeamAndTheHelpersStandAlone() {
+        mayUse(UTIL);
+        mayUse(SPI, UTIL);
     }
 
     @Test
     void noPackagesDependOnEachOtherInACircle() {
-        slices().matching("dev.mikan.(*)..").should().beFreeOfCycles().check(PRODUCT);
+        slices().matching("dev.mikan.*.(**)").should().beFreeOfCycles().check(PRODUCT);
     }
 }

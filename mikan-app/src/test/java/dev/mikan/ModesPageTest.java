@@ -2,7 +2,7 @@ package dev.mikan;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.mikan.backend.BackendProvider;
+import dev.mikan.spi.BackendProvider;
 import dev.mikan.testing.Rigs;
 import java.io.IOException;
 import java.nio.file.Files;

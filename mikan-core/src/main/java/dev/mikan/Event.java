@@ -1,5 +1,6 @@
 package dev.mikan;
 
+import java.nio.file.Path;
 import java.time.Duration;
 
 /**
@@ -41,6 +42,9 @@ public interface Event {
 
     /** A sandbox went through a transition, for the given reason. */
     record Lifecycle(ConversationId conversation, Transition transition, String reason) implements Event {}
+
+    /** A purge deleted this file or directory of the host. */
+    record Deleted(ConversationId conversation, Path path) implements Event {}
 
     /** A step of slow work, such as pulling an image. */
     record Progress(String message) implements Event {}

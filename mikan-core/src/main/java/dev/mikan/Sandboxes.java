@@ -22,7 +22,7 @@ import java.util.function.Consumer;
 public interface Sandboxes extends AutoCloseable {
     /** Starts from the defaults: the mode {@code host}, and this process's environment. */
     static Builder builder() {
-        return new dev.mikan.runtime.SandboxesBuilder();
+        return new dev.mikan.internal.runtime.SandboxesBuilder();
     }
 
     /** This conversation's sandbox. Nothing starts until it is used. */

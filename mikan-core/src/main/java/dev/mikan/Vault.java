@@ -14,6 +14,11 @@ public interface Vault {
     /** The vault's key, such as {@code d123}, or {@code shared/NAME} for a shared profile. */
     String name();
 
+    /** Whether this is the one vault that all conversations have, as in {@code container:}. */
+    default boolean isCommon() {
+        return false;
+    }
+
     /** The variables' names, sorted. */
     List<String> envNames();
 

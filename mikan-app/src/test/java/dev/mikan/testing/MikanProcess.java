@@ -83,7 +83,7 @@ public final class MikanProcess {
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(jvmOptions);
         command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-Duser.home=" + directory.resolve("home")));
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), "dev.mikan.cli.Main"));
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), "dev.mikan.app.cli.Main"));
         command.addAll(List.of(arguments));
         return command;
     }
@@ -197,7 +197,7 @@ public final class MikanProcess {
                 throw new AssertionError("mikan did not end. Its output: " + stdout() + stderr(), e);
             }
             // The class path would drown every message that shows the command.
-            List<String> shown = command.subList(command.indexOf("dev.mikan.cli.Main") + 1, command.size());
+            List<String> shown = command.subList(command.indexOf("dev.mikan.app.cli.Main") + 1, command.size());
             return new Program(shown, process.exitValue(), stdout(), stderr());
         }
 

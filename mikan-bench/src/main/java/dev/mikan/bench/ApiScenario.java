@@ -3,7 +3,7 @@ package dev.mikan.bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.mikan.text.Hex;
+import dev.mikan.internal.util.Hex;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.net.http.HttpRequest;

@@ -1,6 +1,6 @@
 package dev.mikan.bench;
 
-import dev.mikan.state.PrivateFiles;
+import dev.mikan.internal.store.state.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

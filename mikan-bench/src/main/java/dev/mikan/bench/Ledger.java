@@ -1,6 +1,6 @@
 package dev.mikan.bench;
 
-import dev.mikan.text.Text;
+import dev.mikan.internal.util.Text;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;

@@ -2,7 +2,7 @@ package dev.mikan.bench;
 
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
-import dev.mikan.text.Hex;
+import dev.mikan.internal.util.Hex;
 import java.nio.file.Path;
 
 /** {@code local}, beside {@code image:}. */

@@ -2,8 +2,8 @@ package dev.mikan.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.mikan.state.PrivateFiles;
-import dev.mikan.text.Hex;
+import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.util.Hex;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;

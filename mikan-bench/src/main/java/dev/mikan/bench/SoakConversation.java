@@ -3,7 +3,7 @@ package dev.mikan.bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.bench.Ledger.Breach;
-import dev.mikan.text.Hex;
+import dev.mikan.internal.util.Hex;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.http.HttpResponse;

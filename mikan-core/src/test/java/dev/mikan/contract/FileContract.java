@@ -16,7 +16,7 @@ import dev.mikan.Sandbox;
 import dev.mikan.SandboxFiles;
 import dev.mikan.SandboxFiles.Entry;
 import dev.mikan.Sandboxes;
-import dev.mikan.text.Hex;
+import dev.mikan.internal.util.Hex;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

@@ -3,7 +3,7 @@ package dev.mikan.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mikan.MikanException;
-import dev.mikan.state.PrivateFiles;
+import dev.mikan.internal.store.state.PrivateFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

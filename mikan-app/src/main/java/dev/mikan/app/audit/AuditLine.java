@@ -1,0 +1,128 @@
+package dev.mikan.app.audit;
+
+import dev.mikan.ConversationId;
+import dev.mikan.Event;
+import dev.mikan.Limits;
+import dev.mikan.Outcome;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.util.Locale;
+import java.util.Optional;
+
+/** One event as a line of JSON. */
+final class AuditLine {
+    /** Whole commands of 1 MiB would let a sandbox's user rotate the history away in a moment. */
+    static final int LONGEST_TEXT = 16_384;
+
+    private final StringBuilder json = new StringBuilder(256);
+
+    private AuditLine(long epochMillis) {
+        var time = LocalDateTime.ofEpochSecond(epochMillis / 1000, 0, ZoneOffset.UTC);
+        json.append("{\"time\":\"").append(time.toLocalDate());
+        padded('T', time.getHour(), 100);
+        padded(':', time.getMinute(), 100);
+        padded(':', time.getSecond(), 100);
+        padded('.', (int) (epochMillis % 1000), 1000);
+        json.append("Z\"");
+    }
+
+    /** The line with its line break, or nothing for an event that changes nothing. */
+    @SuppressWarnings("IfChainToSwitch") // A pattern switch would cost a one-off command its bootstrap.
+    static Optional<String> of(Event event, long epochMillis, String door) {
+        var line = new AuditLine(epochMillis).text("via", door);
+        if (event instanceof Event.CommandStarted command) {
+            line.about("start", command.conversation()).text("command", command.command());
+        } else if (event instanceof Event.CommandEnded command) {
+            line.about("command", command.conversation())
+                    .text("command", command.command())
+                    .text("outcome", command.outcome().label());
+            if (command.outcome() instanceof Outcome.Exited exited) {
+                line.name("exitCode").append(exited.code());
+            }
+            line.name("durationMs").append(command.duration().toMillis());
+        } else if (event instanceof Event.JobStarted job) {
+            line.about("job", job.conversation()).text("job", job.job()).text("command", job.command());
+        } else if (event instanceof Event.FileChanged file) {
+            line.about("file", file.conversation())
+                    .text("action", file.action())
+                    .text("path", file.path());
+        } else if (event instanceof Event.LimitsChanged change) {
+            line.about("limits", change.conversation())
+                    .text("cause", change.cause())
+                    .limits(change.limits());
+        } else if (event instanceof Event.MountChanged change) {
+            line.about("mount", change.conversation())
+                    .text("mount", change.mount().label());
+        } else if (event instanceof Event.VaultChanged change) {
+            line.text("event", "vault")
+                    .text("vault", change.vault())
+                    .text("action", change.action())
+                    .text("name", change.name());
+        } else if (event instanceof Event.Lifecycle change) {
+            line.about("lifecycle", change.conversation())
+                    .text("transition", change.transition().name().toLowerCase(Locale.ROOT))
+                    .text("reason", change.reason());
+        } else if (event instanceof TokensChanged change) {
+            line.about("tokens", change.conversation()).text("action", change.action());
+        } else {
+            return Optional.empty();
+        }
+        return Optional.of(line.json.append("}\n").toString());
+    }
+
+    private AuditLine about(String event, ConversationId conversation) {
+        return text("event", event).text("conversation", conversation.value());
+    }
+
+    private void limits(Limits limits) {
+        name("cpus")
+                .append(
+                        limits.cpus().isPresent()
+                                ? Limits.formatCpus(limits.cpus().getAsDouble())
+                                : null);
+        name("memoryBytes")
+                .append(
+                        limits.memoryBytes().isPresent()
+                                ? (Object) limits.memoryBytes().getAsLong()
+                                : null);
+    }
+
+    private AuditLine text(String name, String value) {
+        int end = Math.min(value.length(), LONGEST_TEXT);
+        if (end < value.length() && Character.isHighSurrogate(value.charAt(end - 1))) {
+            end--;
+        }
+        name(name).append('"');
+        for (int i = 0; i < end; i++) {
+            char c = value.charAt(i);
+            if (c == '"' || c == '\\') {
+                json.append('\\').append(c);
+            } else if (c == '\n') {
+                json.append("\\n");
+            } else if (actsOnATerminal(c)) {
+                json.append("\\u").append(Integer.toHexString(0x10000 | c), 1, 5);
+            } else {
+                json.append(c);
+            }
+        }
+        json.append('"');
+        if (end < value.length()) {
+            name(name.concat("Omitted")).append(value.length() - end);
+        }
+        return this;
+    }
+
+    /** Controls, line separators and the marks that turn text around. */
+    private static boolean actsOnATerminal(char c) {
+        return Character.isISOControl(c) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+    }
+
+    private StringBuilder name(String name) {
+        return json.append(",\"").append(name).append("\":");
+    }
+
+    private void padded(char separator, int value, int bound) {
+        String digits = Integer.toString(bound + value);
+        json.append(separator).append(digits, 1, digits.length());
+    }
+}

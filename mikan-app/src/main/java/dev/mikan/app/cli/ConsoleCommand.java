@@ -1,0 +1,109 @@
+package dev.mikan.app.cli;
+
+import dev.mikan.LoginLinks;
+import dev.mikan.Sandboxes;
+import dev.mikan.app.login.LoginServer;
+import dev.mikan.internal.util.Text;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.Spec;
+
+/** {@code mikan} with no subcommand. */
+@CommandLine.Command(
+        name = "mikan",
+        versionProvider = Version.class,
+        customSynopsis = {"mikan [OPTIONS] WORKSPACE", "       mikan COMMAND [OPTIONS] ..."},
+        description = {
+            "Give each of an AI agent's conversations its own sandbox, vault and limits.",
+            "",
+            "With no command, open a console: each line from a terminal or a pipe is a chat command, such as"
+                    + " /pi-sandbox or /login, or else runs in the sandbox.",
+            ""
+        },
+        commandListHeading = "%nCommands:%n",
+        footer = {"", "Try: mikan exec demo -- 'echo hello'"},
+        exitCodeOnExecutionException = ExitCodes.MIKAN_FAILED)
+@SuppressWarnings({"NullAway.Init", "UnusedVariable"})
+final class ConsoleCommand implements Callable<Integer> {
+    static final String WORKSPACE_HELP = "The directory of the conversations' files, created when missing.";
+
+    /** What other tools call a command, and what it is here. */
+    private static final Map<String, String> GUESSES =
+            Map.of("list", "ls", "ps", "ls", "status", "ls", "version", "--version", "login", "vault");
+
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private SandboxOptions options;
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            scope = ScopeType.INHERIT,
+            description = "Show this help.")
+    private boolean help;
+
+    @Option(
+            names = {"-V", "--version"},
+            versionHelp = true,
+            description = "Show the version.")
+    private boolean version;
+
+    @Parameters(arity = "0..1", paramLabel = "WORKSPACE", description = WORKSPACE_HELP)
+    private @Nullable Path workspace;
+
+    @Override
+    public Integer call() throws IOException {
+        if (workspace == null) {
+            throw Arguments.wrong(spec, "Name a workspace directory, as in 'mikan demo', or a command.");
+        }
+        refuseMistypedCommand(workspace);
+        try (var login = new LoginServer(SandboxOptions.environment());
+                Sandboxes sandboxes = options.builder()
+                        .workspace(workspace)
+                        .loginLinks(quietly(login))
+                        .open();
+                LineSource lines = Streams.stdinIsTerminal() ? TerminalLines.open() : new PipedLines(System.in)) {
+            return new Console(sandboxes.mode(), sandboxes.conversation(options.conversation()), lines).run();
+        }
+    }
+
+    /** The first link starts a web server, whose start-up lines do not belong in the console. */
+    private static LoginLinks quietly(LoginServer login) {
+        return vault -> {
+            LibraryLogs.install();
+            return login.issue(vault);
+        };
+    }
+
+    /** Any word is a valid workspace, so a slip would otherwise make a directory and open a console in it. */
+    private void refuseMistypedCommand(Path directory) {
+        String typed = directory.toString();
+        Optional<String> meant = Optional.ofNullable(GUESSES.get(typed))
+                .or(() -> spec.subcommands().keySet().stream()
+                        .filter(name -> isNear(name, typed))
+                        .findFirst());
+        if (meant.isPresent() && !Files.exists(directory)) {
+            throw Arguments.wrong(
+                    spec,
+                    "Did you mean 'mikan " + meant.get() + "'? For a new workspace of that name, write ./" + typed);
+        }
+    }
+
+    /** Up to a swap or one wrong letter. A short name is that near to too many words. */
+    private static boolean isNear(String name, String typed) {
+        return name.length() > 3 && Text.distance(name, typed) <= (name.length() == typed.length() ? 2 : 1);
+    }
+}

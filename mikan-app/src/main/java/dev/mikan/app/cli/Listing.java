@@ -1,0 +1,40 @@
+package dev.mikan.app.cli;
+
+import java.util.Arrays;
+import java.util.List;
+import org.jline.utils.WCWidth;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Prints what a command lists, for people or for programs. */
+final class Listing {
+    static final String JSON_HELP = "Print JSON.";
+
+    private Listing() {}
+
+    /** Rows in columns that line up. */
+    static void table(List<List<String>> rows) {
+        int[] widths = new int[rows.isEmpty() ? 0 : rows.getFirst().size()];
+        for (List<String> row : rows) {
+            Arrays.setAll(widths, column -> Math.max(widths[column], width(row.get(column))));
+        }
+        for (List<String> row : rows) {
+            var line = new StringBuilder();
+            for (int column = 0; column < widths.length; column++) {
+                line.append(printable(row.get(column))).repeat(' ', widths[column] - width(row.get(column)) + 2);
+            }
+            System.out.println(line.toString().stripTrailing());
+        }
+    }
+
+    static void json(Object value) {
+        System.out.println(JsonMapper.shared().writeValueAsString(value));
+    }
+
+    private static String printable(String cell) {
+        return cell.replaceAll("\\p{Cc}", " ");
+    }
+
+    private static int width(String cell) {
+        return printable(cell).codePoints().map(WCWidth::wcwidth).sum();
+    }
+}

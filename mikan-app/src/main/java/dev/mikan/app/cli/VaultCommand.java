@@ -1,0 +1,296 @@
+package dev.mikan.app.cli;
+
+import dev.mikan.EnvName;
+import dev.mikan.MikanException;
+import dev.mikan.Vault;
+import dev.mikan.Vaults;
+import dev.mikan.internal.util.Text;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.Spec;
+
+/** {@code mikan vault} and its verbs. None of them prints a value or takes one as an argument. */
+@CommandLine.Command(
+        name = "vault",
+        description = "Store credentials: set, unset, import, put, rm, list.",
+        synopsisSubcommandLabel = "COMMAND",
+        commandListHeading = "%nCommands:%n",
+        footer = "%nTry: printf %%s \"$TOKEN\" | mikan vault set GH_TOKEN --conversation=D123",
+        subcommands = {
+            VaultCommand.SetVariable.class,
+            VaultCommand.UnsetVariable.class,
+            VaultCommand.ImportVariables.class,
+            VaultCommand.PutFile.class,
+            VaultCommand.RemoveFile.class,
+            VaultCommand.ListNames.class,
+            VaultCommand.ListProfiles.class
+        })
+@SuppressWarnings("NullAway.Init")
+final class VaultCommand implements Runnable {
+    @Spec
+    private CommandSpec spec;
+
+    /** Read by the verbs' own options, when given before the verb. */
+    @Mixin
+    @SuppressWarnings("UnusedVariable")
+    private SandboxOptions options;
+
+    @Option(
+            names = "--shared",
+            paramLabel = "NAME",
+            scope = ScopeType.INHERIT,
+            description = "Address this shared profile, not a conversation's vault.")
+    private @Nullable String shared;
+
+    @Override
+    public void run() {
+        throw Arguments.wrong(spec, "Say what to do: set, unset, import, put, rm, list or profiles.");
+    }
+
+    /** A verb, which finds its vault through the options. */
+    abstract static class Verb implements Callable<Integer> {
+        @Spec
+        CommandSpec spec;
+
+        @Mixin
+        SandboxOptions options;
+
+        @CommandLine.ParentCommand
+        private VaultCommand parent;
+
+        /** Whether the verb adds to the vault, and so may bring a shared profile into being. */
+        boolean stores() {
+            return false;
+        }
+
+        /** Refuses wrong usage, before a new conversation is recorded. */
+        void checkArguments() {}
+
+        abstract int run(Vault vault) throws IOException;
+
+        @Override
+        public final Integer call() throws IOException {
+            String profile = parent.shared;
+            if (profile != null && options.namesConversation()) {
+                throw Arguments.wrong(spec, "Give --shared or --conversation, not both.");
+            }
+            checkArguments();
+            Vaults vaults = options.builder().openVaults();
+            if (profile == null) {
+                return runOnConversation(vaults.conversation(options.conversation()));
+            }
+            Vault vault = Arguments.checked(spec, () -> vaults.shared(profile));
+            if (!stores()
+                    && vaults.sharedNames().stream()
+                            .noneMatch(name -> vault.name().equals("shared/" + name))) {
+                throw new MikanException(
+                        MikanException.Kind.NOT_FOUND,
+                        "There is no shared profile " + Text.quoted(profile) + ". 'mikan vault profiles' lists them.");
+            }
+            return run(vault);
+        }
+
+        private int runOnConversation(Vault vault) throws IOException {
+            if (stores() && options.namesConversation() && vault.name().startsWith("container-")) {
+                Streams.say(
+                        "warning: All conversations in that container share one vault, whatever --conversation says.");
+            }
+            return run(vault);
+        }
+
+        static int removed(boolean wasThere, String name, Vault vault) {
+            if (!wasThere) {
+                throw new MikanException(
+                        MikanException.Kind.NOT_FOUND,
+                        "The vault " + vault.name() + " has no " + name + ". 'mikan vault list' shows what it has.");
+            }
+            Streams.say("Removed the " + name + " from the vault " + vault.name() + ".");
+            return 0;
+        }
+    }
+
+    @CommandLine.Command(name = "set", description = "Store a variable, read from a hidden prompt or from stdin.")
+    static final class SetVariable extends Verb {
+        @Parameters(index = "0", paramLabel = "NAME", description = "The variable's name, such as GH_TOKEN.")
+        private String name;
+
+        @Parameters(index = "1..*", hidden = true)
+        private List<String> stray = new ArrayList<>();
+
+        @Override
+        boolean stores() {
+            return true;
+        }
+
+        @Override
+        void checkArguments() {
+            if (!stray.isEmpty() || name.contains("=")) {
+                throw Arguments.wrong(
+                        spec,
+                        "A value is never taken from an argument, where others can see it. Give only the name, and"
+                                + " type the value at the prompt or pipe it in.");
+            }
+            var unused = Arguments.checked(spec, () -> new EnvName(name));
+        }
+
+        @Override
+        int run(Vault vault) throws IOException {
+            Optional<String> value = SecretInput.value(new EnvName(name));
+            if (value.isEmpty()) {
+                Streams.say("Nothing was stored.");
+                return ExitCodes.CANCELLED;
+            }
+            vault.putEnv(name, value.get());
+            Streams.say("Stored " + name + " in the vault " + vault.name() + ".");
+            return 0;
+        }
+    }
+
+    @CommandLine.Command(name = "unset", description = "Remove a variable.")
+    static final class UnsetVariable extends Verb {
+        @Parameters(paramLabel = "NAME", description = "The variable's name.")
+        private String name;
+
+        @Override
+        void checkArguments() {
+            var unused = Arguments.checked(spec, () -> new EnvName(name));
+        }
+
+        @Override
+        int run(Vault vault) {
+            return removed(vault.removeEnv(name), "variable " + name, vault);
+        }
+    }
+
+    @CommandLine.Command(name = "import", description = "Store all the variables of a .env file, or none.")
+    static final class ImportVariables extends Verb {
+        @Parameters(paramLabel = "FILE", description = "The .env file, or - for stdin.")
+        private Path file;
+
+        @Override
+        boolean stores() {
+            return true;
+        }
+
+        @Override
+        int run(Vault vault) {
+            List<String> names = vault.importEnv(SecretInput.file(file), SecretInput.describe(file));
+            Streams.say(
+                    names.isEmpty()
+                            ? "There are no variables in " + SecretInput.describe(file) + ". Nothing was stored."
+                            : "Stored " + String.join(", ", names) + " in the vault " + vault.name() + ".");
+            return 0;
+        }
+    }
+
+    @CommandLine.Command(name = "put", description = "Store a file, such as an SSH key.")
+    static final class PutFile extends Verb {
+        @Parameters(paramLabel = "FILE", description = "The file, or - for stdin.")
+        private Path file;
+
+        @Option(names = "--name", paramLabel = "NAME", description = "Its name in the vault. Default: the file's.")
+        private @Nullable String name;
+
+        @Option(
+                names = "--target",
+                paramLabel = "PATH",
+                description = "Where it appears in the sandbox, such as%n'~/.ssh/id_ed25519'. Default: ~/NAME.")
+        private @Nullable String target;
+
+        @Override
+        boolean stores() {
+            return true;
+        }
+
+        @Override
+        void checkArguments() {
+            if (name == null && SecretInput.isStdin(file)) {
+                throw Arguments.wrong(spec, "A file from stdin needs a name: add --name NAME.");
+            }
+        }
+
+        @Override
+        int run(Vault vault) {
+            byte[] content = SecretInput.file(file);
+            String stored = name != null ? name : String.valueOf(file.getFileName());
+            if (target == null) {
+                vault.putFile(stored, content);
+            } else {
+                vault.putFile(stored, content, target);
+            }
+            vault.files().stream()
+                    .filter(found -> found.name().equals(stored))
+                    .forEach(found -> Streams.say("Stored " + stored + " in the vault " + vault.name()
+                            + ". Its place in a sandbox is " + found.target() + "."));
+            if (target != null && target.startsWith(Arguments.home() + "/")) {
+                Streams.say(
+                        "warning: That is in your own home. If you meant the sandbox's, quote the tilde: --target '~"
+                                + target.substring(Arguments.home().length()) + "'.");
+            }
+            return 0;
+        }
+    }
+
+    @CommandLine.Command(name = "rm", description = "Remove a file.")
+    static final class RemoveFile extends Verb {
+        @Parameters(paramLabel = "FILE", description = "Its name in the vault.")
+        private String name;
+
+        @Override
+        int run(Vault vault) {
+            return removed(vault.removeFile(name), "file " + Text.quoted(name), vault);
+        }
+    }
+
+    @CommandLine.Command(name = "list", aliases = "ls", description = "List the names of variables and files.")
+    static final class ListNames extends Verb {
+        @Option(names = "--json", description = Listing.JSON_HELP)
+        private boolean json;
+
+        record Names(String vault, List<String> env, List<Vault.StoredFile> files) {}
+
+        @Override
+        int run(Vault vault) {
+            var names = new Names(vault.name(), vault.envNames(), vault.files());
+            if (json) {
+                Listing.json(names);
+            } else if (names.env().isEmpty() && names.files().isEmpty()) {
+                Streams.say("The vault " + vault.name() + " is empty.");
+            } else {
+                names.env().forEach(System.out::println);
+                names.files().forEach(file -> System.out.println(file.name() + " -> " + file.target()));
+            }
+            return 0;
+        }
+    }
+
+    @CommandLine.Command(name = "profiles", description = "List the shared profiles.")
+    static final class ListProfiles implements Runnable {
+        @Mixin
+        private SandboxOptions options;
+
+        @Option(names = "--json", description = Listing.JSON_HELP)
+        private boolean json;
+
+        @Override
+        public void run() {
+            List<String> names = options.builder().openVaults().sharedNames();
+            if (json) {
+                Listing.json(names);
+            } else {
+                names.forEach(System.out::println);
+            }
+        }
+    }
+}

@@ -1,0 +1,175 @@
+package dev.mikan.app.http;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.mikan.Event;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.Sandboxes;
+import dev.mikan.app.http.Route.Access;
+import dev.mikan.app.mcp.McpService;
+import dev.mikan.internal.util.Text;
+import io.javalin.Javalin;
+import io.javalin.config.JavalinConfig;
+import io.javalin.util.JavalinException;
+import java.io.InputStream;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Executors;
+import java.util.function.Consumer;
+import org.eclipse.jetty.http.UriCompliance;
+import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.util.thread.QueuedThreadPool;
+
+/** The HTTP server. It does not own the sandboxes: close it first, then them. */
+public final class ApiServer implements AutoCloseable {
+    /** How long a connection may be idle between requests, and how long a read or a write may stall. */
+    private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(2);
+
+    /** Time for a cancelled command to be killed, and for its reply to go out. */
+    private static final Duration CANCEL_PATIENCE = Duration.ofSeconds(5);
+
+    private final Admission admission = new Admission();
+    private final List<Route> routes = new ArrayList<>();
+    private final Options options;
+    private final Javalin javalin;
+
+    /**
+     * How to serve.
+     *
+     * @param token the operator's token; without it, one is generated once into {@link #tokenFile}
+     * @param origins those besides loopback whose pages may use MCP, in lower case
+     * @param grace how long requests in flight get to end at {@link #close()}
+     */
+    public record Options(
+            InetSocketAddress address, Optional<String> token, Set<String> origins, Duration grace, String version) {
+        @Override
+        public String toString() {
+            return "Options[" + address + "]";
+        }
+    }
+
+    /**
+     * Starts listening.
+     *
+     * @param metrics must also listen to the sandboxes' events
+     * @param events is told what happens here, out of the library's sight
+     * @param pages may add routes under {@code /login}, which need no token
+     */
+    public ApiServer(
+            Sandboxes sandboxes,
+            Options options,
+            Metrics metrics,
+            Consumer<Event> events,
+            Consumer<JavalinConfig> pages) {
+        this.options = options;
+        var tokens = new Tokens(sandboxes.stateDirectory(), options.token());
+        addRoutes(sandboxes, metrics, events);
+        metrics.watch(admission);
+        var dispatcher = new Dispatcher(sandboxes, routes, tokens, admission, metrics);
+        javalin = Javalin.create(config -> {
+            configure(config, dispatcher, options.address());
+            pages.accept(config);
+        });
+        try {
+            javalin.start();
+        } catch (JavalinException e) {
+            Throwable cause = e;
+            while (cause.getCause() != null) {
+                cause = cause.getCause();
+            }
+            throw new MikanException(
+                    Kind.UNAVAILABLE,
+                    "Could not listen on " + options.address().getHostString() + ":"
+                            + options.address().getPort() + ": " + Text.reason(cause)
+                            + ". Choose another address with --listen.",
+                    e);
+        }
+    }
+
+    /** Where the operator's token is kept when none is configured. */
+    public static Path tokenFile(Path stateDirectory) {
+        return Tokens.operatorFile(stateDirectory);
+    }
+
+    /** The address, with the port that was really bound. */
+    public URI uri() {
+        String host = options.address().getHostString();
+        return URI.create("http://" + (host.contains(":") ? "[" + host + "]" : host) + ":" + javalin.port());
+    }
+
+    /** Refuses new requests, lets those in flight end within the grace, cancels the rest, and stops listening. */
+    @Override
+    public void close() {
+        admission.drain(options.grace());
+        admission.inFlight().forEach(exchange -> exchange.abort(Problem.shuttingDown()));
+        admission.drain(CANCEL_PATIENCE);
+        javalin.stop();
+    }
+
+    List<Route> routes() {
+        return List.copyOf(routes);
+    }
+
+    private void addRoutes(Sandboxes sandboxes, Metrics metrics, Consumer<Event> events) {
+        var bodies = new Bodies(sandboxes.stateDirectory(), admission);
+        var mcp = new McpService(sandboxes, options.version(), metrics::toolCall);
+        routes.add(ExecRoute.route(sandboxes, bodies));
+        routes.add(new McpRoute(mcp, bodies, admission, options.origins()).route());
+        routes.addAll(FileRoutes.routes());
+        routes.addAll(JobRoutes.routes(bodies));
+        routes.addAll(new ConversationRoutes(sandboxes, bodies, events).routes());
+        routes.addAll(new VaultRoutes(bodies).routes());
+        routes.add(Route.of("GET /health", Access.ANYONE, exchange -> {
+            admission.checkOpen();
+            exchange.reply(200, Map.of("ok", true));
+        }));
+        routes.add(Route.of(
+                "GET /metrics",
+                Access.OPERATOR,
+                exchange -> exchange.reply(200, Metrics.MEDIA_TYPE, metrics.scrape(sandboxes))));
+        routes.add(Route.of("GET /openapi.json", Access.OPERATOR, exchange -> {
+            try (InputStream in = requireNonNull(ApiServer.class.getResourceAsStream("openapi.json"))) {
+                exchange.reply(200, Exchange.JSON, in.readAllBytes());
+            }
+        }));
+    }
+
+    private static void configure(JavalinConfig config, Dispatcher dispatcher, InetSocketAddress address) {
+        config.startup.showJavalinBanner = false;
+        config.startup.showOldJavalinVersionWarning = false;
+        config.startup.startupWatcherEnabled = false;
+        // Requests run on virtual threads, so no number of waiting ones leaves another without a thread.
+        var threads = new QueuedThreadPool(16, 4);
+        threads.setName("mikan-http");
+        threads.setReservedThreads(0);
+        threads.setVirtualThreadsExecutor(Executors.newVirtualThreadPerTaskExecutor());
+        config.jetty.threadPool = threads;
+        config.jetty.modifyServer(server -> {
+            server.setHandler(dispatcher);
+            server.setErrorHandler(Dispatcher::handleError);
+        });
+        config.jetty.addConnector((server, http) -> {
+            // An id may hold '%', ';' or '\'. The dispatcher reads the raw path, and never takes it for a file's.
+            http.setUriCompliance(UriCompliance.UNSAFE);
+            http.setRequestHeaderSize(32 << 10);
+            // Jetty would otherwise take a header for an earlier one on the connection that differs only in case.
+            http.setHeaderCacheCaseSensitive(true);
+            http.setSendServerVersion(false);
+            var connector = new ServerConnector(server, 1, 1, new HttpConnectionFactory(http));
+            connector.setHost(address.getHostString());
+            connector.setPort(address.getPort());
+            connector.setIdleTimeout(IDLE_TIMEOUT.toMillis());
+            connector.setAcceptQueueSize(1024);
+            return connector;
+        });
+    }
+}

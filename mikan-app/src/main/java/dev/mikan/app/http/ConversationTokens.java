@@ -1,0 +1,76 @@
+package dev.mikan.app.http;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.mikan.ConversationId;
+import dev.mikan.Event;
+import dev.mikan.app.audit.TokensChanged;
+import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.util.Hex;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The tokens that reach one conversation. Each is one file that holds its hash, so that the processes on a state
+ * directory need no lock, and a revocation holds in all of them at once.
+ */
+public final class ConversationTokens {
+    /** The conversation's hash, the token's file name and the secret. */
+    private static final Pattern TOKEN = Pattern.compile("mikan_([0-9a-f]{32})_([0-9a-f]{12})_[0-9a-f]{48}");
+
+    private final Path directory;
+
+    /** A token that was good when it was shown. */
+    record Grant(String scope, Path file) {
+        boolean reaches(ConversationId conversation) {
+            return scope.equals(scopeOf(conversation));
+        }
+
+        boolean isRevoked() {
+            return Files.notExists(file);
+        }
+    }
+
+    public ConversationTokens(Path state) {
+        directory = state.resolve("tokens");
+    }
+
+    String issue(ConversationId conversation, Consumer<Event> audit) {
+        String name = Hex.random(6);
+        String token = "mikan_" + scopeOf(conversation) + "_" + name + "_" + Hex.random(24);
+        PrivateFiles.write(directory.resolve(scopeOf(conversation)).resolve(name), hash(token));
+        audit.accept(new TokensChanged(conversation, "issue"));
+        return token;
+    }
+
+    /** Every server then refuses them, and cancels the commands that they are running. */
+    public void revokeAll(ConversationId conversation, Consumer<Event> audit) {
+        // The directory stays, because another request may be writing a new token into it.
+        PrivateFiles.entries(directory.resolve(scopeOf(conversation))).forEach(PrivateFiles::delete);
+        audit.accept(new TokensChanged(conversation, "revoke"));
+    }
+
+    Optional<Grant> find(String token) {
+        Matcher parts = TOKEN.matcher(token);
+        if (!parts.matches()) {
+            return Optional.empty();
+        }
+        Path file = directory.resolve(parts.group(1)).resolve(parts.group(2));
+        return PrivateFiles.read(file)
+                .filter(stored -> MessageDigest.isEqual(hash(token), stored))
+                .map(stored -> new Grant(parts.group(1), file));
+    }
+
+    static byte[] hash(String token) {
+        return Hex.sha256(token).getBytes(US_ASCII);
+    }
+
+    private static String scopeOf(ConversationId conversation) {
+        return Hex.sha256(conversation.value()).substring(0, 32);
+    }
+}

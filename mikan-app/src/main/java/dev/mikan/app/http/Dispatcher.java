@@ -1,0 +1,217 @@
+package dev.mikan.app.http;
+
+import dev.mikan.ConversationId;
+import dev.mikan.MikanException;
+import dev.mikan.Sandboxes;
+import dev.mikan.app.http.Problem.Code;
+import dev.mikan.app.http.Route.Access;
+import dev.mikan.app.http.Tokens.Caller;
+import dev.mikan.app.wire.Fields;
+import dev.mikan.app.wire.Json;
+import dev.mikan.internal.util.Text;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.eclipse.jetty.http.HttpException;
+import org.eclipse.jetty.io.EofException;
+import org.eclipse.jetty.server.Handler;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.server.handler.ErrorHandler;
+import org.eclipse.jetty.util.Callback;
+import tools.jackson.core.exc.JacksonIOException;
+
+/**
+ * Finds a request's route, checks its token and its conversation's share, and turns failures into problems. The token
+ * is checked against the very id that the route then gets. Only the login pages pass on to the wrapped handler.
+ */
+final class Dispatcher extends Handler.Wrapper {
+    private static final System.Logger LOG = System.getLogger(Dispatcher.class.getName());
+    private static final Pattern LOGIN_PAGES = Pattern.compile("/login(/[\\w-][\\w.-]*)*/?");
+
+    private final Sandboxes sandboxes;
+    private final Tokens tokens;
+    private final Admission admission;
+    private final Metrics metrics;
+    private final List<Resource> resources;
+
+    /** A path's template, split at its slashes, and its routes by method. */
+    private record Resource(List<String> template, Map<String, Route> routes) {}
+
+    Dispatcher(Sandboxes sandboxes, List<Route> routes, Tokens tokens, Admission admission, Metrics metrics) {
+        this.sandboxes = sandboxes;
+        this.tokens = tokens;
+        this.admission = admission;
+        this.metrics = metrics;
+        var byPath = new LinkedHashMap<String, Map<String, Route>>();
+        routes.forEach(route ->
+                byPath.computeIfAbsent(route.path(), path -> new TreeMap<>()).put(route.method(), route));
+        resources = byPath.entrySet().stream()
+                .map(entry -> new Resource(List.of(entry.getKey().split("/", -1)), entry.getValue()))
+                .toList();
+    }
+
+    @Override
+    public InvocationType getInvocationType() {
+        return InvocationType.BLOCKING;
+    }
+
+    @Override
+    public boolean handle(Request request, Response response, Callback callback) throws Exception {
+        String path = Objects.requireNonNullElse(request.getHttpURI().getPath(), "");
+        if (path.length() < 200 && LOGIN_PAGES.matcher(path).matches()) {
+            return super.handle(request, response, callback);
+        }
+        // A command may be silent for longer than a connection may. A read or write that stalls still times out.
+        request.addIdleTimeoutListener(timeout -> false);
+        long start = System.nanoTime();
+        Map<String, Route> routes = Map.of();
+        Map<String, String> variables = Map.of();
+        List<String> segments = List.of(path.split("/", -1));
+        for (Resource resource : resources) {
+            var match = Target.match(resource.template(), segments);
+            if (match.isPresent()) {
+                routes = resource.routes();
+                variables = match.get();
+                break;
+            }
+        }
+        Route route = routes.get(request.getMethod().equals("HEAD") ? "GET" : request.getMethod());
+        int status;
+        try {
+            protect(response);
+            if (route == null) {
+                throw noRoute(request, response, routes.keySet());
+            }
+            serve(route, variables, request, response);
+            status = response.getStatus();
+            callback.succeeded();
+        } catch (IOException | RuntimeException e) {
+            Problem problem = explain(e);
+            status = problem.code.status;
+            if (response.isCommitted()) {
+                // Cuts the connection, so that the client cannot take a part for the whole.
+                callback.failed(new EofException(problem));
+            } else {
+                refuse(response, problem, status, callback);
+            }
+        }
+        metrics.request(route, status, System.nanoTime() - start);
+        return true;
+    }
+
+    /** Answers what Jetty refuses before a route is found, such as a malformed request line. */
+    static boolean handleError(Request request, Response response, Callback callback) {
+        int status = response.getStatus();
+        Problem problem = switch (status) {
+            case 413, 414, 431 ->
+                new Problem(Code.TOO_LARGE, "The URL and headers are over the limit of 32 KiB. Shorten them.");
+            default ->
+                status >= 500 && status != 505
+                        ? new Problem(Code.INTERNAL, "mikan failed. Its log says why.")
+                        : new Problem(
+                                Code.INVALID,
+                                "The request is not valid HTTP ("
+                                        + Text.line(String.valueOf(request.getAttribute(ErrorHandler.ERROR_MESSAGE)))
+                                        + "). Check that the URL is percent-encoded UTF-8.");
+        };
+        refuse(response, problem, status, callback);
+        return true;
+    }
+
+    private void serve(Route route, Map<String, String> variables, Request request, Response response)
+            throws IOException {
+        Caller caller = route.access() == Access.ANYONE ? Caller.OPERATOR : identify(request);
+        Optional<ConversationId> conversation =
+                Optional.ofNullable(variables.get("id")).map(id -> new ConversationId(Target.decode(id)));
+        if (!caller.isOperator()
+                && !(route.access() == Access.CONVERSATION && caller.mayReach(conversation.orElseThrow()))) {
+            throw new Problem(
+                    Code.FORBIDDEN,
+                    "This token reaches only its own conversation's commands, files, jobs, limits and MCP. Use the"
+                            + " operator's token.");
+        }
+        // Probes and scrapers add parameters of their own to the routes outside the API.
+        Map<String, String> query = route.path().startsWith("/v1/")
+                ? Target.query(request.getHttpURI().getQuery())
+                : Map.of();
+        if (route.query().isEmpty() && !query.isEmpty()) {
+            throw new Problem(Code.INVALID, "This route takes no query. Leave it out.");
+        }
+        var exchange = new Exchange(
+                request, response, variables, new Fields(query, route.query()), conversation, sandboxes, caller);
+        if (conversation.isEmpty()) {
+            route.handler().handle(exchange);
+            return;
+        }
+        admission.enter(exchange, route.isUrgent());
+        try {
+            route.handler().handle(exchange);
+        } catch (IOException | MikanException e) {
+            if (exchange.abortReason().isPresent()) {
+                throw exchange.abortReason().get();
+            }
+            throw e;
+        } finally {
+            admission.leave(exchange);
+        }
+        exchange.finish();
+    }
+
+    private Caller identify(Request request) {
+        return tokens.identify(request.getHeaders().get("Authorization"));
+    }
+
+    private Problem noRoute(Request request, Response response, Set<String> methods) {
+        var unused = identify(request);
+        if (methods.isEmpty()) {
+            return new Problem(Code.NO_SUCH_ROUTE, "There is no such route. GET /openapi.json lists them.");
+        }
+        response.getHeaders().put("Allow", String.join(", ", methods));
+        return new Problem(
+                Code.METHOD_NOT_ALLOWED,
+                "This route does not take that method. Use " + String.join(" or ", methods) + ".");
+    }
+
+    private static Problem explain(Exception failure) {
+        return switch (failure) {
+            case Problem problem -> problem;
+            case MikanException refusal -> Problem.of(refusal);
+            case IOException cut -> brokenConnection();
+            case JacksonIOException cut -> brokenConnection();
+            case HttpException cut -> brokenConnection();
+            default -> {
+                LOG.log(Level.ERROR, "A request failed", failure);
+                yield new Problem(Code.INTERNAL, "mikan failed. Its log says why.");
+            }
+        };
+    }
+
+    private static Problem brokenConnection() {
+        return new Problem(Code.INVALID, "The request was cut off or stalled. Send it again.");
+    }
+
+    private static void refuse(Response response, Problem problem, int status, Callback callback) {
+        response.setStatus(status);
+        response.getHeaders().put("Content-Type", Problem.MEDIA_TYPE);
+        if (problem.code == Code.UNAUTHORIZED) {
+            response.getHeaders().put("WWW-Authenticate", "Bearer realm=\"mikan\"");
+        } else if (problem.code == Code.BUSY || problem.code == Code.SHUTTING_DOWN) {
+            response.getHeaders().put("Retry-After", "1");
+        }
+        response.write(true, ByteBuffer.wrap(Json.MAPPER.writeValueAsBytes(problem.body(status))), callback);
+    }
+
+    /** What a sandbox wrote must never be cached, or be taken by a browser for a page. */
+    private static void protect(Response response) {
+        response.getHeaders().put("Cache-Control", "no-store").put("X-Content-Type-Options", "nosniff");
+    }
+}

@@ -1,0 +1,173 @@
+package dev.mikan.app.http;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.mikan.ConversationId;
+import dev.mikan.Sandbox;
+import dev.mikan.Sandboxes;
+import dev.mikan.app.http.Problem.Code;
+import dev.mikan.app.http.Tokens.Caller;
+import dev.mikan.app.wire.Fields;
+import dev.mikan.app.wire.Json;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.eclipse.jetty.io.Content;
+import org.eclipse.jetty.io.EndPoint;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.util.BufferUtil;
+import org.jspecify.annotations.Nullable;
+
+/** One request that passed the checks, and its reply. Every call blocks the request's own virtual thread. */
+final class Exchange {
+    /** How often a request that waits asks {@link #isAbandoned()}. */
+    static final Duration WATCH_INTERVAL = Duration.ofMillis(100);
+
+    static final String JSON = "application/json";
+
+    private final Request request;
+    private final Response response;
+    private final Map<String, String> variables;
+    private final Fields query;
+    private final Optional<ConversationId> conversation;
+    private final Sandboxes sandboxes;
+    private final Caller caller;
+    private volatile @Nullable Problem aborted;
+    private boolean pipelined;
+
+    Exchange(
+            Request request,
+            Response response,
+            Map<String, String> variables,
+            Fields query,
+            Optional<ConversationId> conversation,
+            Sandboxes sandboxes,
+            Caller caller) {
+        this.request = request;
+        this.response = response;
+        this.variables = variables;
+        this.query = query;
+        this.conversation = conversation;
+        this.sandboxes = sandboxes;
+        this.caller = caller;
+    }
+
+    ConversationId conversation() {
+        return conversation.orElseThrow();
+    }
+
+    Sandbox sandbox() {
+        return sandboxes.conversation(conversation().value());
+    }
+
+    String variable(String name) {
+        return Target.decode(requireNonNull(variables.get(name)));
+    }
+
+    Fields query() {
+        return query;
+    }
+
+    String requiredQuery(String name) {
+        return query.text(name)
+                .orElseThrow(() -> new Problem(Code.INVALID, "The URL lacks '" + name + "'. Add ?" + name + "=VALUE."));
+    }
+
+    /** A request header; the values of a repeated one are joined with commas. */
+    Optional<String> header(String name) {
+        List<String> values = request.getHeaders().getValuesList(name);
+        return values.isEmpty() ? Optional.empty() : Optional.of(String.join(",", values));
+    }
+
+    /** The body's length, or -1 if it was not declared. */
+    long declaredLength() {
+        return request.getLength();
+    }
+
+    /** The body. Reading fails, and does not just end, when it was cut off or the request was aborted. */
+    InputStream body() {
+        return new FilterInputStream(Content.Source.asInputStream(request)) {
+            @Override
+            public int read(byte[] bytes, int offset, int length) throws IOException {
+                int count = in.read(bytes, offset, length);
+                if (abortReason().isPresent()) {
+                    throw new IOException("The request was aborted");
+                }
+                return count;
+            }
+        };
+    }
+
+    void setHeader(String name, String value) {
+        response.getHeaders().put(name, value);
+    }
+
+    void reply(int status) throws IOException {
+        response.setStatus(status);
+        Content.Sink.write(response, true, BufferUtil.EMPTY_BUFFER);
+    }
+
+    void reply(int status, Object json) throws IOException {
+        reply(status, JSON, Json.MAPPER.writeValueAsBytes(json));
+    }
+
+    void reply(int status, String type, byte[] content) throws IOException {
+        response.setStatus(status);
+        setHeader("Content-Type", type);
+        Content.Sink.write(response, true, ByteBuffer.wrap(content));
+    }
+
+    /** Begins a 200 reply. Close it only when all went well: that is how the client knows that it has the whole. */
+    OutputStream stream(String type) {
+        setHeader("Content-Type", type);
+        return Response.asBufferedOutputStream(request, response);
+    }
+
+    /** Cancels the request's command, or fails a body that is still arriving. Any thread may call this. */
+    void abort(Problem reason) {
+        aborted = reason;
+    }
+
+    /** A revoked token aborts its requests too, whichever process revoked it. */
+    Optional<Problem> abortReason() {
+        return caller.isRevoked() ? Optional.of(Problem.wrongToken()) : Optional.ofNullable(aborted);
+    }
+
+    /**
+     * Whether it was aborted, or the client hung up. Jetty does not read while a request is handled, so this looks at
+     * the connection itself. Call it only once the body has been read to its end.
+     */
+    boolean isAbandoned() {
+        if (abortReason().isPresent()) {
+            return true;
+        }
+        if (pipelined) {
+            return false;
+        }
+        try {
+            int count = endPoint().fill(BufferUtil.allocate(1));
+            pipelined = count > 0;
+            return count < 0;
+        } catch (IOException e) {
+            return true;
+        }
+    }
+
+    /** Ends the connection if looking took a byte of a pipelined request, which its client then sends again. */
+    void finish() {
+        if (pipelined) {
+            endPoint().shutdownOutput();
+        }
+    }
+
+    private EndPoint endPoint() {
+        return request.getConnectionMetaData().getConnection().getEndPoint();
+    }
+}

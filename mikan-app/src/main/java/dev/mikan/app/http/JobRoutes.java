@@ -1,0 +1,71 @@
+package dev.mikan.app.http;
+
+import dev.mikan.Command;
+import dev.mikan.Job;
+import dev.mikan.Jobs;
+import dev.mikan.app.http.Route.Access;
+import dev.mikan.app.wire.Fields;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Background jobs. */
+final class JobRoutes {
+    private record Body(
+            String id,
+            String command,
+            String state,
+            @Nullable Integer exitCode,
+            String started,
+            long outputBytes) {
+        static Body of(Job job) {
+            return new Body(
+                    job.id(),
+                    job.command(),
+                    job.state().label(),
+                    job.exitCode().isPresent() ? job.exitCode().getAsInt() : null,
+                    job.started().toString(),
+                    job.outputBytes());
+        }
+    }
+
+    private JobRoutes() {}
+
+    static List<Route> routes(Bodies bodies) {
+        return List.of(
+                Route.of("POST C/jobs", Access.CONVERSATION, exchange -> start(exchange, bodies)),
+                Route.of("GET C/jobs", Access.CONVERSATION, JobRoutes::list),
+                Route.of("GET C/jobs/{job}", Access.CONVERSATION, JobRoutes::get),
+                Route.of("DELETE C/jobs/{job}", Access.CONVERSATION, JobRoutes::kill),
+                Route.of("GET C/jobs/{job}/output?offset", Access.CONVERSATION, JobRoutes::output));
+    }
+
+    private static void start(Exchange exchange, Bodies bodies) throws IOException {
+        Fields body = bodies.fields(exchange, "command", "cwd", "env", "id");
+        Command command = ExecRoute.command(body);
+        Jobs jobs = exchange.sandbox().jobs();
+        exchange.reply(
+                201, Body.of(body.text("id").map(id -> jobs.start(id, command)).orElseGet(() -> jobs.start(command))));
+    }
+
+    private static void list(Exchange exchange) throws IOException {
+        exchange.reply(
+                200, exchange.sandbox().jobs().list().stream().map(Body::of).toList());
+    }
+
+    private static void get(Exchange exchange) throws IOException {
+        exchange.reply(200, Body.of(exchange.sandbox().jobs().get(exchange.variable("job"))));
+    }
+
+    private static void kill(Exchange exchange) throws IOException {
+        exchange.reply(200, Body.of(exchange.sandbox().jobs().kill(exchange.variable("job"))));
+    }
+
+    private static void output(Exchange exchange) throws IOException {
+        long offset = exchange.query().count("offset", 0).orElse(0L);
+        OutputStream out = exchange.stream(FileRoutes.BYTES);
+        exchange.sandbox().jobs().output(exchange.variable("job"), offset, out);
+        out.close();
+    }
+}

@@ -1,0 +1,168 @@
+package dev.mikan.app.http;
+
+import dev.mikan.ConversationId;
+import dev.mikan.app.http.Route.Access;
+import dev.mikan.app.mcp.McpService;
+import dev.mikan.app.mcp.Revisions;
+import io.modelcontextprotocol.common.McpTransportContext;
+import io.modelcontextprotocol.modern.JsonRpc.JSONRPCMessage;
+import io.modelcontextprotocol.modern.JsonRpc.JSONRPCRequest;
+import io.modelcontextprotocol.modern.JsonRpc.JSONRPCResponse;
+import io.modelcontextprotocol.modern.JsonRpc.JSONRPCResponse.JSONRPCError;
+import io.modelcontextprotocol.modern.McpStdio;
+import io.modelcontextprotocol.modern.server.McpTransportResponse;
+import java.io.IOException;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
+
+/**
+ * MCP over streamable HTTP. It stands in for the SDK's servlets, each of which serves only one era of the protocol and
+ * leaves a silent call running when its client cancels or hangs up.
+ */
+final class McpRoute {
+    private static final int INVALID_REQUEST = -32600;
+    private static final int METHOD_NOT_FOUND = -32601;
+    private static final int INTERNAL_ERROR = -32603;
+    private static final int HEADER_MISMATCH = -32020;
+
+    private final McpService service;
+    private final Bodies bodies;
+    private final Admission admission;
+    private final Set<String> origins;
+
+    /** The requests that {@code notifications/cancelled} can name. */
+    private final Map<RequestKey, AtomicBoolean> cancellable = new ConcurrentHashMap<>();
+
+    private record RequestKey(ConversationId conversation, Optional<String> session, Object id) {}
+
+    McpRoute(McpService service, Bodies bodies, Admission admission, Set<String> origins) {
+        this.service = service;
+        this.bodies = bodies;
+        this.admission = admission;
+        this.origins = origins;
+    }
+
+    Route route() {
+        return Route.of("POST C/mcp", Access.CONVERSATION, this::handle);
+    }
+
+    private void handle(Exchange exchange) throws IOException {
+        McpHeaders.checkOrigin(exchange, origins);
+        Optional<String> session = McpHeaders.session(exchange);
+        Map<String, Object> message = bodies.json(exchange, Map.of(), () -> 0);
+        Object id = message.get("id");
+        if (!"2.0".equals(message.get("jsonrpc")) || !(message.get("method") instanceof String method)) {
+            exchange.reply(400, error(null, INVALID_REQUEST, "Send one JSON-RPC 2.0 request or notification."));
+        } else if (!message.containsKey("id")) {
+            if (method.equals("notifications/cancelled")
+                    && message.get("params") instanceof Map<?, ?> params
+                    && params.get("requestId") != null) {
+                var key = new RequestKey(exchange.conversation(), session, McpStdio.idKey(params.get("requestId")));
+                cancellable.getOrDefault(key, new AtomicBoolean()).set(true);
+            }
+            exchange.reply(202);
+        } else if (id instanceof String || id instanceof Integer || id instanceof Long) {
+            admission.checkRoom(exchange);
+            request(exchange, new JSONRPCRequest(method, id, message.get("params")), session);
+        } else {
+            exchange.reply(400, error(null, INVALID_REQUEST, "A request's id must be a string or an integer."));
+        }
+    }
+
+    private void request(Exchange exchange, JSONRPCRequest request, Optional<String> session) throws IOException {
+        Optional<String> revision = Revisions.namedBy(request);
+        if (revision.isPresent()) {
+            Optional<String> mismatch = McpHeaders.mismatch(exchange, request, revision.get());
+            if (mismatch.isPresent()) {
+                exchange.reply(400, error(request.id(), HEADER_MISMATCH, mismatch.get()));
+                return;
+            }
+        } else if (request.method().equals("initialize")) {
+            exchange.setHeader(McpHeaders.SESSION, McpHeaders.newSession(exchange.conversation()));
+        } else {
+            McpHeaders.checkHandshakeRevision(exchange);
+        }
+        var key = new RequestKey(exchange.conversation(), session, McpStdio.idKey(request.id()));
+        var cancelled = new AtomicBoolean();
+        var messages = new LinkedBlockingQueue<JSONRPCMessage>();
+        // Without a session, two clients' ids can be the same. Such clients cancel by hanging up.
+        if (session.isPresent()) {
+            cancellable.put(key, cancelled);
+        }
+        Disposable call = service.connect(exchange.sandbox())
+                .handle(McpTransportContext.EMPTY, request)
+                .flatMapMany(McpRoute::messages)
+                .onErrorReturn(error(request.id(), INTERNAL_ERROR, "mikan failed."))
+                .subscribe(messages::add);
+        try {
+            relay(exchange, request, messages, cancelled);
+        } catch (InterruptedException e) {
+            throw Problem.shuttingDown();
+        } finally {
+            call.dispose();
+            cancellable.remove(key, cancelled);
+        }
+    }
+
+    /** Answers with plain JSON when it can, and with events when there is progress or the wait grows long. */
+    private static void relay(
+            Exchange exchange, JSONRPCRequest request, BlockingQueue<JSONRPCMessage> messages, AtomicBoolean cancelled)
+            throws IOException, InterruptedException {
+        var events = new EventStream(exchange);
+        boolean mayStream = EventStream.isAcceptedBy(exchange);
+        long start = System.nanoTime();
+        while (!cancelled.get()) {
+            JSONRPCMessage message = messages.poll(Exchange.WATCH_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
+            if (message == null && exchange.isAbandoned()) {
+                message = error(
+                        request.id(),
+                        INTERNAL_ERROR,
+                        "The call was cancelled. "
+                                + exchange.abortReason()
+                                        .map(Problem::getMessage)
+                                        .orElse(""));
+            }
+            if (message instanceof JSONRPCResponse response && !events.isOpen()) {
+                exchange.reply(Revisions.namedBy(request).isPresent() ? status(response) : 200, response);
+                return;
+            } else if (message != null && mayStream) {
+                events.send("message", message);
+                if (message instanceof JSONRPCResponse) {
+                    break;
+                }
+            } else if (mayStream && System.nanoTime() - start > EventStream.LONGEST_SILENCE.toNanos()) {
+                events.keepAlive();
+            }
+        }
+        events.end();
+    }
+
+    private static Flux<JSONRPCMessage> messages(McpTransportResponse reply) {
+        return switch (reply) {
+            case McpTransportResponse.Streaming stream -> stream.messages();
+            case McpTransportResponse.Result result -> Flux.just(result.response());
+            default -> Flux.just(((McpTransportResponse.Error) reply).response());
+        };
+    }
+
+    /** Only revisions without a handshake show an error in the status too. To the others a 404 ends the session. */
+    private static int status(JSONRPCResponse response) {
+        if (response.error() == null || response.error().code() == INTERNAL_ERROR) {
+            return 200;
+        }
+        return response.error().code() == METHOD_NOT_FOUND ? 404 : 400;
+    }
+
+    private static JSONRPCResponse error(@Nullable Object id, int code, String message) {
+        return JSONRPCResponse.error(id, new JSONRPCError(code, message));
+    }
+}

@@ -1,0 +1,114 @@
+package dev.mikan.app.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mikan.Event;
+import dev.mikan.MikanException;
+import dev.mikan.SandboxStatus;
+import dev.mikan.Sandboxes;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
+import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** What Prometheus scrapes. Every label's values come from a fixed set, never from a caller or a sandbox. */
+public final class Metrics implements Consumer<Event> {
+    static final String MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8";
+
+    private static final Duration[] BUCKETS = IntStream.of(5, 25, 100, 500, 2_500, 10_000, 60_000, 600_000)
+            .mapToObj(Duration::ofMillis)
+            .toArray(Duration[]::new);
+
+    private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    private final Map<List<String>, Timer> timers = new ConcurrentHashMap<>();
+    private volatile List<SandboxStatus> sandboxes = List.of();
+    private volatile boolean engineUp;
+
+    public Metrics() {
+        new JvmMemoryMetrics().bindTo(registry);
+        new UptimeMetrics().bindTo(registry);
+        for (SandboxStatus.State state : SandboxStatus.State.values()) {
+            Gauge.builder(
+                            "mikan.sandboxes",
+                            () -> sandboxes.stream()
+                                    .filter(status -> status.state() == state)
+                                    .count())
+                    .tag("state", state.label())
+                    .register(registry);
+        }
+        Gauge.builder("mikan.engine.up", () -> engineUp ? 1 : 0).register(registry);
+    }
+
+    @Override
+    public void accept(Event event) {
+        switch (event) {
+            case Event.CommandEnded command ->
+                timer("mikan.command.duration", "outcome", command.outcome().label())
+                        .record(command.duration());
+            case Event.Lifecycle change ->
+                count(
+                        "mikan.sandbox.transitions",
+                        "transition",
+                        change.transition().name().toLowerCase(Locale.ROOT));
+            case Event.JobStarted job -> count("mikan.jobs.started");
+            case Event.FileChanged file -> count("mikan.file.changes", "action", file.action());
+            case Event.LimitsChanged limits -> count("mikan.limit.changes", "cause", limits.cause());
+            case Event.VaultChanged vault -> count("mikan.vault.changes");
+            case Event.Warning warning -> count("mikan.warnings");
+            default -> {}
+        }
+    }
+
+    void watch(Admission admission) {
+        Gauge.builder(
+                        "mikan.http.requests.in.flight",
+                        () -> admission.inFlight().size())
+                .register(registry);
+    }
+
+    void request(@Nullable Route route, int status, long nanoseconds) {
+        String name = route == null ? "none" : route.method() + " " + route.path();
+        timer("mikan.http.request.duration", "route", name, "status", String.valueOf(status))
+                .record(nanoseconds, TimeUnit.NANOSECONDS);
+    }
+
+    void toolCall(String tool, String result) {
+        count("mikan.mcp.calls", "tool", tool, "result", result);
+    }
+
+    byte[] scrape(Sandboxes source) {
+        try {
+            sandboxes = source.list();
+            engineUp = true;
+        } catch (MikanException e) {
+            // An engine that is down is when the other figures matter most.
+            engineUp = false;
+        }
+        return registry.scrape().getBytes(UTF_8);
+    }
+
+    private void count(String name, String... tags) {
+        registry.counter(name, tags).increment();
+    }
+
+    private Timer timer(String... nameAndTags) {
+        return timers.computeIfAbsent(
+                List.of(nameAndTags),
+                unused -> Timer.builder(nameAndTags[0])
+                        .tags(Arrays.copyOfRange(nameAndTags, 1, nameAndTags.length))
+                        .serviceLevelObjectives(BUCKETS)
+                        .register(registry));
+    }
+}

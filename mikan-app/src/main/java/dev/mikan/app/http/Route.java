@@ -1,0 +1,39 @@
+package dev.mikan.app.http;
+
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * One method on one path.
+ *
+ * @param path a template in which {@code {name}} stands for one segment
+ * @param query the names of its query parameters
+ */
+record Route(String method, String path, List<String> query, Access access, Handler handler) {
+    private static final String CONVERSATION = "/v1/conversations/{id}";
+
+    /** Who may call it. */
+    enum Access {
+        ANYONE,
+        /** The operator, and whoever holds a token for the conversation in the path. */
+        CONVERSATION,
+        OPERATOR
+    }
+
+    /** Sends the reply, or throws. */
+    @FunctionalInterface
+    interface Handler {
+        void handle(Exchange exchange) throws IOException;
+    }
+
+    /** Whether it may be what ends a flood: the operator's doing, or a cancellation, which MCP sends as a request. */
+    boolean isUrgent() {
+        return access == Access.OPERATOR || path.endsWith("/mcp");
+    }
+
+    /** Reads a line such as {@code PUT C/vault/files?name&target}, where {@code C} is a conversation's path. */
+    static Route of(String line, Access access, Handler handler) {
+        List<String> parts = List.of(line.replace(" C", " " + CONVERSATION).split("[ ?&]", -1));
+        return new Route(parts.get(0), parts.get(1), parts.subList(2, parts.size()), access, handler);
+    }
+}

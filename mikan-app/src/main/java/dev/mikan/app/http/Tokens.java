@@ -1,0 +1,95 @@
+package dev.mikan.app.http;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mikan.ConversationId;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.app.http.ConversationTokens.Grant;
+import dev.mikan.app.http.Problem.Code;
+import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.util.Hex;
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Tells who sent a request: the operator, whose token is kept here, or the holder of a conversation's token. */
+final class Tokens {
+    private static final Pattern BEARER = Pattern.compile("(?i:bearer) +(\\S+) *");
+    private static final Pattern SENDABLE = Pattern.compile("[!-~]+");
+
+    private final ConversationTokens conversations;
+    private final byte[] operatorHash;
+
+    /** Who a token belongs to: the operator, or whoever has this grant. */
+    record Caller(Optional<Grant> grant) {
+        static final Caller OPERATOR = new Caller(Optional.empty());
+
+        boolean isOperator() {
+            return grant.isEmpty();
+        }
+
+        boolean mayReach(ConversationId conversation) {
+            return isOperator() || grant.get().reaches(conversation);
+        }
+
+        boolean isRevoked() {
+            return grant.filter(Grant::isRevoked).isPresent();
+        }
+    }
+
+    Tokens(Path state, Optional<String> configured) {
+        conversations = new ConversationTokens(state);
+        String operator = configured.orElseGet(() -> stored(operatorFile(state)));
+        if (!SENDABLE.matcher(operator).matches()) {
+            throw new MikanException(
+                    Kind.INVALID,
+                    (configured.isPresent() ? "MIKAN_API_TOKEN" : operatorFile(state))
+                            + " must hold one word of ASCII. Correct it, or remove it to have a token generated.");
+        }
+        operatorHash = ConversationTokens.hash(operator);
+    }
+
+    static Path operatorFile(Path state) {
+        return state.resolve("api-token");
+    }
+
+    Caller identify(@Nullable String authorization) {
+        Matcher bearer = BEARER.matcher(authorization == null ? "" : authorization);
+        if (!bearer.matches()) {
+            throw new Problem(
+                    Code.UNAUTHORIZED,
+                    "A token is needed. Send 'Authorization: Bearer TOKEN', with MIKAN_API_TOKEN or the file api-token"
+                            + " in the state directory.");
+        }
+        if (MessageDigest.isEqual(ConversationTokens.hash(bearer.group(1)), operatorHash)) {
+            return Caller.OPERATOR;
+        }
+        return new Caller(Optional.of(conversations.find(bearer.group(1)).orElseThrow(Problem::wrongToken)));
+    }
+
+    private static String stored(Path file) {
+        if (Files.notExists(file)) {
+            Path draft = file.resolveSibling(PrivateFiles.TEMPORARY_PREFIX + Hex.random(8));
+            PrivateFiles.write(draft, (Hex.random(32) + "\n").getBytes(US_ASCII));
+            try {
+                // Unlike a rename, a link never replaces the token of a server that started at the same moment.
+                Files.createLink(file, draft);
+            } catch (FileAlreadyExistsException e) {
+                // That server's token holds for both.
+            } catch (IOException e) {
+                throw PrivateFiles.failure("create", file, e);
+            } finally {
+                PrivateFiles.delete(draft);
+            }
+        }
+        return new String(PrivateFiles.read(file).orElse(new byte[0]), UTF_8).strip();
+    }
+}

@@ -1,0 +1,92 @@
+package dev.mikan.app.login;
+
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.Vault;
+import dev.mikan.internal.util.Hex;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The links that are good now. They live in memory, so a restart ends them all. */
+final class Links {
+    static final Duration LIFETIME = Duration.ofMinutes(15);
+
+    private static final int MOST = 10_000;
+    private static final int MOST_PER_VAULT = 10;
+
+    private final InstantSource clock;
+
+    /** Oldest first. Keyed by a hash, so that the time of a look-up says nothing about a token. */
+    private final Map<String, Link> byHash = new LinkedHashMap<>();
+
+    /** One link, and the little that its page remembers between requests. */
+    static final class Link {
+        final String token = Hex.random(24);
+        final Vault vault;
+        final Instant expiry;
+
+        /** Shown once, by the next view of the page. */
+        final AtomicReference<@Nullable String> news = new AtomicReference<>();
+
+        /** Only the latest sign-in can be completed. */
+        final AtomicReference<@Nullable SignIn> signIn = new AtomicReference<>();
+
+        private Link(Vault vault, Instant expiry) {
+            this.vault = vault;
+            this.expiry = expiry;
+        }
+    }
+
+    Links(InstantSource clock) {
+        this.clock = clock;
+    }
+
+    synchronized Link issue(Vault vault) {
+        byHash.values().removeIf(this::expired);
+        List<Link> same = byHash.values().stream()
+                .filter(link -> link.vault.name().equals(vault.name()))
+                .toList();
+        if (same.size() >= MOST_PER_VAULT) {
+            spend(same.getFirst());
+        }
+        if (byHash.size() >= MOST) {
+            throw new MikanException(Kind.BUSY, "10,000 login links are open. Try again in a few minutes.");
+        }
+        var link = new Link(vault, clock.instant().plus(LIFETIME));
+        byHash.put(Hex.sha256(link.token), link);
+        return link;
+    }
+
+    synchronized Optional<Link> find(String token) {
+        return Optional.ofNullable(byHash.get(Hex.sha256(token))).filter(link -> !expired(link));
+    }
+
+    /** The link whose latest sign-in satisfies {@code test}. */
+    synchronized Optional<Link> findBySignIn(Predicate<SignIn> test) {
+        return byHash.values().stream()
+                .filter(link -> !expired(link)
+                        && Optional.ofNullable(link.signIn.get()).filter(test).isPresent())
+                .findFirst();
+    }
+
+    synchronized void spend(Link link) {
+        byHash.remove(Hex.sha256(link.token));
+    }
+
+    /** Rounded up. */
+    long minutesLeft(Link link) {
+        return Duration.between(clock.instant(), link.expiry).plusSeconds(59).toMinutes();
+    }
+
+    private boolean expired(Link link) {
+        return !clock.instant().isBefore(link.expiry);
+    }
+}

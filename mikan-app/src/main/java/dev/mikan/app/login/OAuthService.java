@@ -1,0 +1,97 @@
+package dev.mikan.app.login;
+
+import dev.mikan.MikanException;
+import dev.mikan.Vault;
+import java.net.URI;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * A provider at which people can sign in.
+ *
+ * @param missing the variables that the operator has yet to set; until then it cannot be used
+ */
+record OAuthService(
+        String id,
+        String label,
+        URI authorizationUrl,
+        URI tokenUrl,
+        List<String> scopes,
+        Client client,
+        List<String> missing,
+        Storage storage) {
+    /** mikan's registration with the provider. A public client's secret is empty. */
+    record Client(String id, String secret) {
+        @Override
+        public String toString() {
+            return "Client[" + id + "]";
+        }
+    }
+
+    /** What a provider granted. */
+    record Tokens(String access, Optional<String> refresh) {
+        @Override
+        public String toString() {
+            return "Tokens";
+        }
+    }
+
+    /** How tokens go into a vault. */
+    sealed interface Storage {
+        /** What the authorization request must add for the tokens that this needs. */
+        Map<String, String> parameters();
+
+        /** Returns the names that it stored. */
+        List<String> store(Tokens tokens, Client client, Vault vault);
+    }
+
+    /** The tokens as variables. */
+    record Variables(List<String> accessNames, Optional<String> refreshName) implements Storage {
+        @Override
+        public Map<String, String> parameters() {
+            return Map.of();
+        }
+
+        @Override
+        public List<String> store(Tokens tokens, Client client, Vault vault) {
+            var variables = new LinkedHashMap<String, String>();
+            accessNames.forEach(name -> variables.put(name, tokens.access()));
+            refreshName.ifPresent(name -> tokens.refresh().ifPresent(token -> variables.put(name, token)));
+            vault.putEnv(variables);
+            return List.copyOf(variables.keySet());
+        }
+    }
+
+    /** Google's {@code authorized_user} file, from which its tools get fresh access tokens, and variables that name it. */
+    record GoogleFile(String name, Map<String, String> variables) implements Storage {
+        /** Google sends a refresh token only for offline access, and only when it has just asked for consent. */
+        @Override
+        public Map<String, String> parameters() {
+            return Map.of("access_type", "offline", "prompt", "consent");
+        }
+
+        @Override
+        public List<String> store(Tokens tokens, Client client, Vault vault) {
+            String refresh = tokens.refresh()
+                    .orElseThrow(() -> new MikanException(
+                            MikanException.Kind.UNAVAILABLE,
+                            "Google sent no refresh token, so nothing was stored. Remove this app at"
+                                    + " myaccount.google.com/permissions, and sign in again."));
+            JsonMapper json = JsonMapper.shared();
+            vault.putFile(
+                    name,
+                    json.writeValueAsBytes(json.createObjectNode()
+                            .put("type", "authorized_user")
+                            .put("client_id", client.id())
+                            .put("client_secret", client.secret())
+                            .put("refresh_token", refresh)));
+            vault.putEnv(variables);
+            return Stream.concat(Stream.of(name), variables.keySet().stream().sorted())
+                    .toList();
+        }
+    }
+}

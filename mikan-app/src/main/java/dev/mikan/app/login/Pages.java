@@ -1,0 +1,136 @@
+package dev.mikan.app.login;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.mustachejava.DefaultMustacheFactory;
+import com.github.mustachejava.Mustache;
+import dev.mikan.Vault;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The HTML. The template escapes every value, and there is no script. */
+final class Pages {
+    private static final Mustache TEMPLATE = new DefaultMustacheFactory("dev/mikan/app/login").compile("page.html");
+    private static final List<Map.Entry<String, String>> FORMS =
+            List.of(Map.entry("variable", "Variable"), Map.entry("file", "File"), Map.entry("env", "Paste a .env"));
+
+    private final String root;
+
+    /**
+     * What a view of the vault shows besides the vault.
+     *
+     * @param form the form that is open, as the browser named it
+     * @param kept what to put back into its fields; never a secret
+     */
+    record View(String form, Map<String, String> kept, Optional<String> news, Optional<String> problem) {}
+
+    /** {@code root} is the path under which the browser sees the pages. */
+    Pages(String root) {
+        this.root = root;
+    }
+
+    /** A file that lies beside the template. */
+    static byte[] asset(String name) {
+        try (InputStream in = requireNonNull(Pages.class.getResourceAsStream(name), name)) {
+            return in.readAllBytes();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** A page that only says something. */
+    String message(String title, String text) {
+        return render(Map.of("title", title, "message", Map.of("text", text)));
+    }
+
+    /** Sends the browser on. A redirect would not do: the policy for forms also holds for where they redirect. */
+    String leaving(OAuthService service, URI destination) {
+        return render(Map.of(
+                "title", "On to " + service.label(),
+                "message", Map.of("text", "You will come back here afterwards."),
+                "destination", destination.toString()));
+    }
+
+    String vault(Links.Link link, long minutesLeft, String browser, List<OAuthService> services, View view) {
+        Optional<Preset> preset = Preset.byId(view.form());
+        boolean chosen = preset.isPresent()
+                || FORMS.stream().anyMatch(form -> form.getKey().equals(view.form()));
+        String open = chosen ? view.form() : "variable";
+        var page = new HashMap<String, Object>();
+        page.put("self", root + "/" + link.token);
+        page.put("browser", browser);
+        page.put("name", link.vault.name());
+        page.put("audience", audience(link.vault.name()));
+        page.put("timeLeft", minutesLeft + (minutesLeft == 1 ? " minute" : " minutes"));
+        page.put("stored", stored(link.vault));
+        page.put("hasServices", !services.isEmpty());
+        page.put("services", services.stream().map(Pages::service).toList());
+        page.put(
+                "forms",
+                FORMS.stream()
+                        .map(form -> choice(form.getKey(), form.getValue(), open))
+                        .toList());
+        page.put(
+                "presets",
+                Preset.ALL.stream()
+                        .map(each -> choice(each.id(), each.label(), open))
+                        .toList());
+        page.put("open", open);
+        page.put(open + "Form", true);
+        page.put("focus", chosen && view.problem().isEmpty());
+        page.put("kept", view.kept());
+        preset.ifPresent(found -> page.put("preset", preset(found)));
+        view.news().ifPresent(news -> page.put("news", news));
+        view.problem().ifPresent(problem -> page.put("problem", problem));
+        return render(Map.of("title", "Store credentials", "vault", page));
+    }
+
+    private static String audience(String vault) {
+        if (vault.startsWith("shared/")) {
+            return "This is a shared profile: every conversation that gets a copy can read what you store.";
+        }
+        return vault.startsWith("container-")
+                ? "Every conversation in this container can read what you store."
+                : "Commands in this conversation can read what you store here.";
+    }
+
+    private static List<Map<String, String>> stored(Vault vault) {
+        return Stream.concat(
+                        vault.envNames().stream().map(name -> Map.of("entry", name, "kind", "variable")),
+                        vault.files().stream()
+                                .map(file -> Map.of("entry", file.name(), "kind", "file", "target", file.target())))
+                .toList();
+    }
+
+    private static Map<String, Object> service(OAuthService service) {
+        return Map.of("id", service.id(), "label", service.label(), "missing", String.join(" and ", service.missing()));
+    }
+
+    private static Map<String, Object> choice(String id, String label, String open) {
+        return Map.of("id", id, "label", label, "current", id.equals(open));
+    }
+
+    private static Map<String, Object> preset(Preset preset) {
+        List<Map<String, Object>> fields = preset.fields().stream()
+                .map(field -> Map.<String, Object>of(
+                        "label", field.label(),
+                        "required", field.required(),
+                        "key", field.names().getFirst(),
+                        "names", String.join(" and ", field.names())))
+                .toList();
+        return Map.of("where", preset.where(), "fields", fields);
+    }
+
+    private String render(Map<String, Object> model) {
+        return TEMPLATE.execute(new StringWriter(), List.of(Map.of("root", root), model))
+                .toString();
+    }
+}

@@ -1,0 +1,72 @@
+package dev.mikan.app.login;
+
+import java.util.List;
+import java.util.Optional;
+
+/** A service's usual variables, so that people need not know their names. */
+record Preset(String id, String label, String where, List<Field> fields) {
+    static final List<Preset> ALL = List.of(
+            new Preset(
+                    "github",
+                    "GitHub",
+                    "Make one at github.com/settings/tokens. Both gh and git will use it.",
+                    List.of(secret("Personal access token", "GH_TOKEN", "GITHUB_TOKEN"))),
+            new Preset(
+                    "openai",
+                    "OpenAI",
+                    "Make one at platform.openai.com/api-keys.",
+                    List.of(secret("API key", "OPENAI_API_KEY"))),
+            new Preset(
+                    "anthropic",
+                    "Anthropic",
+                    "Make one in the Claude Console, under API keys.",
+                    List.of(secret("API key", "ANTHROPIC_API_KEY"))),
+            new Preset(
+                    "gemini",
+                    "Gemini",
+                    "Make one at aistudio.google.com/apikey.",
+                    List.of(secret("API key", "GEMINI_API_KEY"))),
+            new Preset(
+                    "openrouter",
+                    "OpenRouter",
+                    "Make one at openrouter.ai/keys.",
+                    List.of(secret("API key", "OPENROUTER_API_KEY"))),
+            new Preset(
+                    "cloudflare",
+                    "Cloudflare",
+                    "Make one at dash.cloudflare.com/profile/api-tokens.",
+                    List.of(
+                            secret("API token", "CLOUDFLARE_API_TOKEN"),
+                            optional("Account ID", "CLOUDFLARE_ACCOUNT_ID"))),
+            new Preset(
+                    "vercel",
+                    "Vercel",
+                    "Make one at vercel.com/account/tokens.",
+                    List.of(
+                            secret("Access token", "VERCEL_TOKEN"),
+                            optional("Team ID", "VERCEL_ORG_ID"),
+                            optional("Project ID", "VERCEL_PROJECT_ID"))),
+            new Preset(
+                    "sentry",
+                    "Sentry",
+                    "Make one in Sentry's settings, under Auth Tokens.",
+                    List.of(
+                            secret("Auth token", "SENTRY_AUTH_TOKEN"),
+                            optional("Organization slug", "SENTRY_ORG"),
+                            optional("Project slug", "SENTRY_PROJECT"))));
+
+    /** One input, whose value is stored under each of the names. */
+    record Field(String label, boolean required, List<String> names) {}
+
+    static Optional<Preset> byId(String id) {
+        return ALL.stream().filter(preset -> preset.id.equals(id)).findFirst();
+    }
+
+    private static Field secret(String label, String... names) {
+        return new Field(label, true, List.of(names));
+    }
+
+    private static Field optional(String label, String name) {
+        return new Field(label, false, List.of(name));
+    }
+}

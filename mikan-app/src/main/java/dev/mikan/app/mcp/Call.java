@@ -1,0 +1,32 @@
+package dev.mikan.app.mcp;
+
+import dev.mikan.Sandbox;
+import dev.mikan.SecretMask;
+import dev.mikan.app.wire.Fields;
+import io.modelcontextprotocol.modern.McpSchema.CallToolResult;
+import io.modelcontextprotocol.modern.McpSchema.TextContent;
+import java.io.IOException;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** One call of a tool. It runs on a thread of its own, which is interrupted when the client cancels. */
+record Call(Sandbox sandbox, Fields arguments, SecretMask mask, Consumer<Supplier<String>> describeProgress) {
+    /** A tool's work. */
+    @FunctionalInterface
+    interface Handler {
+        CallToolResult handle(Call call) throws IOException;
+    }
+
+    /** A reply of text that is masked already. */
+    static CallToolResult reply(String text, boolean failed) {
+        return CallToolResult.builder()
+                .addContent(TextContent.builder(text).build())
+                .isError(failed)
+                .build();
+    }
+
+    /** A reply that tells of success. */
+    CallToolResult done(String text) {
+        return reply(mask.apply(text), false);
+    }
+}

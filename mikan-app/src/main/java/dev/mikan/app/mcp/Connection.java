@@ -1,0 +1,122 @@
+package dev.mikan.app.mcp;
+
+import dev.mikan.Sandbox;
+import io.modelcontextprotocol.common.McpTransportContext;
+import io.modelcontextprotocol.modern.JsonRpc.JSONRPCMessage;
+import io.modelcontextprotocol.modern.JsonRpc.JSONRPCNotification;
+import io.modelcontextprotocol.modern.JsonRpc.JSONRPCRequest;
+import io.modelcontextprotocol.modern.JsonRpc.JSONRPCResponse;
+import io.modelcontextprotocol.modern.McpSchema.Implementation;
+import io.modelcontextprotocol.modern.server.McpHeaders;
+import io.modelcontextprotocol.modern.server.McpRequestContext;
+import io.modelcontextprotocol.modern.server.McpRequestManager;
+import io.modelcontextprotocol.modern.server.McpServer;
+import io.modelcontextprotocol.modern.server.McpTransportResponse;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+
+/**
+ * Binds requests to one sandbox, and lets clients of both eras use the SDK's stateless server. The SDK's other server,
+ * the one with a handshake, ignores {@code notifications/cancelled} and does not show a tool its request's id, so a
+ * command could never be cancelled there.
+ */
+final class Connection implements McpRequestManager {
+    private static final String SANDBOX = Sandbox.class.getName();
+    private static final Set<String> STATELESS_ONLY = Set.of("resultType", "ttlMs", "cacheScope", "_meta");
+
+    private final McpServer server;
+    private final Implementation identity;
+    private final McpTransportContext context;
+    private final Runnable onConnect;
+
+    Connection(McpServer server, Implementation identity, Sandbox sandbox, Runnable onConnect) {
+        this.server = server;
+        this.identity = identity;
+        this.onConnect = onConnect;
+        // No tool mirrors an argument in a header.
+        this.context = McpTransportContext.create(
+                Map.of(SANDBOX, sandbox, McpHeaders.TRANSPORT_CONTEXT_KEY, McpHeaders.NOT_MIRRORED));
+    }
+
+    static Sandbox sandboxOf(McpRequestContext request) {
+        return (Sandbox) request.transportContext().get(SANDBOX);
+    }
+
+    @Override
+    public Mono<McpTransportResponse> handle(McpTransportContext unused, JSONRPCRequest request) {
+        if (request.method().equals("initialize") || request.method().equals("server/discover")) {
+            onConnect.run();
+        }
+        if (Revisions.namedBy(request).isPresent()) {
+            return server.handle(context, request);
+        }
+        return switch (request.method()) {
+            case "initialize" -> answer(request, greeting(members(request.params())));
+            case "ping" -> answer(request, Map.of());
+            default -> server.handle(context, asStateless(request)).map(Connection::forHandshakeClient);
+        };
+    }
+
+    @Override
+    public Mono<McpTransportResponse> handleBlocking(McpTransportContext unused, JSONRPCRequest request) {
+        return handle(context, request);
+    }
+
+    @Override
+    public Mono<Void> handleNotification(McpTransportContext unused, JSONRPCNotification notification) {
+        return server.handleNotification(context, notification);
+    }
+
+    private Map<String, Object> greeting(Map<Object, Object> params) {
+        String wanted = String.valueOf(params.get("protocolVersion"));
+        return Map.of(
+                "protocolVersion",
+                Revisions.WITH_HANDSHAKE.contains(wanted) ? wanted : Revisions.WITH_HANDSHAKE.getFirst(),
+                "capabilities",
+                Map.of("tools", Map.of()),
+                "serverInfo",
+                identity,
+                "instructions",
+                McpService.INSTRUCTIONS);
+    }
+
+    private static Mono<McpTransportResponse> answer(JSONRPCRequest request, Object result) {
+        return Mono.just(McpTransportResponse.result(JSONRPCResponse.result(request.id(), result)));
+    }
+
+    private static JSONRPCRequest asStateless(JSONRPCRequest request) {
+        Map<Object, Object> params = members(request.params());
+        Map<Object, Object> meta = members(params.get("_meta"));
+        meta.put(Revisions.KEY, Revisions.STATELESS);
+        meta.put("io.modelcontextprotocol/clientCapabilities", Map.of());
+        params.put("_meta", meta);
+        return new JSONRPCRequest(request.method(), request.id(), params);
+    }
+
+    private static McpTransportResponse forHandshakeClient(McpTransportResponse reply) {
+        return switch (reply) {
+            case McpTransportResponse.Result result -> McpTransportResponse.result(plain(result.response()));
+            case McpTransportResponse.Streaming stream ->
+                McpTransportResponse.streaming(stream.messages()
+                        .<JSONRPCMessage>map(
+                                message -> message instanceof JSONRPCResponse response ? plain(response) : message));
+            default -> reply;
+        };
+    }
+
+    private static JSONRPCResponse plain(JSONRPCResponse response) {
+        if (response.result() == null) {
+            return response;
+        }
+        Map<Object, Object> result = members(response.result());
+        result.keySet().removeAll(STATELESS_ONLY);
+        return JSONRPCResponse.result(response.id(), result);
+    }
+
+    private static Map<Object, Object> members(@Nullable Object object) {
+        return object instanceof Map<?, ?> map ? new LinkedHashMap<>(map) : new LinkedHashMap<>();
+    }
+}

@@ -1,0 +1,98 @@
+package dev.mikan.app.mcp;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mikan.ConversationId;
+import dev.mikan.MikanException;
+import dev.mikan.Sandbox;
+import dev.mikan.Sandboxes;
+import dev.mikan.app.wire.Json;
+import dev.mikan.internal.util.Hex;
+import io.modelcontextprotocol.json.McpJsonMapper;
+import io.modelcontextprotocol.json.jackson3.JacksonMcpJsonMapper;
+import io.modelcontextprotocol.json.schema.JsonSchemaValidator.ValidationResponse;
+import io.modelcontextprotocol.modern.McpSchema.CacheScope;
+import io.modelcontextprotocol.modern.McpSchema.Implementation;
+import io.modelcontextprotocol.modern.server.HmacRequestStateCodec;
+import io.modelcontextprotocol.modern.server.McpRequestManager;
+import io.modelcontextprotocol.modern.server.McpServer;
+import io.modelcontextprotocol.modern.server.feature.ToolsFeature;
+import io.modelcontextprotocol.modern.server.transport.StdioMcpTransport;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.lang.System.Logger.Level;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
+
+/** Serves the tools to any number of clients. Which sandbox a client gets is the transport's choice, not its own. */
+public final class McpService {
+    static final McpJsonMapper MAPPER = new JacksonMcpJsonMapper(Json.MAPPER);
+
+    static final String INSTRUCTIONS = "These tools act in one sandbox, which belongs to this conversation. Files stay"
+            + " between calls. Credentials that the user stored are already there, as environment variables and files;"
+            + " their values are masked in what you see.";
+
+    private final Implementation identity;
+    private final McpServer server;
+    private final Set<ConversationId> warming = ConcurrentHashMap.newKeySet();
+
+    /**
+     * Makes the service.
+     *
+     * @param onCall is told each finished call's tool, and whether it was {@code ok}, an {@code error} or
+     *     {@code cancelled}
+     */
+    public McpService(Sandboxes sandboxes, String version, BiConsumer<String, String> onCall) {
+        identity = Implementation.builder("mikan", version).build();
+        server = McpServer.builder()
+                .serverInfo(identity)
+                .instructions(INSTRUCTIONS)
+                .jsonMapper(MAPPER)
+                // No tool keeps state between requests, but the SDK warns when it has no key to seal it with.
+                .requestStateCodec(HmacRequestStateCodec.builder()
+                        .key(Hex.random(32).getBytes(UTF_8))
+                        .jsonMapper(MAPPER)
+                        .build())
+                // The tools check their own arguments, in words that a model can act on.
+                .feature(ToolsFeature.ofAsync(
+                        new Toolbox(sandboxes, onCall),
+                        MAPPER,
+                        (schema, arguments) -> ValidationResponse.asValid(""),
+                        0,
+                        CacheScope.PRIVATE))
+                .build();
+    }
+
+    /** Handles requests of every protocol revision in this sandbox. Disposing of a reply cancels its call. */
+    public McpRequestManager connect(Sandbox sandbox) {
+        return new Connection(server, identity, sandbox, () -> warm(sandbox));
+    }
+
+    /** Serves one client on a pair of streams. The result completes when {@code in} ends, which cancels its calls. */
+    public CompletableFuture<?> serve(Sandbox sandbox, InputStream in, OutputStream out) {
+        // Not left to the first request: a client without a handshake may begin with a call.
+        warm(sandbox);
+        var lines = new PrintStream(out, true, UTF_8);
+        return new StdioMcpTransport(connect(sandbox), MAPPER, new LongLineAlarm(in, lines), lines, Json.MAX_BYTES)
+                .start()
+                .toFuture();
+    }
+
+    private void warm(Sandbox sandbox) {
+        if (warming.add(sandbox.id())) {
+            Thread.startVirtualThread(() -> {
+                try {
+                    sandbox.warm();
+                } catch (MikanException e) {
+                    // The first call meets the same failure, and tells the model.
+                    System.getLogger(McpService.class.getName()).log(Level.DEBUG, e.getMessage());
+                } finally {
+                    warming.remove(sandbox.id());
+                }
+            });
+        }
+    }
+}

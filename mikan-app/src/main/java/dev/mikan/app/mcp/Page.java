@@ -1,0 +1,84 @@
+package dev.mikan.app.mcp;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+
+/** Keeps a range of lines from a stream of text. Writing fails once it has enough, which ends the transfer. */
+final class Page extends OutputStream {
+    /** How far to read past the page in the hope of learning how many lines there are. */
+    private static final int LOOK_AHEAD_BYTES = 4 << 20;
+
+    private final long firstLine;
+    private final int mostLines;
+    private final ByteArrayOutputStream kept = new ByteArrayOutputStream();
+    private long line = 1;
+    private boolean insideLine;
+    private long bytesPast;
+
+    Page(long firstLine, long mostLines) {
+        this.firstLine = firstLine;
+        this.mostLines = (int) Math.min(mostLines, Excerpt.MAX_LINES);
+    }
+
+    @Override
+    public void write(int value) throws IOException {
+        write(new byte[] {(byte) value}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+        for (int i = offset; i < offset + length; i++) {
+            if (line >= firstLine) {
+                if (bytesPast == 0 && line - firstLine < mostLines && kept.size() < Excerpt.MAX_BYTES + 4) {
+                    kept.write(bytes[i]);
+                } else {
+                    bytesPast++;
+                }
+            }
+            insideLine = bytes[i] != '\n';
+            line += insideLine ? 0 : 1;
+        }
+        if (hasEnough()) {
+            throw new IOException("The page is full");
+        }
+    }
+
+    boolean hasEnough() {
+        return bytesPast > LOOK_AHEAD_BYTES;
+    }
+
+    /** The lines, and a note on how to go on if there are more. */
+    String text() {
+        long lines = insideLine ? line : line - 1;
+        if (kept.size() == 0) {
+            if (firstLine == 1) {
+                return "[The file is empty.]";
+            }
+            throw new MikanException(
+                    Kind.INVALID,
+                    "The file has only " + lines + " lines. Use a smaller offset than " + firstLine + ".");
+        }
+        String all = kept.toString(UTF_8);
+        String shown = Excerpt.head(all, Excerpt.MAX_BYTES, mostLines);
+        if (shown.length() == all.length() && bytesPast == 0) {
+            return all;
+        }
+        String whole = shown.substring(0, shown.lastIndexOf('\n') + 1);
+        if (whole.isEmpty()) {
+            return Excerpt.noted(
+                    shown,
+                    "Line " + firstLine + " is cut, because it is longer than a reply. See the rest with bash, as with"
+                            + " cut -c. Any further lines begin at offset " + (firstLine + 1) + ".");
+        }
+        long next = firstLine + whole.chars().filter(c -> c == '\n').count();
+        return Excerpt.noted(
+                whole,
+                "Lines " + firstLine + " to " + (next - 1) + " of " + (hasEnough() ? "a large file" : lines)
+                        + ". For more, pass offset " + next + ".");
+    }
+}

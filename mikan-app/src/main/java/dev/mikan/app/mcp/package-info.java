@@ -1,0 +1,5 @@
+/** The MCP server: six tools over one conversation's sandbox, served by the official Java SDK. */
+@NullMarked
+package dev.mikan.app.mcp;
+
+import org.jspecify.annotations.NullMarked;

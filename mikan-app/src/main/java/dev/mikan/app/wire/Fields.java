@@ -1,0 +1,125 @@
+package dev.mikan.app.wire;
+
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.util.Text;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/**
+ * The members of a request or a tool call. A null counts as left out, and a number or a flag may come as a string,
+ * as models often send them. An unknown name is refused, so that a misspelt timeout is never ignored.
+ */
+public final class Fields {
+    private static final Pattern NUMBER = Pattern.compile("-?\\d{1,18}(\\.\\d{1,18})?");
+
+    private final Map<String, ?> members;
+
+    public Fields(Map<String, ?> members, Collection<String> known) {
+        for (String name : members.keySet()) {
+            if (!known.contains(name)) {
+                throw new MikanException(
+                        Kind.INVALID,
+                        "There is no field " + Text.quoted(name) + ". Use " + String.join(", ", known) + ".");
+            }
+        }
+        this.members = members;
+    }
+
+    public boolean has(String name) {
+        return members.get(name) != null;
+    }
+
+    public String requiredText(String name) {
+        return text(name)
+                .orElseThrow(() ->
+                        new MikanException(Kind.INVALID, "The field '" + name + "' is missing. Add it, as a string."));
+    }
+
+    public Optional<String> text(String name) {
+        return switch (members.get(name)) {
+            case null -> Optional.empty();
+            case String text -> Optional.of(text);
+            default -> throw mustBe(name, "a string");
+        };
+    }
+
+    /** A string, or a number written out, for values such as {@code 0.5} and {@code "2g"}. */
+    public Optional<String> quantity(String name) {
+        return members.get(name) instanceof Number number && Double.isFinite(number.doubleValue())
+                ? Optional.of(new BigDecimal(number.toString()).toPlainString())
+                : text(name);
+    }
+
+    public boolean flag(String name) {
+        return switch (String.valueOf(members.get(name))) {
+            case "true" -> true;
+            case "false", "null" -> false;
+            default -> throw mustBe(name, "true or false");
+        };
+    }
+
+    public Optional<Duration> seconds(String name) {
+        String kind = "a number of seconds above zero, such as 30";
+        return number(name, kind).map(seconds -> {
+            if (seconds <= 0) {
+                throw mustBe(name, kind);
+            }
+            return Duration.ofMillis((long) Math.ceil(seconds * 1000));
+        });
+    }
+
+    public Optional<Long> count(String name, long least) {
+        String kind = "a whole number from " + least + " up";
+        return number(name, kind).map(number -> {
+            if (number < least || number != Math.rint(number)) {
+                throw mustBe(name, kind);
+            }
+            return number.longValue();
+        });
+    }
+
+    /** An object whose values are strings. Empty if it was left out. */
+    public Map<String, String> texts(String name) {
+        var texts = new LinkedHashMap<String, String>();
+        if (members.get(name) instanceof Map<?, ?> object) {
+            object.forEach((key, value) -> {
+                if (!(value instanceof String text)) {
+                    throw mustBe(name, "an object whose values are strings");
+                }
+                texts.put(key.toString(), text);
+            });
+        } else if (has(name)) {
+            throw mustBe(name, "an object whose values are strings");
+        }
+        return texts;
+    }
+
+    /** One of {@code choices}; the first if it was left out. */
+    public String choice(String name, String... choices) {
+        String chosen = text(name).orElse(choices[0]);
+        if (!List.of(choices).contains(chosen)) {
+            throw mustBe(name, "one of " + String.join(", ", choices));
+        }
+        return chosen;
+    }
+
+    private Optional<Double> number(String name, String kind) {
+        return switch (members.get(name)) {
+            case null -> Optional.empty();
+            case Number number -> Optional.of(number.doubleValue());
+            case String text when NUMBER.matcher(text).matches() -> Optional.of(Double.parseDouble(text));
+            default -> throw mustBe(name, kind);
+        };
+    }
+
+    private static MikanException mustBe(String name, String kind) {
+        return new MikanException(Kind.INVALID, "The field '" + name + "' must be " + kind + ".");
+    }
+}

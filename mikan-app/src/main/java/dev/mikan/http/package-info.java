@@ -1,5 +1,0 @@
-/** The HTTP API, with MCP over streamable HTTP and the metrics. {@code openapi.json} describes it. */
-@NullMarked
-package dev.mikan.http;
-
-import org.jspecify.annotations.NullMarked;

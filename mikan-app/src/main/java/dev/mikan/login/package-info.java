@@ -1,5 +1,0 @@
-/** The page behind {@code /login}, where people store credentials without pasting them into a chat. */
-@NullMarked
-package dev.mikan.login;
-
-import org.jspecify.annotations.NullMarked;

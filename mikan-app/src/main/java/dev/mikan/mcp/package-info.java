@@ -1,5 +1,0 @@
-/** The MCP server: six tools over one conversation's sandbox, served by the official Java SDK. */
-@NullMarked
-package dev.mikan.mcp;
-
-import org.jspecify.annotations.NullMarked;

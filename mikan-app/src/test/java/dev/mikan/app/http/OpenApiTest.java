@@ -1,0 +1,147 @@
+package dev.mikan.app.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.mikan.app.http.Api.Reply;
+import dev.mikan.app.wire.Json;
+import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.testing.DockerRig;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
+
+/** Holds the description against the routes. {@link Api} holds it against every reply of every test. */
+class OpenApiTest {
+    private final Set<String> succeeded = new TreeSet<>();
+
+    @Test
+    void itDescribesExactlyTheRoutesWithTheirQueriesAndTokens(@TempDir Path directory) {
+        Map<String, JsonNode> operations = OpenApiFile.operations();
+        try (var server = new TestServer(directory)) {
+            assertThat(server.api.get("/openapi.json").json()).isEqualTo(OpenApiFile.ROOT);
+            assertThat(server.server.routes())
+                    .map(route -> route.method() + " " + route.path())
+                    .containsExactlyInAnyOrderElementsOf(operations.keySet());
+            for (Route route : server.server.routes()) {
+                JsonNode operation = operations.get(route.method() + " " + route.path());
+                assertThat(operation
+                                .path("parameters")
+                                .valueStream()
+                                .map(parameter -> OpenApiFile.resolved(parameter)
+                                        .get("name")
+                                        .asString()))
+                        .containsExactlyElementsOf(route.query());
+                assertThat(operation.get("security").valueStream().flatMap(scheme -> scheme.propertyNames().stream()))
+                        .containsExactlyElementsOf(
+                                switch (route.access()) {
+                                    case ANYONE -> List.of();
+                                    case OPERATOR -> List.of("operator");
+                                    case CONVERSATION -> List.of("operator", "conversation");
+                                });
+            }
+        }
+    }
+
+    @Test
+    void itListsExactlyTheProblemCodes() {
+        assertThat(OpenApiFile.ROOT
+                        .at("/components/schemas/Problem/properties/code/enum")
+                        .valueStream()
+                        .map(JsonNode::asString))
+                .containsExactlyElementsOf(Stream.of(Problem.Code.values())
+                        .map(Problem.Code::label)
+                        .toList());
+    }
+
+    @Test
+    void everyOperationSucceedsAsDescribedInAContainer(@TempDir Path directory) {
+        DockerRig docker = DockerRig.docker();
+        PrivateFiles.write(
+                directory.resolve("state/settings.json"),
+                "{\"sandbox\": {\"memory\": \"64m\", \"max\": {\"memory\": \"256m\"}}}".getBytes(UTF_8));
+        try (var server = new TestServer(
+                directory, builder -> builder.mode("image:" + docker.busybox()).environment(docker.environment()))) {
+            try {
+                tour(server.api, Api.conversation("群 1"), Api.conversation("群 2"));
+            } finally {
+                server.sandboxes
+                        .list()
+                        .forEach(status -> server.sandboxes
+                                .conversation(status.id().value())
+                                .purge());
+            }
+        }
+        assertThat(succeeded).isEqualTo(OpenApiFile.operations().keySet());
+    }
+
+    private void tour(Api api, String chat, String other) {
+        Stream.of("/health", "/metrics", "/openapi.json").forEach(path -> ok(api, "GET", path, ""));
+        Api scoped = api.as(ok(api, "POST", chat + "/tokens", "").field("token"));
+        assertThat(ok(scoped, "GET", chat, "").field("state")).isEqualTo("absent");
+        assertThat(ok(scoped, "POST", chat + "/start", "").field("state")).isEqualTo("running");
+
+        ok(api, "PUT", chat + "/vault/env/SECRET", " two\nlines\n");
+        ok(api, "PUT", chat + "/vault/files?name=key&target=~/key", "pem");
+        ok(api, "GET", chat + "/vault", "");
+        ok(scoped, "PUT", chat + "/files?path=/tmp/note", "mine");
+        String look = "printf %s \"$SECRET\"; cat ~/key /tmp/note; true";
+        var everyField = Map.of(
+                "command", look, "cwd", "/", "env", Map.of(), "stdin", "", "timeoutSeconds", 60, "encoding", "utf-8");
+        assertThat(ok(scoped, "POST", chat + "/exec", everyField).field("stdout"))
+                .isEqualTo(" two\nlines\npemmine");
+        assertThat(api.run(other, look)).isEmpty();
+        ok(api, "DELETE", chat + "/vault/env/SECRET", "");
+        ok(api, "DELETE", chat + "/vault/files?name=key", "");
+        ok(scoped, "GET", chat + "/files?path=/tmp/note", "");
+        ok(scoped, "GET", chat + "/dir", "");
+        ok(scoped, "DELETE", chat + "/files?path=/tmp/note", "");
+
+        ok(scoped, "POST", chat + "/jobs", Map.of("command", "sleep 300", "cwd", "/", "env", Map.of(), "id", "nap"));
+        Stream.of("/jobs", "/jobs/nap", "/jobs/nap/output").forEach(path -> ok(scoped, "GET", chat + path, ""));
+        ok(scoped, "DELETE", chat + "/jobs/nap", "");
+
+        assertThat(scoped.post(chat + "/exec", Map.of("command", "tail /dev/zero"))
+                        .field("outcome"))
+                .isEqualTo("out_of_memory");
+        assertThat(ok(scoped, "PUT", chat + "/limits", Map.of("cpus", 0.5, "memory", "256m"))
+                        .json()
+                        .get("limits")
+                        .toString())
+                .isEqualTo("{\"cpus\":0.5,\"memoryBytes\":268435456}");
+        assertThat(scoped.put(chat + "/limits", Map.of("memory", "257m")).problem(400, "invalid"))
+                .contains("256m");
+        assertThat(ok(api, "POST", chat + "/chat", Map.of("text", "/pi-sandbox", "private", true, "admin", false))
+                        .field("reply"))
+                .contains("256m");
+        ok(scoped, "POST", chat + "/mcp", Map.of("jsonrpc", "2.0", "id", 1, "method", "tools/list"));
+
+        assertThat(ok(api, "POST", chat + "/stop", "").field("state")).isEqualTo("stopped");
+        assertThat(ok(api, "GET", "/v1/conversations", "").json().findValuesAsString("state"))
+                .containsExactlyInAnyOrder("stopped", "running");
+        ok(api, "DELETE", chat, "");
+        assertThat(scoped.get(chat).field("state")).isEqualTo("absent");
+        ok(api, "DELETE", chat + "?purge=true", "");
+        scoped.get(chat).problem(401, "unauthorized");
+        ok(api, "DELETE", other + "/tokens", "");
+    }
+
+    private Reply ok(Api api, String method, String path, Object body) {
+        Reply reply = api.send(method, path, body);
+        assertThat(reply.status()).as(reply.text()).isBetween(200, 204);
+        String name = OpenApiFile.operationOf(reply).orElseThrow();
+        if (body instanceof Map<?, ?>) {
+            OpenApiFile.check(
+                    OpenApiFile.operations().get(name).requiredAt("/requestBody/content/application~1json/schema"),
+                    Json.MAPPER.valueToTree(body));
+        }
+        succeeded.add(name);
+        return reply;
+    }
+}

@@ -1,0 +1,266 @@
+package dev.mikan.backends.cloudflare;
+
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.util.Text;
+import dev.mikan.spi.NotStartedException;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.http.HttpClient;
+import java.net.http.HttpConnectTimeoutException;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.net.http.WebSocket;
+import java.net.http.WebSocketHandshakeException;
+import java.nio.channels.UnresolvedAddressException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import javax.net.ssl.SSLHandshakeException;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.MissingNode;
+
+/** The bridge's routes. It repeats only a request that cannot have run anything. */
+final class Bridge implements AutoCloseable {
+    /** A call may have to wait for a container to start, which the SDK gives two and a half minutes. */
+    private static final Duration CALL_DEADLINE = Duration.ofMinutes(3);
+
+    private static final Duration CHECK_DEADLINE = Duration.ofSeconds(15);
+    private static final int LONGEST_REPLY = 8 << 20;
+    private static final int ATTEMPTS = 3;
+    private static final int LONGEST_RETRY_SECONDS = 5;
+    private static final int SHELL_PROTOCOL = 1;
+
+    private final BridgeAddress address;
+    private final HttpClient http;
+
+    /** What a call of {@code POST /exec} gave. */
+    record Reply(int code, String stdout, String stderr) {}
+
+    private record Answer(int status, String body, Optional<String> retryAfter) {
+        JsonNode json() {
+            try {
+                return JsonMapper.shared().readTree(body);
+            } catch (JacksonException e) {
+                return MissingNode.getInstance();
+            }
+        }
+    }
+
+    Bridge(BridgeAddress address) {
+        this.address = address;
+        this.http = HttpClient.newBuilder()
+                .version(address.isSecure() ? HttpClient.Version.HTTP_2 : HttpClient.Version.HTTP_1_1)
+                .connectTimeout(CHECK_DEADLINE)
+                .build();
+    }
+
+    BridgeAddress address() {
+        return address;
+    }
+
+    /** Refuses a bridge that is not healthy, and returns whether it carries shells. */
+    boolean checkHealth() {
+        JsonNode health = accepted(check(request("/health").build()));
+        if (!health.path("ok").booleanValue(false)) {
+            throw failure(
+                    Kind.UNAVAILABLE, "did not answer /health with {\"ok\": true}. Check CLOUDFLARE_SANDBOX_URL.");
+        }
+        return health.path("shell").intValue(0) == SHELL_PROTOCOL;
+    }
+
+    /** Tries the token on a call that names no sandbox, and so starts none. {@code /health} may be open to all. */
+    void checkToken() {
+        Answer answer = check(post(Map.of()));
+        if (answer.status() == 401 || answer.status() == 403) {
+            throw refusal(answer);
+        }
+    }
+
+    /**
+     * Makes one call. Interrupting the thread abandons it.
+     *
+     * @throws NotStartedException if the request was never sent
+     * @throws IOException if no answer came, so that it may have run
+     */
+    Reply exec(String sandbox, String command, Map<String, String> env) throws IOException {
+        // The limit is for the call, which is short however long the user's command runs.
+        var call = Map.of("sandboxId", sandbox, "command", command, "cwd", "/", "timeoutSeconds", 120, "env", env);
+        JsonNode reply = accepted(send(post(call), CALL_DEADLINE));
+        if (!reply.path("code").isInt()) {
+            throw failure(Kind.UNAVAILABLE, "answered with no exit code. Check the Worker's log.");
+        }
+        return new Reply(
+                reply.path("code").intValue(),
+                reply.path("stdout").stringValue(""),
+                reply.path("stderr").stringValue(""));
+    }
+
+    /** Opens a WebSocket to a new shell. No command has been sent yet, so any failure is safe to try again. */
+    WebSocket shell(String sandbox, WebSocket.Listener listener) throws IOException {
+        WebSocket.Builder builder = http.newWebSocketBuilder().connectTimeout(CALL_DEADLINE);
+        address.token().ifPresent(token -> builder.header("Authorization", "Bearer " + token));
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return builder.buildAsync(address.socketRoute("/shell?sandboxId=" + sandbox), listener)
+                        .join();
+            } catch (CompletionException e) {
+                if (!(e.getCause() instanceof WebSocketHandshakeException handshake)) {
+                    throw new IOException(unreachable(Objects.requireNonNullElse(e.getCause(), e)), e);
+                }
+                HttpResponse<?> response = handshake.getResponse();
+                Answer answer = answer(response, response.body() instanceof String body ? body : "");
+                if (!waitToRetry(answer, attempt)) {
+                    throw refusal(answer);
+                }
+            }
+        }
+    }
+
+    private HttpRequest.Builder request(String path) {
+        HttpRequest.Builder request = HttpRequest.newBuilder(address.route(path));
+        address.token().ifPresent(token -> request.header("Authorization", "Bearer " + token));
+        return request;
+    }
+
+    private HttpRequest post(Map<String, ?> call) {
+        return request("/exec")
+                .header("Content-Type", "application/json")
+                .POST(HttpRequest.BodyPublishers.ofByteArray(JsonMapper.shared().writeValueAsBytes(call)))
+                .build();
+    }
+
+    /** A check runs nothing, so it is sent again if its connection was one that the bridge was just closing. */
+    private Answer check(HttpRequest request) {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return send(request, CHECK_DEADLINE);
+            } catch (IOException e) {
+                if (attempt == 2 || !(e.getCause() instanceof IOException)) {
+                    throw new MikanException(Kind.UNAVAILABLE, unreachable(e), e);
+                }
+            }
+        }
+    }
+
+    private Answer send(HttpRequest request, Duration deadline) throws IOException {
+        for (int attempt = 1; ; attempt++) {
+            Answer answer = sendOnce(request, deadline);
+            if (!waitToRetry(answer, attempt)) {
+                return answer;
+            }
+        }
+    }
+
+    /** The deadline covers the body too, which the client's own timeout does not. */
+    private Answer sendOnce(HttpRequest request, Duration deadline) throws IOException {
+        CompletableFuture<HttpResponse<String>> pending =
+                http.sendAsync(request, head -> new BoundedBody(LONGEST_REPLY));
+        try {
+            HttpResponse<String> response = pending.get(deadline.toMillis(), TimeUnit.MILLISECONDS);
+            return answer(response, response.body());
+        } catch (ExecutionException e) {
+            Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
+            if (cause instanceof ConnectException
+                    || cause instanceof HttpConnectTimeoutException
+                    || cause instanceof SSLHandshakeException) {
+                throw new NotStartedException(unreachable(cause), cause);
+            }
+            throw new IOException(Text.reason(cause), cause);
+        } catch (TimeoutException e) {
+            throw new IOException("no answer within " + deadline.toSeconds() + " s", e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new IOException("the call was abandoned", e);
+        } finally {
+            pending.cancel(true);
+        }
+    }
+
+    private static Answer answer(HttpResponse<?> response, String body) {
+        return new Answer(response.statusCode(), body, response.headers().firstValue("Retry-After"));
+    }
+
+    private static boolean waitToRetry(Answer answer, int attempt) {
+        long millis = answer.retryAfter()
+                .filter(seconds -> seconds.matches("\\d{1,9}"))
+                .map(seconds -> 1000 * Long.parseLong(seconds))
+                .orElse(500L * attempt);
+        if (answer.status() != 429 || attempt == ATTEMPTS || millis > LONGEST_RETRY_SECONDS * 1000) {
+            return false;
+        }
+        try {
+            Thread.sleep(millis);
+            return true;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
+        }
+    }
+
+    private JsonNode accepted(Answer answer) {
+        JsonNode json = answer.json();
+        if (answer.status() / 100 != 2 || !json.isObject()) {
+            throw refusal(answer);
+        }
+        return json;
+    }
+
+    private MikanException refusal(Answer answer) {
+        int status = answer.status();
+        if (status == 401 || status == 403) {
+            return failure(
+                    Kind.DENIED,
+                    "refused access (HTTP " + status + "). Set CLOUDFLARE_SANDBOX_TOKEN to the Worker's BRIDGE_TOKEN.");
+        }
+        if (status == 429) {
+            return failure(Kind.BUSY, "is limiting requests (HTTP 429). Try again later.");
+        }
+        if (status / 100 == 3) {
+            return failure(
+                    Kind.UNAVAILABLE,
+                    "answered with a redirect (HTTP " + status + "), which mikan does not follow. Set"
+                            + " CLOUDFLARE_SANDBOX_URL to the Worker's own address.");
+        }
+        JsonNode error = answer.json().path("error");
+        return failure(
+                Kind.UNAVAILABLE,
+                error.isString()
+                        ? "failed (HTTP " + status + "): " + Text.line(error.stringValue())
+                                + ". Check the Worker's log."
+                        : "answered HTTP " + status + " with "
+                                + (answer.body().stripLeading().startsWith("<") ? "a web page" : "something")
+                                + " that is not the bridge protocol. Check CLOUDFLARE_SANDBOX_URL and the Worker's log.");
+    }
+
+    MikanException failure(Kind kind, String faultAndFix) {
+        String said =
+                address.token().map(token -> faultAndFix.replace(token, "***")).orElse(faultAndFix);
+        return new MikanException(kind, "The bridge at " + address + " " + said);
+    }
+
+    private String unreachable(Throwable failure) {
+        Throwable root = failure;
+        while (root.getCause() != null) {
+            root = root.getCause();
+        }
+        String reason = root instanceof UnresolvedAddressException
+                ? "no such host"
+                : failure instanceof ConnectException ? "no connection could be made" : Text.reason(failure);
+        return "Could not reach the bridge at " + address + ": " + reason
+                + ". Check CLOUDFLARE_SANDBOX_URL and the network.";
+    }
+
+    @Override
+    public void close() {
+        http.shutdownNow();
+    }
+}

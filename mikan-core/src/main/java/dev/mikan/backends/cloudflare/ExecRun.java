@@ -1,0 +1,302 @@
+package dev.mikan.backends.cloudflare;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.mikan.Command;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.Outcome;
+import dev.mikan.Output;
+import dev.mikan.backends.cloudflare.ExecCalls.Report;
+import dev.mikan.internal.guest.shell.CommandScript;
+import dev.mikan.internal.util.Text;
+import dev.mikan.spi.Invocation;
+import dev.mikan.spi.NotStartedException;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.LockSupport;
+
+/** One command over {@code POST /exec}: sends it with all its input, asks until it has ended, and fetches its output. */
+final class ExecRun {
+    /** The most input, and the most of each output, that is kept on the guest's disk. */
+    private static final long MOST_SPOOLED = 256 << 20;
+
+    private static final int MOST_BYTES_OUT = 2 << 20;
+    /** How long the bridge gets to confirm a stop, of which 2 s can pass between TERM and KILL. */
+    private static final Duration STOP_PATIENCE = Duration.ofSeconds(6);
+
+    private final ExecCalls calls;
+    private final Invocation invocation;
+    private final CompletableFuture<Long> stoppedAt = new CompletableFuture<>();
+    private final String life;
+    private final String seal;
+    /** Whether the guest may hold files of this run. */
+    private boolean spooled;
+
+    private boolean ended;
+
+    /** Something that blocks, and gives up when it is interrupted. */
+    private interface Step<T> extends Callable<T> {
+        @Override
+        T call() throws IOException;
+    }
+
+    ExecRun(ExecCalls calls, Invocation invocation, String life) {
+        this.life = life;
+        this.calls = calls;
+        this.invocation = invocation;
+        this.seal = "<" + calls.id() + ">";
+    }
+
+    Outcome run() {
+        invocation.stop().onRaise(() -> stoppedAt.complete(System.nanoTime()));
+        var timer = new CompletableFuture<Boolean>();
+        invocation.timeout().ifPresent(limit -> timer.completeOnTimeout(true, limit.toMillis(), TimeUnit.MILLISECONDS));
+        var unused = timer.thenRun(() -> invocation.stop().raise(new Outcome.TimedOut()));
+        try {
+            Optional<Report> started = start();
+            return started.isEmpty() ? invocation.stop().reason().orElseThrow() : follow(started.get(), timer);
+        } catch (IOException e) {
+            spooled = false;
+            return new Outcome.Lost("the bridge failed: " + Text.reason(e));
+        } finally {
+            timer.cancel(false);
+            if (spooled) {
+                drop();
+            }
+        }
+    }
+
+    /** Nothing if the run was stopped before the command was sent. */
+    private Optional<Report> start() throws IOException {
+        byte[] script = ("cd -- " + Command.quote(invocation.cwd())
+                        + " 2>/dev/null || { : >\"$MIKAN_RUN/nocwd\"; exit; }; unset MIKAN_RUN\n"
+                        + CommandScript.keepingStdin(invocation.script(), invocation.env(), calls.id()))
+                .getBytes(UTF_8);
+        var payload = new ArrayDeque<InputStream>(List.of(new ByteArrayInputStream(script)));
+        if (invocation.stdin().isPresent()) {
+            // Checked ahead, because input that has been read cannot be sent again.
+            if (!await(calls::wake, STOP_PATIENCE).equals(life)) {
+                throw restarted();
+            }
+            payload.add(invocation.stdin().get());
+        }
+        long size = 0;
+        while (true) {
+            Optional<byte[]> next = readPart(payload);
+            if (next.isEmpty()) {
+                return Optional.empty();
+            }
+            byte[] part = next.get();
+            size += part.length;
+            if (size - script.length > MOST_SPOOLED) {
+                throw tooLarge("input");
+            }
+            if (payload.isEmpty()) {
+                // The guest's own timer is a fallback, so it fires after mikan's.
+                long seconds =
+                        invocation.timeout().map(limit -> limit.toSeconds() + 2).orElse(0L);
+                Object[] arguments = {size, script.length, seconds, MOST_SPOOLED / 512, MOST_BYTES_OUT, life};
+                return Optional.of(send(() -> calls.carry("start", part, arguments), " The command may have run."));
+            }
+            var unused = send(() -> calls.carry("put", part), "");
+        }
+    }
+
+    /** Sends a part of the payload. {@code doubt} is added to a failure that leaves open what became of it. */
+    private Report send(Step<Report> call, String doubt) throws IOException {
+        try {
+            Report report = await(call, STOP_PATIENCE);
+            if (report.state().equals("restarted")) {
+                throw restarted();
+            }
+            spooled = true;
+            return report;
+        } catch (NotStartedException e) {
+            if (invocation.stdin().isPresent()) {
+                // Its input has been read, so it must not be tried again.
+                throw new MikanException(Kind.UNAVAILABLE, Text.reason(e), e);
+            }
+            throw e;
+        } catch (MikanException e) {
+            throw e.kind() == Kind.UNAVAILABLE ? new MikanException(e.kind(), e.getMessage() + doubt, e) : e;
+        }
+    }
+
+    /** The next part, which drops the streams that it exhausts. Nothing once the run is stopped. */
+    private Optional<byte[]> readPart(Deque<InputStream> payload) {
+        try {
+            byte[] part = await(
+                    () -> {
+                        byte[] bytes = new byte[ExecCalls.MOST_BYTES_IN];
+                        int size = 0;
+                        while (size < bytes.length && !payload.isEmpty()) {
+                            size += payload.getFirst().readNBytes(bytes, size, bytes.length - size);
+                            if (size < bytes.length) {
+                                payload.removeFirst();
+                            }
+                        }
+                        return Arrays.copyOf(bytes, size);
+                    },
+                    Duration.ZERO);
+            return stoppedAt.isDone() ? Optional.empty() : Optional.of(part);
+        } catch (IOException e) {
+            if (stoppedAt.isDone()) {
+                return Optional.empty();
+            }
+            throw new MikanException(
+                    Kind.UNAVAILABLE, "Could not read the command's input: " + Text.reason(e) + ". It was not run.", e);
+        }
+    }
+
+    private Outcome follow(Report first, Future<?> timer) throws IOException {
+        long began = System.nanoTime();
+        Report report = first;
+        while (report.state().equals("running")) {
+            // Asking less often as it runs on adds an eighth to its time at most.
+            long pause = Math.clamp((System.nanoTime() - began) / 8, 20_000_000, 1_000_000_000);
+            var unused = stoppedAt
+                    .copy()
+                    .completeOnTimeout(0L, pause, TimeUnit.NANOSECONDS)
+                    .join();
+            String verb = stoppedAt.isDone() ? "stop" : "ask";
+            report = repeatable(() -> calls.call(verb, MOST_BYTES_OUT));
+        }
+        timer.cancel(false);
+        ended = true;
+        return switch (report.state()) {
+            case "nocwd" -> throw invocation.missingDirectory();
+            case "full" -> throw tooLarge("output");
+            case "gone" -> new Outcome.Lost("the sandbox was restarted, or the command's supervisor was killed");
+            case "abandoned" -> deliver(report, new Outcome.Lost("the bridge was out of reach for two minutes"));
+            case "late" -> deliver(report, new Outcome.TimedOut());
+            case "stopped" -> deliver(report, invocation.stop().reason().orElseGet(Outcome.Cancelled::new));
+            default -> {
+                if (!report.state().equals("exited") || !report.detail().matches("\\d{1,3}")) {
+                    throw new IOException("its answer is malformed");
+                }
+                yield deliver(report, new Outcome.Exited(Integer.parseInt(report.detail())));
+            }
+        };
+    }
+
+    private Outcome deliver(Report report, Outcome outcome) throws IOException {
+        if (report.streams().size() < 2) {
+            throw new IOException("its answer is cut short");
+        }
+        boolean whole = deliver(Output.STDOUT, "out", report.streams().get(0))
+                && deliver(Output.STDERR, "err", report.streams().get(1));
+        spooled = report.streams().stream().anyMatch(bytes -> bytes.length == MOST_BYTES_OUT);
+        return whole ? outcome : new Outcome.Cancelled();
+    }
+
+    /** Passes a stream on, up to its seal. Returns false if the caller cancelled meanwhile. */
+    private boolean deliver(Output stream, String file, byte[] first) throws IOException {
+        byte[] part = first;
+        for (long offset = 0; offset <= MOST_SPOOLED; ) {
+            int end = new String(part, ISO_8859_1).indexOf(seal);
+            if (end < 0 && part.length != MOST_BYTES_OUT) {
+                break;
+            }
+            // Parts overlap, so that one of them holds the seal whole.
+            int length = end >= 0 ? end : part.length - seal.length();
+            if (length > 0) {
+                invocation.output().accept(stream, part, 0, length);
+            }
+            if (end >= 0) {
+                return true;
+            }
+            if (invocation.stop().reason().equals(Optional.of(new Outcome.Cancelled()))) {
+                return false;
+            }
+            offset += length;
+            long from = offset;
+            part = repeatable(() -> calls.call("read", file, from, MOST_BYTES_OUT)).streams().stream()
+                    .findFirst()
+                    .orElse(new byte[0]);
+        }
+        throw new IOException("the command's output is cut short");
+    }
+
+    /** A call that does no harm when it is made twice. The command has begun, so any failure means that it is lost. */
+    private Report repeatable(Step<Report> call) throws IOException {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return await(call, STOP_PATIENCE);
+            } catch (IOException | MikanException e) {
+                if (attempt == 3 || (stoppedAt.isDone() && patienceLeft(STOP_PATIENCE) <= 0)) {
+                    throw new IOException(Text.reason(e), e);
+                }
+                LockSupport.parkNanos(Duration.ofMillis(300L * attempt).toNanos());
+            }
+        }
+    }
+
+    private void drop() {
+        try {
+            stoppedAt.complete(System.nanoTime());
+            ended = true;
+            var unused = await(() -> calls.call("drop"), STOP_PATIENCE);
+        } catch (IOException | MikanException e) {
+            System.getLogger(ExecRun.class.getName())
+                    .log(System.Logger.Level.DEBUG, "Left files in a sandbox's /tmp", e);
+        }
+    }
+
+    /** Once the command has ended, each call that fetches its output gets the whole patience. */
+    private long patienceLeft(Duration patience) {
+        return patience.toNanos() - (ended ? 0 : System.nanoTime() - stoppedAt.join());
+    }
+
+    /** Waits for a step, but after the run is stopped only for {@code patience}: the bridge may have stalled. */
+    private <T> T await(Step<T> step, Duration patience) throws IOException {
+        var result = new CompletableFuture<T>();
+        Thread worker = Thread.startVirtualThread(() -> {
+            try {
+                result.complete(step.call());
+            } catch (IOException | RuntimeException e) {
+                result.completeExceptionally(e);
+            }
+        });
+        try {
+            var unused = CompletableFuture.anyOf(result, stoppedAt).get();
+            return result.isDone() ? result.get() : result.get(patienceLeft(patience), TimeUnit.NANOSECONDS);
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof RuntimeException failure) {
+                throw failure;
+            }
+            throw (IOException) requireNonNull(e.getCause());
+        } catch (TimeoutException | InterruptedException e) {
+            worker.interrupt();
+            throw new IOException(
+                    "it did not confirm within " + patience.toSeconds() + " s that the command was ended", e);
+        }
+    }
+
+    private static NotStartedException restarted() {
+        return new NotStartedException("The sandbox was restarted before the command began. Try again.", null);
+    }
+
+    private static MikanException tooLarge(String what) {
+        return new MikanException(
+                Kind.TOO_LARGE,
+                "The command's " + what
+                        + " is over the limit of 256 MiB, or of the room in the sandbox's /tmp, for a bridge"
+                        + " without streaming. Deploy examples/cloudflare-sandbox-bridge to lift it.");
+    }
+}

@@ -1,0 +1,39 @@
+package dev.mikan.backends.cloudflare;
+
+import dev.mikan.Command;
+import dev.mikan.internal.guest.GuestScript;
+import dev.mikan.internal.util.Hex;
+
+/**
+ * One conversation's sandbox, as the bridge knows it.
+ *
+ * @param owner the ID of {@code cloudflare:ID}
+ */
+record RemoteSandbox(String name, String owner) {
+    static final GuestScript CLAIM = GuestScript.load(RemoteSandbox.class, "claim.sh");
+
+    private static final int LONGEST_NAME = 63;
+    private static final int HASH_DIGITS = 20;
+
+    /** {@code ID-KEY}. One that is too long ends in three hyphens, which no key holds, and a hash of the whole. */
+    static RemoteSandbox of(String id, String key) {
+        String plain = id + "-" + key;
+        String name = plain.length() <= LONGEST_NAME
+                ? plain
+                : plain.substring(0, LONGEST_NAME - HASH_DIGITS - 3) + "---"
+                        + Hex.sha256(id + "/" + key).substring(0, HASH_DIGITS);
+        return new RemoteSandbox(name, id);
+    }
+
+    /** The first lines for a new shell, which end it if the sandbox is another's. */
+    String claimOrExit() {
+        return CLAIM.text() + "mikan_claim " + name + " " + owner + " || { echo " + Command.quote(taken())
+                + " >&2; exit 1; }\n";
+    }
+
+    /** Why the sandbox is refused, with no full stop. */
+    String taken() {
+        return "The sandbox " + name + " belongs to a conversation of another cloudflare: ID. Use IDs of which none"
+                + " is another plus a hyphen and more";
+    }
+}

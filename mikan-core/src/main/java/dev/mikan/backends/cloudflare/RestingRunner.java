@@ -1,0 +1,79 @@
+package dev.mikan.backends.cloudflare;
+
+import dev.mikan.Outcome;
+import dev.mikan.spi.Invocation;
+import dev.mikan.spi.Runner;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/** Closes a runner's idle shells after a while, because an open connection keeps a container awake, and paid for. */
+final class RestingRunner implements Runner {
+    private final Runner runner;
+    private final long restNanos;
+    private int users;
+    private long lastUse;
+    private boolean watching;
+
+    RestingRunner(Runner runner, Duration restAfter) {
+        this.runner = runner;
+        this.restNanos = restAfter.toNanos();
+    }
+
+    @Override
+    public Outcome run(Invocation invocation) {
+        enter();
+        try {
+            return runner.run(invocation);
+        } finally {
+            leave();
+        }
+    }
+
+    @Override
+    public void warm() {
+        enter();
+        try {
+            runner.warm();
+        } finally {
+            leave();
+        }
+    }
+
+    private synchronized void enter() {
+        users++;
+    }
+
+    private synchronized void leave() {
+        users--;
+        lastUse = System.nanoTime();
+        if (!watching) {
+            watch();
+        }
+    }
+
+    private synchronized void watch() {
+        long left = restNanos - (System.nanoTime() - lastUse);
+        watching = users == 0 && left > 0;
+        if (watching) {
+            CompletableFuture.delayedExecutor(left, TimeUnit.NANOSECONDS).execute(this::watch);
+        } else if (users == 0) {
+            runner.reset();
+        }
+    }
+
+    @Override
+    public boolean connected() {
+        return runner.connected();
+    }
+
+    @Override
+    public void reset() {
+        runner.reset();
+    }
+
+    @Override
+    public void close() {
+        runner.close();
+    }
+}

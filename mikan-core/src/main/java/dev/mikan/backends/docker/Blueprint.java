@@ -1,0 +1,222 @@
+package dev.mikan.backends.docker;
+
+import dev.mikan.Limits;
+import dev.mikan.MikanException;
+import dev.mikan.backends.docker.engine.Engine;
+import dev.mikan.backends.docker.engine.EngineException;
+import dev.mikan.backends.docker.engine.EngineInfo;
+import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.internal.store.state.StateDirectory;
+import dev.mikan.internal.util.Text;
+import dev.mikan.spi.MachineSpec;
+import dev.mikan.spi.MachineSpec.Mount;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** What the engine is asked for when a container is made, and whether one that was made earlier still matches. */
+final class Blueprint {
+    static final String WORKSPACE = "/workspace";
+    static final String CREDENTIALS = "/run/mikan/credentials";
+    static final String NO_NETWORK = "none";
+
+    private static final int MOST_PROCESSES = 1024;
+
+    private Blueprint() {}
+
+    /** The request for a conversation's container. It holds no secret: vault values travel with each command. */
+    static Map<String, Object> sandbox(
+            Engine engine,
+            Image image,
+            Surveys.Survey survey,
+            MachineSpec spec,
+            Map<String, String> ownLabels,
+            Wiring.Link network) {
+        Account account = survey.account();
+        var mounts = new ArrayList<>(spec.mounts());
+        mounts.add(new Mount(spec.placement().home(), account.imageHome(), false));
+        mounts.add(new Mount(spec.placement().credentials(), CREDENTIALS, true));
+        survey.passwd().ifPresent(file -> mounts.add(new Mount(file, "/etc/passwd", true)));
+
+        var labels = new HashMap<>(ownLabels);
+        labels.putAll(Map.of(
+                Labels.IMAGE,
+                image.id(),
+                Labels.IMAGE_NAME,
+                image.name(),
+                Labels.MOUNTS,
+                mounts(spec),
+                Labels.NETWORK,
+                network(spec),
+                Labels.USER,
+                user(spec),
+                Labels.RUNTIME,
+                spec.settings().image().runtime().orElse(""),
+                Labels.ACCESS,
+                account.access().label()));
+
+        Map<String, Object> host = host(engine, mounts, spec.settings().image().runtime());
+        host.putAll(Cgroup.atCreation(spec.limits()));
+        host.put("NetworkMode", network.mode());
+        Map<String, Object> request = request(image, labels, host);
+        network.id()
+                .ifPresent(id -> request.put(
+                        "NetworkingConfig",
+                        Map.of("EndpointsConfig", Map.of(network.mode(), Map.of("NetworkID", id)))));
+        request.put("User", account.user());
+        request.put("Env", List.of("HOME=" + account.imageHome()));
+        return request;
+    }
+
+    /** The request for a container that serves no conversation: as hardened, and with no network. */
+    static Map<String, Object> bare(
+            Engine engine, Image image, Map<String, String> labels, List<Mount> mounts, Optional<String> runtime) {
+        Map<String, Object> request = request(image, labels, host(engine, mounts, runtime));
+        request.put("User", "0");
+        return request;
+    }
+
+    private static Map<String, Object> request(Image image, Map<String, String> labels, Map<String, Object> host) {
+        var request = new HashMap<String, Object>();
+        // By id, so that it is the image that was surveyed even if its tag has just moved.
+        request.put("Image", image.id());
+        // A shell that waits on an input which never comes. Unlike a sleep, it outlives a command's "pkill sleep".
+        request.put("Entrypoint", List.of("sh"));
+        request.put("Cmd", List.of("-s"));
+        request.put("OpenStdin", true);
+        request.put("WorkingDir", "/");
+        request.put("StopSignal", "SIGTERM");
+        request.put("Healthcheck", Map.of("Test", List.of("NONE")));
+        request.put("Labels", labels);
+        request.put("HostConfig", host);
+        return request;
+    }
+
+    private static Map<String, Object> host(Engine engine, List<Mount> mounts, Optional<String> runtime) {
+        var host = new HashMap<String, Object>();
+        host.put("Init", true);
+        host.put("CapDrop", List.of("ALL"));
+        host.put("SecurityOpt", List.of("no-new-privileges"));
+        host.put("PidsLimit", MOST_PROCESSES);
+        host.put("NetworkMode", NO_NETWORK);
+        // A command can write to the main process's output, and must not fill the host's disk that way.
+        host.put("LogConfig", Map.of("Type", "none"));
+        runtime.ifPresent(name -> host.put("Runtime", name));
+        if (engine.info().selinux()) {
+            // Only this older form can ask for the label without which SELinux denies the container its mounts.
+            host.put(
+                    "Binds",
+                    mounts.stream()
+                            .map(mount -> mount.source() + ":" + mount.target() + (mount.readOnly() ? ":ro,z" : ":z"))
+                            .toList());
+        } else {
+            host.put(
+                    "Mounts",
+                    mounts.stream()
+                            .map(mount -> Map.of(
+                                    "Type",
+                                    "bind",
+                                    "Source",
+                                    mount.source().toString(),
+                                    "Target",
+                                    mount.target(),
+                                    "ReadOnly",
+                                    mount.readOnly()))
+                            .toList());
+        }
+        return host;
+    }
+
+    /** Refuses what the engine cannot give, before anything is made. */
+    static void checkEngine(Engine engine, Settings settings, Limits limits) {
+        EngineInfo info = engine.info();
+        Cgroup.checkEnforced(info, limits);
+        if (info.remapsUsers()) {
+            throw new MikanException(
+                    MikanException.Kind.UNSUPPORTED,
+                    "The container engine runs with userns-remap, so a sandbox could not write its own directory. Use a"
+                            + " rootless engine, or one without that setting.");
+        }
+        Optional<String> runtime = settings.image().runtime();
+        if (runtime.isPresent() && engine.podman()) {
+            // Podman takes the request, and runs its default runtime all the same.
+            if (!runtime.get().equals(info.defaultRuntime())) {
+                throw new MikanException(
+                        MikanException.Kind.UNSUPPORTED,
+                        "Podman's socket cannot choose a runtime, and its own is " + info.defaultRuntime()
+                                + ". Set runtime = \"" + runtime.get()
+                                + "\" in containers.conf, or take out sandbox.image.runtime.");
+            }
+        } else if (runtime.isPresent()
+                && !info.runtimes().contains(runtime.get())
+                && !runtime.get().startsWith("io.containerd.")) {
+            throw new MikanException(
+                    MikanException.Kind.INVALID,
+                    "The container engine has no runtime " + Text.quoted(runtime.get()) + ". Install it, or set"
+                            + " sandbox.image.runtime to one of " + String.join(", ", new TreeSet<>(info.runtimes()))
+                            + ".");
+        }
+    }
+
+    /** A refusal to create or start a container, in the user's terms. */
+    static MikanException explain(Engine engine, EngineException refusal, String action, String fix) {
+        Matcher path = Pattern.compile("(?:bind source path does not exist: |The path )(.+?)(?: is not shared.*)?$")
+                .matcher(refusal.reason());
+        return path.find() ? unseen(engine, path.group(1)) : refusal.explain(action, fix);
+    }
+
+    /** The refusal for an engine that does not share this machine's files. */
+    static MikanException unseen(Engine engine, String path) {
+        return new MikanException(
+                MikanException.Kind.UNAVAILABLE,
+                "The container engine at " + engine.endpoint() + " cannot see " + Text.line(path)
+                        + ", which a sandbox must mount. Run mikan on the engine's machine, or share the workspace and the"
+                        + " state directory with it at the same paths.");
+    }
+
+    /** Why a container does not match, in words that follow "because". An image whose tag is gone is no reason. */
+    static Optional<String> drift(Container container, MachineSpec spec, Engine engine, String imageName) {
+        if (!container.label(Labels.MOUNTS).equals(mounts(spec))) {
+            return Optional.of("its mounts changed");
+        }
+        if (!container.label(Labels.NETWORK).equals(network(spec))) {
+            return Optional.of("the network setting changed");
+        }
+        if (!container.label(Labels.USER).equals(user(spec))) {
+            return Optional.of("its user changed");
+        }
+        if (!container
+                .label(Labels.RUNTIME)
+                .equals(spec.settings().image().runtime().orElse(""))) {
+            return Optional.of("its runtime changed");
+        }
+        boolean same = Image.inspect(engine, imageName)
+                .map(now -> now.id().equals(container.label(Labels.IMAGE)))
+                .orElse(imageName.equals(container.label(Labels.IMAGE_NAME)));
+        return same ? Optional.empty() : Optional.of("its image changed");
+    }
+
+    private static String mounts(MachineSpec spec) {
+        var text = new StringJoiner("\n");
+        for (Mount mount : spec.mounts()) {
+            text.add(mount.source() + " " + mount.target() + (mount.readOnly() ? " ro" : " rw"));
+        }
+        return text.add(spec.placement().home().toString())
+                .add(spec.placement().credentials().toString())
+                .toString();
+    }
+
+    private static String network(MachineSpec spec) {
+        return spec.settings().network() == Settings.Network.NONE ? NO_NETWORK : "bridge";
+    }
+
+    private static String user(MachineSpec spec) {
+        return spec.settings().image().user().orElse("automatic") + " for " + StateDirectory.userId();
+    }
+}

@@ -1,0 +1,79 @@
+package dev.mikan.backends.docker;
+
+import dev.mikan.Limits;
+import dev.mikan.backends.docker.engine.Engine;
+import dev.mikan.backends.docker.engine.Json;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The part of a container's inspection that mikan uses.
+ *
+ * @param state such as {@code running} or {@code removing}
+ * @param limits as configured, which on Podman before 5.1 is not always what is in force
+ * @param networks the ids of the networks that it is connected to, by name
+ */
+record Container(
+        String id,
+        String name,
+        String state,
+        String startedAt,
+        long exitCode,
+        boolean oomKilled,
+        Limits limits,
+        Map<String, String> labels,
+        Map<String, String> networks) {
+    static Optional<Container> inspect(Engine engine, String nameOrId) {
+        return engine.find("/containers/" + nameOrId + "/json").map(Container::of);
+    }
+
+    private static Container of(Json json) {
+        var labels = new HashMap<String, String>();
+        for (Map.Entry<String, Json> label :
+                json.at("Config", "Labels").fields().entrySet()) {
+            if (label.getKey().startsWith(Labels.PREFIX)) {
+                labels.put(label.getKey(), label.getValue().text());
+            }
+        }
+        var networks = new HashMap<String, String>();
+        for (Map.Entry<String, Json> network :
+                json.at("NetworkSettings", "Networks").fields().entrySet()) {
+            networks.put(network.getKey(), network.getValue().text("NetworkID"));
+        }
+        Json host = json.at("HostConfig");
+        return new Container(
+                json.text("Id"),
+                bareName(json.text("Name")),
+                json.text("State", "Status"),
+                json.text("State", "StartedAt"),
+                json.number("State", "ExitCode"),
+                json.flag("State", "OOMKilled"),
+                Cgroup.limits(host.number("CpuQuota"), host.number("CpuPeriod"), host.number("Memory")),
+                labels,
+                networks);
+    }
+
+    /** A name without the slash that the engine puts first. */
+    static String bareName(String name) {
+        return name.startsWith("/") ? name.substring(1) : name;
+    }
+
+    /** Whether it has processes, paused ones included. */
+    boolean running() {
+        return isRunning(state);
+    }
+
+    static boolean isRunning(String state) {
+        return state.equals("running") || state.equals("paused");
+    }
+
+    String label(String name) {
+        return labels.getOrDefault(name, "");
+    }
+
+    /** Its address in the API. */
+    String path() {
+        return "/containers/" + id;
+    }
+}

@@ -1,0 +1,179 @@
+package dev.mikan.backends.docker;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.mikan.Finding;
+import dev.mikan.Limits;
+import dev.mikan.MikanException;
+import dev.mikan.backends.docker.engine.Engine;
+import dev.mikan.backends.docker.engine.EngineException;
+import dev.mikan.backends.docker.engine.EngineInfo;
+import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.internal.util.Hex;
+import dev.mikan.internal.util.Text;
+import dev.mikan.spi.BackendContext;
+import dev.mikan.spi.MachineSpec;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Checks what the two modes depend on. It pulls nothing, and starts nothing of the user's. */
+final class Doctor {
+    private Doctor() {}
+
+    static List<Finding> ofContainer(Engine engine, Container container) {
+        var findings = new ArrayList<>(List.of(engine(engine)));
+        String name = container.name();
+        if (!container.running()) {
+            findings.add(Finding.warning(
+                    "container",
+                    name + " is stopped, so its tools were not checked. The first command starts it, as does: "
+                            + engine.tool() + " start " + name));
+            return findings;
+        }
+        findings.add(check("container", () -> {
+            Probe.checkShell(engine, container.id());
+            return Probe.run(engine, container.id(), "cd " + Blueprint.WORKSPACE + " && echo there")
+                            .strip()
+                            .equals("there")
+                    ? Finding.ok("container", name + " runs, and has the tools that commands need")
+                    : Finding.problem(
+                            "container",
+                            name + " has no " + Blueprint.WORKSPACE
+                                    + ", where commands start. Create it anew with -v WORKSPACE:" + Blueprint.WORKSPACE
+                                    + ".");
+        }));
+        return findings;
+    }
+
+    static List<Finding> ofImage(Engine engine, String image, BackendContext context) {
+        Settings settings = context.settings().get();
+        return List.of(
+                engine(engine),
+                check("limits", () -> limits(engine.info(), settings)),
+                check("image", () -> image(engine, image, settings, context)),
+                check(
+                        "network",
+                        () -> settings.network() == Settings.Network.NONE
+                                ? Finding.ok("network", "sandboxes have no network")
+                                : Wiring.of(engine, context.instance()).diagnose(settings)));
+    }
+
+    private static Finding check(String subject, Supplier<Finding> check) {
+        try {
+            return check.get();
+        } catch (MikanException e) {
+            return Finding.problem(subject, requireNonNull(e.getMessage()));
+        }
+    }
+
+    private static Finding engine(Engine engine) {
+        return check("engine", () -> {
+            EngineInfo info = engine.info();
+            return Finding.ok(
+                    "engine",
+                    (info.rootless() ? "rootless " : "") + (engine.podman() ? "Podman " : "Docker ")
+                            + Text.line(info.release()) + " at " + engine.endpoint() + ", API " + engine.version()
+                            + ", cgroup v" + Text.line(info.cgroupVersion()));
+        });
+    }
+
+    static Finding limits(EngineInfo info, Settings settings) {
+        Cgroup.checkEnforced(info, settings.limits().or(settings.boost()).or(settings.max()));
+        if (!info.limitsCpu() || !info.limitsMemory()) {
+            return Finding.warning(
+                    "limits",
+                    "The engine cannot limit " + (info.limitsCpu() ? "memory" : "CPU")
+                            + ", so such a limit would be refused. " + Cgroup.advice(info));
+        }
+        if (!info.limitsSwap()) {
+            return Finding.warning(
+                    "limits",
+                    "The engine cannot limit swap, so a sandbox can swap beyond its memory limit. Boot its kernel with"
+                            + " swapaccount=1, or turn swap off.");
+        }
+        return Finding.ok(
+                "limits",
+                "the engine enforces them, and has " + info.cpus() + " CPUs and "
+                        + Limits.formatMemory(info.memoryBytes()) + " of memory");
+    }
+
+    private static Finding image(Engine engine, String name, Settings settings, BackendContext context) {
+        Blueprint.checkEngine(engine, settings, Limits.NONE);
+        Optional<Image> image = Image.inspect(engine, name);
+        if (image.isEmpty()) {
+            return Finding.warning(
+                    "image",
+                    name + " is not on the engine, so its tools were not checked. The first command pulls it, as does: "
+                            + engine.tool() + " pull " + name);
+        }
+        var mounts = new ArrayList<MachineSpec.Mount>();
+        Stream.concat(context.workspace().stream(), Stream.of(context.stateDirectory()))
+                .filter(Files::isDirectory)
+                // Under SELinux, mounting a directory relabels it.
+                .filter(source -> !engine.info().selinux())
+                .forEach(source -> mounts.add(new MachineSpec.Mount(source, "/mikan-" + mounts.size(), true)));
+        String id = null;
+        try {
+            id = engine.create(
+                    "/containers/create?name=mikan-doctor-" + Hex.random(6),
+                    Blueprint.bare(
+                            engine,
+                            image.get(),
+                            Map.of(),
+                            mounts,
+                            settings.image().runtime()));
+            engine.post("/containers/" + id + "/start", null);
+            Probe.checkShell(engine, id);
+            return Finding.ok("image", name + " starts, and has the tools that commands need");
+        } catch (EngineException e) {
+            throw Blueprint.explain(
+                    engine, e, "start a container of " + name, "Check that the image has sh and suits this machine.");
+        } finally {
+            if (id != null) {
+                OwnContainers.remove(engine, id);
+            }
+        }
+    }
+
+    static Finding subnets(Settings settings, List<Networks.Network> networks, List<Subnet> routes) {
+        Subnet pool = Subnet.parse(settings.subnetPool()).orElseThrow();
+        var sandboxes = new ArrayList<Subnet>();
+        var clashes = new LinkedHashMap<Subnet, String>();
+        for (Networks.Network network : networks) {
+            if (network.instance().isEmpty()) {
+                network.subnets()
+                        .forEach(range ->
+                                clashes.put(range, "the network " + Text.line(network.name()) + " (" + range + ")"));
+            } else {
+                sandboxes.addAll(network.subnets());
+            }
+        }
+        for (Subnet route : routes) {
+            // A bridge brings routes and addresses of its own.
+            if (Stream.concat(sandboxes.stream(), clashes.keySet().stream())
+                    .noneMatch(known -> known.overlaps(route) && known.prefix() <= route.prefix())) {
+                clashes.put(route, "this machine's route to " + route);
+            }
+        }
+        clashes.keySet().removeIf(range -> !range.overlaps(pool));
+        int room = pool.freePieces(List.copyOf(clashes.keySet()));
+        String detail = "sandbox.subnetPool " + pool + " has room for " + room + " running sandboxes"
+                + (clashes.isEmpty()
+                        ? ""
+                        : " beside " + clashes.values().stream().limit(3).collect(Collectors.joining(", ")))
+                + (clashes.size() > 3 ? " and " + (clashes.size() - 3) + " more" : "");
+        if (room >= settings.maxRunning()) {
+            return Finding.ok("network", detail);
+        }
+        String fix = ", and sandbox.maxRunning is " + settings.maxRunning()
+                + ". Set the pool to a larger or unused private range, such as 172.29.0.0/16.";
+        return room == 0 ? Finding.problem("network", detail + fix) : Finding.warning("network", detail + fix);
+    }
+}

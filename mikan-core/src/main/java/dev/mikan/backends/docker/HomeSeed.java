@@ -1,0 +1,140 @@
+package dev.mikan.backends.docker;
+
+import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.util.Text;
+import dev.mikan.internal.util.tar.Modes;
+import dev.mikan.internal.util.tar.TarEntry;
+import dev.mikan.internal.util.tar.TarReader;
+import java.io.Closeable;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.FileTime;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Fills a new home with what the image has in its own, so that the mount hides no tool that was installed there. */
+final class HomeSeed implements TarReader.Entries, Closeable {
+    private final Path root;
+    /** The image is not trusted. Symbolic links are made last, so nothing is ever written through one. */
+    private final Map<Path, String> links = new LinkedHashMap<>();
+
+    private @Nullable Incoming incoming;
+
+    private record Incoming(Path path, TarEntry entry, OutputStream content) {}
+
+    private HomeSeed(Path root) {
+        this.root = root;
+    }
+
+    /** Does nothing unless the home is empty. It is filled whole or not at all, so a crash only means doing it again. */
+    static void plant(Path archive, Path home) {
+        if (!PrivateFiles.entries(home).isEmpty() || archive.toFile().length() == 0) {
+            return;
+        }
+        Path staging = home.resolveSibling(PrivateFiles.TEMPORARY_PREFIX + home.getFileName());
+        PrivateFiles.delete(staging);
+        PrivateFiles.createDirectories(staging);
+        try (InputStream in = new FileInputStream(archive.toFile());
+                var seed = new HomeSeed(staging)) {
+            var reader = new TarReader(seed);
+            in.transferTo(reader);
+            reader.checkWhole();
+            seed.makeLinks();
+            if (!PrivateFiles.entries(staging).isEmpty()) {
+                Files.move(staging, home, StandardCopyOption.ATOMIC_MOVE);
+            }
+        } catch (IOException e) {
+            throw PrivateFiles.failure("fill", home, e);
+        } finally {
+            PrivateFiles.delete(staging);
+        }
+    }
+
+    @Override
+    public void begin(TarEntry entry) throws IOException {
+        Path path = inside(entry.name());
+        if (path.equals(root)) {
+            return;
+        }
+        Files.createDirectories(path.getParent());
+        switch (entry.type()) {
+            case TarEntry.DIRECTORY ->
+                Files.setPosixFilePermissions(Files.createDirectories(path), Modes.permissions(entry.mode() | 0700));
+            case TarEntry.FILE -> incoming = new Incoming(path, entry, new FileOutputStream(path.toFile()));
+            case TarEntry.HARD_LINK -> link(path, inside(entry.link()));
+            case TarEntry.SYMLINK -> links.put(path, entry.link());
+            default -> {}
+        }
+    }
+
+    @Override
+    public void content(byte[] bytes, int offset, int length) throws IOException {
+        if (incoming != null) {
+            incoming.content().write(bytes, offset, length);
+        }
+    }
+
+    @Override
+    public void end() throws IOException {
+        Incoming file = incoming;
+        if (file != null) {
+            close();
+            Files.setLastModifiedTime(file.path(), FileTime.from(file.entry().modified(), TimeUnit.SECONDS));
+            Files.setPosixFilePermissions(
+                    file.path(), Modes.permissions(file.entry().mode() | 0400));
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (incoming != null) {
+            incoming.content().close();
+            incoming = null;
+        }
+    }
+
+    /** The original may be a symbolic link, which is not there yet. */
+    private void link(Path path, Path original) throws IOException {
+        String target = links.get(original);
+        if (target == null) {
+            Files.createLink(path, original);
+        } else {
+            links.put(path, target);
+        }
+    }
+
+    private void makeLinks() throws IOException {
+        for (Map.Entry<Path, String> link : links.entrySet()) {
+            Files.createSymbolicLink(link.getKey(), path(link.getValue()));
+        }
+    }
+
+    /** Where an entry goes. Every name begins with that of the image's home. */
+    private Path inside(String name) throws IOException {
+        int slash = name.indexOf('/');
+        Path path =
+                root.resolve(path(slash < 0 ? "" : name.substring(slash + 1))).normalize();
+        if (!path.startsWith(root)) {
+            throw new IOException("the image's home holds the path " + Text.quoted(name) + ", which leads out of it");
+        }
+        return path;
+    }
+
+    private static Path path(String name) throws IOException {
+        try {
+            return Path.of(name);
+        } catch (InvalidPathException e) {
+            throw new IOException(
+                    "the image's home holds the name " + Text.quoted(name) + ", which needs a UTF-8 locale", e);
+        }
+    }
+}

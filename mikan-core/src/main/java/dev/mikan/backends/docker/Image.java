@@ -1,0 +1,55 @@
+package dev.mikan.backends.docker;
+
+import dev.mikan.MikanException;
+import dev.mikan.backends.docker.engine.Engine;
+import dev.mikan.backends.docker.engine.EngineException;
+import dev.mikan.backends.docker.engine.ImagePull;
+import dev.mikan.backends.docker.engine.Json;
+import dev.mikan.spi.BackendContext;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/**
+ * The part of an image's inspection that mikan uses.
+ *
+ * @param name as the user gave it
+ */
+record Image(String name, String id, String user, Map<String, String> environment) {
+    static Optional<Image> inspect(Engine engine, String name) {
+        try {
+            return engine.find("/images/" + name + "/json").map(json -> {
+                var environment = new HashMap<String, String>();
+                for (Json variable : json.items("Config", "Env")) {
+                    String[] pair = variable.text().split("=", 2);
+                    environment.put(pair[0], pair.length == 2 ? pair[1] : "");
+                }
+                return new Image(name, json.text("Id"), json.text("Config", "User"), environment);
+            });
+        } catch (EngineException e) {
+            throw e.explain("look up the image " + name, "Check its name, such as image:alpine:3.");
+        }
+    }
+
+    /** Pulls it if the engine lacks it: once, however many conversations and processes are waiting. */
+    static Image obtain(Engine engine, String name, BackendContext context) {
+        return inspect(engine, name).orElseGet(() -> {
+            Supplier<Image> pull = () -> inspect(engine, name).orElseGet(() -> pull(engine, name, context));
+            // Taking a lock would create the state directory, even for an image that turns out not to exist.
+            return Files.isDirectory(context.stateDirectory())
+                    ? context.locks().call("image:pull:" + name, pull)
+                    : pull.get();
+        });
+    }
+
+    private static Image pull(Engine engine, String name, BackendContext context) {
+        ImagePull.run(engine, name, context.environment(), context.events());
+        return inspect(engine, name)
+                .orElseThrow(() -> new MikanException(
+                        MikanException.Kind.UNAVAILABLE,
+                        "The image " + name + " was pulled, but the engine does not have it. Run: " + engine.tool()
+                                + " pull " + name));
+    }
+}

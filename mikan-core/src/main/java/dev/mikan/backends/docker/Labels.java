@@ -1,0 +1,34 @@
+package dev.mikan.backends.docker;
+
+import dev.mikan.backends.docker.engine.Engine;
+import java.util.List;
+import java.util.Map;
+
+/** The labels on what mikan makes. Containers outlive releases, so the names and their values' forms are fixed. */
+final class Labels {
+    static final String PREFIX = "dev.mikan.";
+
+    /** Whose it is: the state directory and the conversation. */
+    static final String INSTANCE = PREFIX + "instance";
+
+    static final String KEY = PREFIX + "key";
+
+    /** What the container was made from. When one of these would now be different, it has drifted. */
+    static final String IMAGE = PREFIX + "image";
+
+    static final String IMAGE_NAME = PREFIX + "image-name";
+    static final String MOUNTS = PREFIX + "mounts";
+    static final String NETWORK = PREFIX + "network";
+    static final String USER = PREFIX + "user";
+    static final String RUNTIME = PREFIX + "runtime";
+
+    /** How its user gets at the host's directories; see {@link Access}. */
+    static final String ACCESS = PREFIX + "access";
+
+    private Labels() {}
+
+    /** The query parameter that lists only what belongs to this state directory. */
+    static String filter(String instance) {
+        return Engine.filters(Map.of("label", List.of(INSTANCE + "=" + instance)));
+    }
+}

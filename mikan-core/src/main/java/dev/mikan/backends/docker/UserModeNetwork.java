@@ -1,0 +1,60 @@
+package dev.mikan.backends.docker;
+
+import dev.mikan.Finding;
+import dev.mikan.MikanException;
+import dev.mikan.backends.docker.engine.Engine;
+import dev.mikan.backends.docker.engine.Json;
+import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.spi.MachineSpec;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * On Podman, each sandbox has a network stack of its own in user space, to which nothing can connect.
+ *
+ * <p>Podman's bridges cannot be trusted to keep sandboxes apart. Even with {@code isolate=true}, netavark's iptables
+ * driver drops the rule that separates all of them as soon as the last container on any one of them stops.
+ */
+final class UserModeNetwork implements Wiring {
+    private final Engine engine;
+    private volatile @Nullable String mode;
+
+    UserModeNetwork(Engine engine) {
+        this.engine = engine;
+    }
+
+    @Override
+    public Link prepare(MachineSpec spec) {
+        return new Link(mode(), Optional.empty());
+    }
+
+    @Override
+    public Finding diagnose(Settings settings) {
+        return Finding.ok("network", "each sandbox gets a " + mode() + " network, so sandbox.subnetPool is not used");
+    }
+
+    private String mode() {
+        String known = mode;
+        if (known == null) {
+            known = choose(engine.get("/libpod/info").at("host"));
+            mode = known;
+        }
+        return known;
+    }
+
+    /** Takes the {@code host} part of Podman's own account of itself. */
+    static String choose(Json host) {
+        boolean rootless = host.flag("security", "rootless");
+        if (rootless && !host.text("pasta", "executable").isEmpty()) {
+            return "pasta";
+        }
+        if (!host.text("slirp4netns", "executable").isEmpty()) {
+            return "slirp4netns";
+        }
+        throw new MikanException(
+                MikanException.Kind.UNSUPPORTED,
+                "Podman needs " + (rootless ? "pasta or " : "")
+                        + "slirp4netns to keep sandboxes out of each other's reach."
+                        + " Install it where Podman runs and restart Podman's service, or set sandbox.network to \"none\".");
+    }
+}

@@ -1,0 +1,73 @@
+package dev.mikan.backends.docker.engine;
+
+import dev.mikan.MikanException;
+import dev.mikan.internal.util.Hex;
+import dev.mikan.internal.util.Text;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+
+/** The user's set-up for Docker's command line, found through the given environment alone. */
+final class DockerConfig {
+    private static final int LONGEST_FILE = 4 << 20;
+
+    private final Map<String, String> environment;
+
+    DockerConfig(Map<String, String> environment) {
+        this.environment = environment;
+    }
+
+    Optional<String> variable(String name) {
+        String value = environment.getOrDefault(name, "").strip();
+        return value.isEmpty() ? Optional.empty() : Optional.of(value);
+    }
+
+    /** {@code DOCKER_CONFIG}, or else {@code ~/.docker}. */
+    Optional<Path> directory() {
+        return variable("DOCKER_CONFIG").map(Path::of).or(() -> variable("HOME").map(home -> Path.of(home, ".docker")));
+    }
+
+    /** The content of {@code config.json}. */
+    Json main() {
+        return directory()
+                .map(directory -> read(directory.resolve("config.json")))
+                .orElse(Json.MISSING);
+    }
+
+    /** The endpoint of a context, which Docker keeps in a directory named for the hash of its name. */
+    Endpoint context(String name) {
+        String hash = Hex.sha256(name);
+        Optional<Path> contexts = directory().map(directory -> directory.resolve("contexts"));
+        Json docker = contexts.map(root -> read(root.resolve("meta/" + hash + "/meta.json")))
+                .orElse(Json.MISSING)
+                .at("Endpoints", "docker");
+        String origin = "The Docker context " + Text.quoted(name);
+        if (docker.text("Host").isEmpty()) {
+            throw new MikanException(
+                    MikanException.Kind.NOT_FOUND,
+                    origin + " does not exist. Choose one from docker context ls, or set DOCKER_HOST.");
+        }
+        Optional<Path> certificates = contexts.map(root -> root.resolve("tls/" + hash + "/docker"))
+                .filter(directory -> Files.isDirectory(directory) || docker.flag("SkipTLSVerify"));
+        return Endpoint.parse(docker.text("Host"), origin, certificates);
+    }
+
+    private static Json read(Path file) {
+        if (!Files.exists(file)) {
+            return Json.MISSING;
+        }
+        try (InputStream in = new FileInputStream(file.toFile())) {
+            return Json.parse(in.readNBytes(LONGEST_FILE));
+        } catch (IOException e) {
+            throw new MikanException(
+                    MikanException.Kind.INVALID,
+                    "Could not read " + Text.line(file.toString()) + ": " + Text.reason(e)
+                            + ". Mend it, or point DOCKER_CONFIG at another directory.",
+                    e);
+        }
+    }
+}

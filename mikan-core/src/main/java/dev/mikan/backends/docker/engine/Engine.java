@@ -1,0 +1,208 @@
+package dev.mikan.backends.docker.engine;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mikan.internal.util.Text;
+import dev.mikan.spi.ShellConnector;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URLEncoder;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A Docker or Podman engine, with an agreed API version. Safe for use from many threads. Paths are given without the
+ * version, and every failure is an {@link EngineException}.
+ */
+public final class Engine implements AutoCloseable {
+    /** The oldest minor version of API 1 that has all that mikan uses: Docker 19.03. */
+    private static final int OLDEST = 40;
+
+    /** The newest that mikan was written against. A newer engine is spoken to in this one, as long as it allows that. */
+    private static final int NEWEST = 52;
+
+    private static final int LONGEST_REPLY = 64 << 20;
+    private static final Duration CALL = Duration.ofMinutes(2);
+    private static final Duration SILENCE = Duration.ofMinutes(10);
+
+    private final Transport transport;
+    private final String version;
+    private final String prefix;
+    private final boolean podman;
+    private volatile @Nullable EngineInfo info;
+
+    /** Takes a body of any length. */
+    @FunctionalInterface
+    public interface BodyReader<T> {
+        T read(InputStream body) throws IOException;
+    }
+
+    private Engine(Transport transport, int minor, boolean podman) {
+        this.transport = transport;
+        this.version = "1." + minor;
+        this.prefix = "/v" + version;
+        this.podman = podman;
+    }
+
+    /** Connects and agrees on a version, as a rule in one call. */
+    static Engine connect(Endpoint endpoint, Duration patience) {
+        var transport = new Transport(endpoint);
+        Map<String, String> headers = transport.send(
+                new Transport.Request("GET", "/_ping", Map.of(), null, patience, false), HttpReply::headers);
+        String offered = headers.getOrDefault("api-version", "");
+        int minor = minor(offered);
+        if (minor < OLDEST) {
+            throw new EngineException(
+                    endpoint,
+                    offered.isEmpty()
+                            ? "what answers there is no container engine"
+                            : "it speaks API " + Text.line(offered) + ", and mikan needs 1." + OLDEST
+                                    + " (Docker 19.03) or newer",
+                    null);
+        }
+        if (minor > NEWEST) {
+            Json about = transport.send(
+                    new Transport.Request("GET", "/version", Map.of(), null, patience, false), Engine::json);
+            minor = Math.max(NEWEST, minor(about.text("MinAPIVersion")));
+        }
+        return new Engine(transport, minor, headers.containsKey("libpod-api-version"));
+    }
+
+    private static int minor(String version) {
+        try {
+            return version.startsWith("1.") ? Integer.parseInt(version.substring(2)) : 0;
+        } catch (NumberFormatException e) {
+            return 0;
+        }
+    }
+
+    public Endpoint endpoint() {
+        return transport.endpoint();
+    }
+
+    /** The API version in use, such as {@code 1.41}. */
+    public String version() {
+        return version;
+    }
+
+    /** Whether it is Podman, which also serves its own API under {@code /libpod}. */
+    public boolean podman() {
+        return podman;
+    }
+
+    /** The engine's own command line, for advice. */
+    public String tool() {
+        return podman ? "podman" : "docker";
+    }
+
+    /** Asked for once. The call is slow, so the use of a running container does without it. */
+    public EngineInfo info() {
+        EngineInfo known = info;
+        if (known == null) {
+            known = EngineInfo.of(get("/info"), podman);
+            info = known;
+        }
+        return known;
+    }
+
+    public Json get(String path) {
+        return transport.send(request("GET", path, null), Engine::json);
+    }
+
+    /** Like {@link #get}, but gives nothing for a 404. */
+    public Optional<Json> find(String path) {
+        return unlessMissing(() -> get(path));
+    }
+
+    /** Whether a HEAD request finds something. */
+    public boolean exists(String path) {
+        return unlessMissing(() -> transport.send(request("HEAD", path, null), HttpReply::status))
+                .isPresent();
+    }
+
+    /** Posts a tree that {@link Json#write} takes, and gives the {@code Id} of what that made. */
+    public String create(String path, Object body) {
+        return transport.send(request("POST", path, body), Engine::json).text("Id");
+    }
+
+    /** Posts a tree that {@link Json#write} takes, or nothing. */
+    public void post(String path, @Nullable Object body) {
+        var unused = transport.send(request("POST", path, body), reply -> reply.bytes(LONGEST_REPLY));
+    }
+
+    /** Deletes something, unless it is gone already. */
+    public void delete(String path) {
+        var unused =
+                unlessMissing(() -> transport.send(request("DELETE", path, null), reply -> reply.bytes(LONGEST_REPLY)));
+    }
+
+    /** Streams a body for as long as it keeps coming. Gives nothing for a 404. */
+    public <T> Optional<T> download(String path, BodyReader<T> reader) {
+        return unlessMissing(() -> stream("GET", path, Map.of(), reader));
+    }
+
+    <T> T stream(String method, String path, Map<String, String> headers, BodyReader<T> reader) {
+        return transport.send(
+                new Transport.Request(method, target(path), headers, null, SILENCE, true),
+                reply -> reader.read(reply.body()));
+    }
+
+    /** Starts a process in a running container, and connects to its three streams. */
+    public ShellConnector.Channel exec(String container, List<String> command, ShellConnector.Receiver receiver) {
+        String id = create(
+                "/containers/" + container + "/exec",
+                Map.of("Cmd", command, "AttachStdin", true, "AttachStdout", true, "AttachStderr", true));
+        var start = new Transport.Request(
+                "POST",
+                target("/exec/" + id + "/start"),
+                Map.of("Connection", "Upgrade", "Upgrade", "tcp"),
+                Map.of("Detach", false, "Tty", false),
+                CALL,
+                false);
+        return ExecStream.open(transport, start, receiver);
+    }
+
+    /** Text made fit for a query string. */
+    public static String escape(String text) {
+        return URLEncoder.encode(text, UTF_8);
+    }
+
+    /** The query parameter that narrows a listing. */
+    public static String filters(Map<String, List<String>> filters) {
+        return "filters=" + escape(new String(Json.write(filters), UTF_8));
+    }
+
+    private Transport.Request request(String method, String path, @Nullable Object body) {
+        return new Transport.Request(method, target(path), Map.of(), body, CALL, false);
+    }
+
+    private String target(String path) {
+        return (path.startsWith("/libpod/") ? "/v4.0.0" : prefix) + path;
+    }
+
+    private static Json json(HttpReply reply) throws IOException {
+        return Json.parse(reply.bytes(LONGEST_REPLY));
+    }
+
+    private static <T> Optional<T> unlessMissing(Supplier<T> call) {
+        try {
+            return Optional.of(call.get());
+        } catch (EngineException e) {
+            // Podman answers 500 for a container that goes away while it is being looked at.
+            if (e.status() == 404 || e.says("no such container", "container has already been removed")) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+    }
+
+    /** Ends every call and stream that is open. */
+    @Override
+    public void close() {
+        transport.close();
+    }
+}

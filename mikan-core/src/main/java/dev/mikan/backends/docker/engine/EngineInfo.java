@@ -1,0 +1,52 @@
+package dev.mikan.backends.docker.engine;
+
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * What an engine says of itself.
+ *
+ * @param rootless whether a container's root is the user who runs the engine
+ * @param remapsUsers whether a container's users are strangers to the host, as with Docker's {@code userns-remap}
+ */
+public record EngineInfo(
+        String release,
+        String cgroupVersion,
+        long cpus,
+        long memoryBytes,
+        boolean limitsCpu,
+        boolean limitsMemory,
+        boolean limitsSwap,
+        boolean limitsProcesses,
+        boolean rootless,
+        boolean remapsUsers,
+        boolean selinux,
+        String defaultRuntime,
+        Set<String> runtimes) {
+    /** Reads the reply to {@code /info}. */
+    public static EngineInfo of(Json info, boolean podman) {
+        Set<String> security = info.items("SecurityOptions").stream()
+                .map(option -> option.text().split(",", 2)[0])
+                .collect(Collectors.toSet());
+        boolean rootless = security.contains("name=rootless") || info.flag("Rootless");
+        String cgroups = info.text("CgroupVersion").isEmpty() ? "1" : info.text("CgroupVersion");
+        boolean hasCgroups = !info.text("CgroupDriver").equals("none") && !(rootless && cgroups.equals("1"));
+        // Podman's flags describe cgroup v1 only. On v2 it refuses a limit that it cannot set.
+        Predicate<String> can = flag -> hasCgroups && (info.flag(flag) || (podman && cgroups.equals("2")));
+        return new EngineInfo(
+                info.text("ServerVersion"),
+                cgroups,
+                info.number("NCPU"),
+                info.number("MemTotal"),
+                can.test("CpuCfsQuota"),
+                can.test("MemoryLimit"),
+                can.test("SwapLimit"),
+                can.test("PidsLimit"),
+                rootless,
+                security.contains("name=userns"),
+                security.contains("name=selinux"),
+                info.text("DefaultRuntime"),
+                Set.copyOf(info.at("Runtimes").fields().keySet()));
+    }
+}

@@ -1,0 +1,49 @@
+package dev.mikan.backends.docker.engine;
+
+import dev.mikan.internal.util.Text;
+import dev.mikan.spi.ShellConnector;
+import java.io.IOException;
+
+/** The connection to a process in a container, with the virtual thread that reads it. */
+final class ExecStream implements ShellConnector.Channel {
+    private final Transport transport;
+    private final Connection connection = new Connection();
+
+    private ExecStream(Transport transport) {
+        this.transport = transport;
+    }
+
+    static ExecStream open(Transport transport, Transport.Request start, ShellConnector.Receiver receiver) {
+        var stream = new ExecStream(transport);
+        try {
+            var unused = transport.send(stream.connection, start, HttpReply::status);
+        } catch (RuntimeException e) {
+            stream.close();
+            throw e;
+        }
+        Thread.ofVirtual().name("mikan-engine-stream").start(() -> stream.pump(receiver));
+        return stream;
+    }
+
+    private void pump(ShellConnector.Receiver receiver) {
+        String reason = "the container or its shell ended";
+        try {
+            new FrameReader(connection.in(), receiver::onBytes).drain();
+        } catch (IOException e) {
+            reason = "the connection to the container engine ended (" + Text.reason(e) + ")";
+        } finally {
+            close();
+            receiver.onClosed(reason);
+        }
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+        connection.write(bytes, offset, length);
+    }
+
+    @Override
+    public void close() {
+        transport.release(connection);
+    }
+}

@@ -1,0 +1,199 @@
+package dev.mikan.backends.docker.engine;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.mikan.internal.util.Text;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.net.UnknownHostException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends requests, each on a connection and a thread of its own. So a deadline can end any step of one, and an interrupt
+ * of the caller, which would close a socket halfway through a change, is only kept for later.
+ */
+final class Transport {
+    private static final int LONGEST_ERROR = 64 << 10;
+
+    private final Endpoint endpoint;
+    private final Set<Connection> open = ConcurrentHashMap.newKeySet();
+    private volatile boolean closed;
+
+    /**
+     * One request.
+     *
+     * @param patience how long the whole exchange may take, or with {@code flowing}, how long the engine may be silent
+     */
+    record Request(
+            String method,
+            String target,
+            Map<String, String> headers,
+            @Nullable Object body,
+            Duration patience,
+            boolean flowing) {
+        /** Leaves the headers out, because they may hold a password. */
+        @Override
+        public String toString() {
+            return method + " " + target;
+        }
+    }
+
+    /** Takes a reply that is no error. */
+    @FunctionalInterface
+    interface Reader<T> {
+        T read(HttpReply reply) throws IOException;
+    }
+
+    Transport(Endpoint endpoint) {
+        this.endpoint = endpoint;
+    }
+
+    Endpoint endpoint() {
+        return endpoint;
+    }
+
+    <T> T send(Request request, Reader<T> reader) {
+        var connection = new Connection();
+        try {
+            return send(connection, request, reader);
+        } finally {
+            release(connection);
+        }
+    }
+
+    /** Leaves the connection open, for the caller to {@link #release}. */
+    <T> T send(Connection connection, Request request, Reader<T> reader) {
+        open.add(connection);
+        if (closed) {
+            connection.close();
+        }
+        var result = new CompletableFuture<T>();
+        var thread = new Thread(
+                () -> {
+                    try {
+                        result.complete(exchange(connection, request, reader));
+                    } catch (IOException | RuntimeException | Error e) {
+                        result.completeExceptionally(e);
+                    }
+                },
+                "mikan-engine-call");
+        thread.setDaemon(true);
+        thread.start();
+        return await(result, connection, request);
+    }
+
+    private <T> T await(CompletableFuture<T> result, Connection connection, Request request) {
+        long start = System.nanoTime();
+        boolean interrupted = false;
+        try {
+            while (true) {
+                long left = (request.flowing() ? connection.lastRead() : start)
+                        + request.patience().toNanos()
+                        - System.nanoTime();
+                try {
+                    return result.get(left, TimeUnit.NANOSECONDS);
+                } catch (InterruptedException e) {
+                    interrupted = true;
+                } catch (TimeoutException e) {
+                    if (left <= 0) {
+                        throw new EngineException(
+                                endpoint,
+                                "no reply within " + request.patience().toSeconds() + " s",
+                                e);
+                    }
+                } catch (ExecutionException e) {
+                    throw failure(requireNonNull(e.getCause()));
+                }
+            }
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private RuntimeException failure(Throwable cause) {
+        return switch (cause) {
+            case Error error -> throw error;
+            case RuntimeException unchecked -> unchecked;
+            case UnknownHostException e -> new EngineException(endpoint, "the host name is not known", e);
+            case SSLException e -> new EngineException(endpoint, "TLS failed (" + Text.reason(e) + ")", e);
+            default -> new EngineException(endpoint, closed ? "mikan is closing" : Text.reason(cause), cause);
+        };
+    }
+
+    private <T> T exchange(Connection connection, Request request, Reader<T> reader) throws IOException {
+        connection.connect(endpoint);
+        byte[] bytes = encode(request);
+        connection.write(bytes, 0, bytes.length);
+        HttpReply reply = HttpReply.read(connection.in(), request.method().equals("HEAD"));
+        if (reply.status() >= 300 && reply.status() != 304) {
+            throw new EngineException(reply.status(), complaint(reply));
+        }
+        return reader.read(reply);
+    }
+
+    private byte[] encode(Request request) {
+        byte[] body = request.body() == null ? new byte[0] : Json.write(request.body());
+        var head = new StringBuilder(request.method())
+                .append(' ')
+                .append(request.target())
+                .append(" HTTP/1.1\r\nHost: ");
+        if (endpoint instanceof Endpoint.Tcp tcp) {
+            head.append(tcp.host()).append(':').append(tcp.port());
+        } else {
+            head.append("localhost");
+        }
+        head.append("\r\nUser-Agent: mikan\r\nContent-Type: application/json\r\nContent-Length: ")
+                .append(body.length);
+        for (Map.Entry<String, String> header : request.headers().entrySet()) {
+            head.append("\r\n").append(header.getKey()).append(": ").append(header.getValue());
+        }
+        var bytes = new ByteArrayOutputStream();
+        bytes.writeBytes(head.append("\r\n\r\n").toString().getBytes(UTF_8));
+        bytes.writeBytes(body);
+        return bytes.toByteArray();
+    }
+
+    private static String complaint(HttpReply reply) throws IOException {
+        byte[] body = reply.body().readNBytes(LONGEST_ERROR);
+        String message;
+        try {
+            message = Json.parse(body).text("message");
+        } catch (IOException e) {
+            message = new String(body, UTF_8);
+        }
+        return message.isBlank() ? "status " + reply.status() : clause(message);
+    }
+
+    /** The engine's words as part of one line. Its long errors end with their cause, so the end is what is kept. */
+    static String clause(String message) {
+        String text = message.strip();
+        int longest = 380;
+        String line = Text.line(text.length() > longest ? "..." + text.substring(text.length() - longest) : text);
+        return line.endsWith(".") ? line.substring(0, line.length() - 1) : line;
+    }
+
+    void release(Connection connection) {
+        connection.close();
+        open.remove(connection);
+    }
+
+    /** Ends every request and stream that is open. */
+    void close() {
+        closed = true;
+        for (Connection connection : open) {
+            release(connection);
+        }
+    }
+}

@@ -1,0 +1,67 @@
+package dev.mikan.backends.host;
+
+import dev.mikan.Capability;
+import dev.mikan.Finding;
+import dev.mikan.internal.guest.shell.ProcessChannel;
+import dev.mikan.internal.guest.shell.ShellPool;
+import dev.mikan.internal.util.OwnVariables;
+import dev.mikan.spi.Backend;
+import dev.mikan.spi.BackendContext;
+import dev.mikan.spi.GuestLayout;
+import dev.mikan.spi.Placement;
+import dev.mikan.spi.Runner;
+import java.io.File;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Runs commands on this machine, as mikan's user, in the workspace. */
+final class HostBackend implements Backend {
+    /** In a session of its own, the shell does not get the Ctrl-C that a terminal sends to mikan. */
+    private static final String DETACHED_SHELL = "command -v setsid >/dev/null && exec setsid sh;"
+            + " command -v perl >/dev/null && exec perl -MPOSIX -e 'setsid; exec \"sh\"'; exec sh";
+
+    private final BackendContext context;
+    private final Set<Capability> capabilities;
+
+    HostBackend(BackendContext context, Set<Capability> capabilities) {
+        this.context = context;
+        this.capabilities = capabilities;
+    }
+
+    @Override
+    public Set<Capability> capabilities() {
+        return capabilities;
+    }
+
+    @Override
+    public GuestLayout layout(Placement placement) {
+        String workspace = context.workspace().map(Path::toString).orElse("/");
+        return new GuestLayout(workspace, placement.home().resolve(".mikan").toString(), Optional.empty(), false);
+    }
+
+    @Override
+    public Runner runner(Placement placement) {
+        return new ShellPool(receiver -> {
+            var shell = new ProcessBuilder("/bin/sh", "-c", DETACHED_SHELL).directory(new File("/"));
+            Map<String, String> wanted = OwnVariables.without(context.environment());
+            // What is inherited is left in place, so that values which are not valid text keep their bytes.
+            shell.environment().entrySet().removeIf(entry -> !entry.getValue().equals(wanted.get(entry.getKey())));
+            wanted.forEach(shell.environment()::putIfAbsent);
+            return ProcessChannel.start(shell, receiver);
+        });
+    }
+
+    @Override
+    public List<Finding> diagnose() {
+        return List.of(Finding.warning(
+                "isolation",
+                "host isolates nothing: a command can read and change all that you can, the vaults included."
+                        + " Use --sandbox=local or --sandbox=image:IMAGE."));
+    }
+
+    @Override
+    public void close() {}
+}

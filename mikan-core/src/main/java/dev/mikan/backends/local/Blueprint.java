@@ -1,0 +1,96 @@
+package dev.mikan.backends.local;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.security.auth.module.UnixSystem;
+import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.store.state.StateDirectory;
+import dev.mikan.spi.BackendContext;
+import dev.mikan.spi.MachineSpec;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** All that one sandbox is made of. */
+record Blueprint(List<Mount> mounts, Map<String, String> environment, boolean offline) {
+    static final String HOME = "/home/sandbox";
+    static final String CREDENTIALS = "/run/mikan/credentials";
+    static final String HOSTNAME = "sandbox";
+
+    /** Where the sandbox sees, read-only, the directory that holds its pipes and its own files for {@code /etc}. */
+    static final String RUNTIME = "/run/mikan/local";
+
+    static final String SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+    /** The ids that commands see, which are mikan's own. */
+    static final int UID = StateDirectory.userId();
+
+    static final long GID = new UnixSystem().getGid();
+
+    private static final String USER = UID == 0 ? "root" : "sandbox";
+
+    /** Lays out a conversation's sandbox, and writes its files for {@code /etc} into {@code runtime}. */
+    static Blueprint prepare(MachineSpec spec, BackendContext context, Path runtime) {
+        boolean offline = spec.settings().network() == Settings.Network.NONE;
+        var mounts = new ArrayList<>(
+                new HostView(context).mounts(spec.settings().local().readOnlyPaths()));
+        String path = path(context.environment().getOrDefault("PATH", ""), mounts);
+
+        etcFiles(offline).forEach((name, text) -> {
+            if (mounts.stream().noneMatch(mount -> mount.target().equals("/etc/" + name))) {
+                write(runtime.resolve(name), text);
+                mounts.add(Mount.link(Path.of(RUNTIME, name), "/etc/" + name));
+            }
+        });
+        mounts.add(Mount.own(runtime, RUNTIME, true));
+        mounts.add(Mount.own(StateDirectory.realPath(spec.placement().home()), HOME, false));
+        mounts.add(Mount.own(StateDirectory.realPath(spec.placement().credentials()), CREDENTIALS, true));
+        spec.mounts().forEach(mount -> mounts.add(Mount.own(mount.source(), mount.target(), mount.readOnly())));
+        return new Blueprint(
+                mounts, Map.of("HOME", HOME, "USER", USER, "LOGNAME", USER, "PATH", path, "LANG", "C.UTF-8"), offline);
+    }
+
+    /** The host's search path, as far as the sandbox sees it, and then the usual directories. */
+    private static String path(String hostPath, List<Mount> mounts) {
+        Stream<String> seen = Stream.of(hostPath.split(":", -1))
+                .filter(entry -> mounts.stream().anyMatch(mount -> (entry + "/").startsWith(mount.target() + "/")));
+        return Stream.concat(seen, Stream.of(SYSTEM_PATH.split(":", -1)))
+                .distinct()
+                .collect(Collectors.joining(":"));
+    }
+
+    private static Map<String, String> etcFiles(boolean offline) {
+        return Map.of(
+                "passwd",
+                USER + ":x:" + UID + ":" + GID + "::" + HOME + ":/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
+                "group",
+                USER + ":x:" + GID + ":\nnogroup:x:65534:\n",
+                "nsswitch.conf",
+                "passwd: files\ngroup: files\nhosts: files dns\n",
+                "hosts",
+                "127.0.0.1 localhost " + HOSTNAME + "\n::1 localhost\n" + (offline ? "" : hostFile("hosts")),
+                "resolv.conf",
+                offline ? "" : hostFile("resolv.conf"));
+    }
+
+    private static String hostFile(String name) {
+        return PrivateFiles.read(Path.of("/etc", name))
+                .map(bytes -> new String(bytes, UTF_8))
+                .orElse("");
+    }
+
+    /** With no fsync, because the file does not outlast the sandbox. */
+    private static void write(Path file, String text) {
+        try {
+            Files.writeString(file, text);
+        } catch (IOException e) {
+            throw PrivateFiles.failure("write", file, e);
+        }
+    }
+}

@@ -1,0 +1,209 @@
+package dev.mikan.backends.local;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.util.Objects.requireNonNull;
+
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.guest.GuestScript;
+import dev.mikan.internal.util.Text;
+import dev.mikan.spi.ShellConnector;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** One running sandbox: a bubblewrap process, and the launcher inside it that starts shells. */
+final class Jail {
+    private static final GuestScript LAUNCHER = GuestScript.load(Jail.class, "launcher.sh");
+    private static final long PATIENCE_SECONDS = 30;
+    private static final int LONGEST_LINE = 1000;
+    private static final int MOST_LINES = 100;
+
+    private final Path runtime;
+    private final List<Mount> own;
+    private final List<String> identities;
+    private final CompletableFuture<Process> process = new CompletableFuture<>();
+    private final CompletableFuture<List<String>> ready = new CompletableFuture<>();
+    private final Map<String, CompletableFuture<Void>> opening = new ConcurrentHashMap<>();
+    private final AtomicLong shells = new AtomicLong();
+    private volatile boolean ended;
+
+    private Jail(Path runtime, List<Mount> own) {
+        this.runtime = runtime;
+        this.own = own;
+        this.identities = identities(own);
+    }
+
+    /**
+     * Starts a sandbox, and waits until shells can be opened.
+     *
+     * @param runtime what the blueprint mounts at {@link Blueprint#RUNTIME}
+     */
+    static Jail start(Bubblewrap bubblewrap, Blueprint blueprint, Path runtime) {
+        List<Mount> own = blueprint.mounts().stream()
+                .filter(mount -> mount.kind() == Mount.Kind.OWN)
+                .toList();
+        var guestCommand = new ArrayList<>(List.of("sh", "-c", LAUNCHER.text(), "launcher", Blueprint.RUNTIME));
+        own.forEach(mount -> guestCommand.add(mount.target()));
+        ProcessBuilder command = bubblewrap.command(blueprint, guestCommand);
+
+        var jail = new Jail(runtime, own);
+        // Bubblewrap dies with the thread that started it, so the sandbox gets a thread for life.
+        Thread.ofPlatform().daemon().name("mikan-local").stackSize(256 << 10).start(() -> jail.live(command));
+        try {
+            // The first shell's, while bubblewrap is at work.
+            NamedPipes.make(runtime, "1");
+            // A conversation that sees the whole workspace could have swapped a directory for a link meanwhile.
+            if (!await(jail.ready).containsAll(jail.identities)) {
+                throw new MikanException(
+                        Kind.CONFLICT, "A part of the workspace was replaced while the sandbox started. Try again.");
+            }
+            return jail;
+        } catch (IOException | MikanException e) {
+            jail.stop();
+            throw e instanceof MikanException known ? known : Bubblewrap.failure(Text.reason(e));
+        }
+    }
+
+    /** Whether the host now has other files at the paths that were mounted. */
+    boolean mountsAreStale() {
+        return !identities(own).equals(identities);
+    }
+
+    /** As the launcher reports them. */
+    private static List<String> identities(List<Mount> mounts) {
+        return mounts.stream()
+                .map(mount -> "mounted " + identity(mount.source()))
+                .toList();
+    }
+
+    private static String identity(Path path) {
+        try {
+            Map<String, Object> file = Files.readAttributes(path, "unix:dev,ino", NOFOLLOW_LINKS);
+            return Long.toUnsignedString((Long) requireNonNull(file.get("dev"))) + ":"
+                    + Long.toUnsignedString((Long) requireNonNull(file.get("ino")));
+        } catch (IOException e) {
+            return "nothing";
+        }
+    }
+
+    private void live(ProcessBuilder command) {
+        var said = new ArrayList<String>();
+        try {
+            process.complete(command.start());
+            try (InputStream output = process.join().getInputStream()) {
+                for (String line = readLine(output); line != null; line = readLine(output)) {
+                    if (ready.isDone()) {
+                        Optional.ofNullable(opening.get(line)).ifPresent(waiter -> waiter.complete(null));
+                    } else if (line.equals("ready")) {
+                        ready.complete(List.copyOf(said));
+                    } else if (said.size() < MOST_LINES) {
+                        said.add(line);
+                    }
+                }
+            }
+        } catch (IOException e) {
+            said.add(Text.reason(e));
+            process.completeExceptionally(e);
+        } finally {
+            ended = true;
+            ready.completeExceptionally(new IOException(String.join(" ", said)));
+            opening.values().forEach(waiter -> waiter.completeExceptionally(gone()));
+        }
+    }
+
+    /** Commands can write to the launcher's output, so a line is bounded. */
+    private static @Nullable String readLine(InputStream in) throws IOException {
+        var line = new ByteArrayOutputStream();
+        for (int next = in.read(); next != '\n'; next = in.read()) {
+            if (next < 0) {
+                return line.size() == 0 ? null : line.toString(UTF_8);
+            }
+            if (line.size() < LONGEST_LINE) {
+                line.write(next);
+            }
+        }
+        return line.toString(UTF_8);
+    }
+
+    boolean running() {
+        return !ended && process.join().isAlive();
+    }
+
+    /** The processes inside the sandbox. */
+    List<ProcessHandle> processes() {
+        return process.join().descendants().toList();
+    }
+
+    ShellConnector.Channel openShell(ShellConnector.Receiver receiver) throws IOException {
+        String name = String.valueOf(shells.incrementAndGet());
+        var opened = new CompletableFuture<Void>();
+        opening.put("opened " + name, opened);
+        try {
+            if (!running()) {
+                throw gone();
+            }
+            return NamedPipes.connect(runtime, name, receiver, () -> {
+                try {
+                    ask(name);
+                    await(opened);
+                } catch (IOException e) {
+                    // Without its launcher the sandbox is of no use, and the next command should get a new one.
+                    stop();
+                    throw e;
+                }
+            });
+        } finally {
+            opening.remove("opened " + name);
+        }
+    }
+
+    private void ask(String name) throws IOException {
+        OutputStream requests = process.join().getOutputStream();
+        // On another thread, because a command could have filled this pipe.
+        await(NamedPipes.offCarrier(() -> {
+            requests.write((name + "\n").getBytes(UTF_8));
+            requests.flush();
+        }));
+    }
+
+    /** Ends every process of the sandbox, and waits until they are gone. */
+    void stop() {
+        Process outer = process.exceptionally(failure -> null).join();
+        if (outer != null) {
+            // Its child is the sandbox's init. The kernel reports that one's end only after the end of all the rest.
+            outer.children().forEach(ProcessHandle::destroyForcibly);
+            outer.onExit().completeOnTimeout(outer, 5, TimeUnit.SECONDS).join();
+            outer.toHandle().destroyForcibly();
+        }
+        ended = true;
+    }
+
+    private static <T> T await(CompletableFuture<T> answer) throws IOException {
+        try {
+            return answer.orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS).join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof IOException known
+                    ? known
+                    : new IOException("the sandbox did not answer within " + PATIENCE_SECONDS + " s", e);
+        }
+    }
+
+    static IOException gone() {
+        return new IOException("the sandbox has ended");
+    }
+}

@@ -1,0 +1,92 @@
+package dev.mikan.backends.local;
+
+import dev.mikan.Capability;
+import dev.mikan.Finding;
+import dev.mikan.MikanException;
+import dev.mikan.internal.guest.shell.ShellPool;
+import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.internal.store.workspace.Workspace;
+import dev.mikan.internal.util.Text;
+import dev.mikan.spi.Backend;
+import dev.mikan.spi.BackendContext;
+import dev.mikan.spi.GuestLayout;
+import dev.mikan.spi.Machines;
+import dev.mikan.spi.Placement;
+import dev.mikan.spi.Runner;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** One sandbox for each conversation, which belongs to this process and ends with it. */
+final class LocalBackend implements Backend {
+    private final Bubblewrap bubblewrap;
+    private final BackendContext context;
+    private final Set<Capability> capabilities;
+    private final LocalMachines machines;
+
+    LocalBackend(Bubblewrap bubblewrap, BackendContext context, Set<Capability> capabilities) {
+        this.bubblewrap = bubblewrap;
+        this.context = context;
+        this.capabilities = capabilities;
+        this.machines = new LocalMachines(bubblewrap, context);
+    }
+
+    @Override
+    public Set<Capability> capabilities() {
+        return capabilities;
+    }
+
+    @Override
+    public GuestLayout layout(Placement placement) {
+        return new GuestLayout(
+                Workspace.GUEST_ROOT + "/" + placement.directoryName(),
+                Blueprint.HOME + "/.mikan",
+                Optional.of(Blueprint.CREDENTIALS),
+                false);
+    }
+
+    @Override
+    public Runner runner(Placement placement) {
+        return new ShellPool(receiver -> machines.openShell(placement.key(), receiver));
+    }
+
+    @Override
+    public Optional<Machines> machines() {
+        return Optional.of(machines);
+    }
+
+    @Override
+    public List<Finding> diagnose() {
+        Settings settings = context.settings().get();
+        var findings = new ArrayList<Finding>();
+        findings.add(Finding.ok("bubblewrap", bubblewrap + " can create namespaces"));
+        try {
+            var mounts = new ArrayList<>(
+                    new HostView(context).mounts(settings.local().readOnlyPaths()));
+            Stream.concat(Stream.of(context.stateDirectory()), context.workspace().stream())
+                    .filter(Files::isDirectory)
+                    .forEach(path -> mounts.add(Mount.own(path, "/trial/" + mounts.size(), true)));
+            bubblewrap.tryOut(mounts);
+            findings.add(Finding.ok("mounts", "a trial sandbox started"));
+        } catch (MikanException e) {
+            findings.add(Finding.problem("mounts", Text.reason(e)));
+        }
+        findings.add(
+                settings.network() == Settings.Network.NONE
+                        ? Finding.ok("network", "each sandbox has an empty network of its own")
+                        : Finding.warning(
+                                "network",
+                                "sandboxes share this machine's network, loopback included: a command can reach your"
+                                        + " local services and other conversations' ports. Set sandbox.network to"
+                                        + " \"none\", or use --sandbox=image:IMAGE."));
+        return findings;
+    }
+
+    @Override
+    public void close() {
+        machines.close();
+    }
+}

@@ -1,0 +1,33 @@
+package dev.mikan.backends.local;
+
+import dev.mikan.Capability;
+import dev.mikan.spi.Backend;
+import dev.mikan.spi.BackendContext;
+import dev.mikan.spi.BackendProvider;
+import dev.mikan.spi.Mode;
+import java.util.Set;
+
+/** Opens {@code local}. */
+public final class LocalProvider implements BackendProvider {
+    @Override
+    public String scheme() {
+        return "local";
+    }
+
+    @Override
+    public Set<Capability> capabilities() {
+        return Set.of(
+                Capability.ISOLATION,
+                Capability.VAULT_ENV,
+                Capability.VAULT_FILES,
+                Capability.LIFECYCLE,
+                Capability.WORKSPACE_MOUNT,
+                Capability.STREAMING,
+                Capability.CANCEL);
+    }
+
+    @Override
+    public Backend open(Mode mode, BackendContext context) {
+        return new LocalBackend(Bubblewrap.find(context.environment()), context, capabilities());
+    }
+}

@@ -1,5 +1,0 @@
-/** Which key and directory each conversation id has, and what the state directory remembers about it. */
-@NullMarked
-package dev.mikan.conversation;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Brings a vault's variables and files to a sandbox. */
-@NullMarked
-package dev.mikan.credentials;
-
-import org.jspecify.annotations.NullMarked;

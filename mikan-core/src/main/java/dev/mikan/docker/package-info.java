@@ -1,5 +1,0 @@
-/** The modes {@code container:} and {@code image:}, on Docker or Podman. */
-@NullMarked
-package dev.mikan.docker;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,63 @@
+package dev.mikan.internal.guest.files;
+
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.guest.GuestCommands;
+import dev.mikan.internal.guest.GuestScript;
+import dev.mikan.internal.util.Text;
+
+/** The guest's half of each file operation, and the meaning of its statuses. */
+final class FileScripts {
+    /** The status of a commit that found the file changed since it was read. */
+    static final int CHANGED = 75;
+
+    static final GuestScript READ = load("read.sh");
+    static final GuestScript WRITE = load("write.sh");
+    static final GuestScript LIST = load("list.sh");
+    static final GuestScript DELETE = load("delete.sh");
+
+    private static final int LONGEST_PATH = 4096;
+
+    private FileScripts() {}
+
+    private static GuestScript load(String name) {
+        return GuestScript.load(FileScripts.class, "path.sh").then(GuestScript.load(FileScripts.class, name));
+    }
+
+    static String checkPath(String path) {
+        if (path.isEmpty() || path.length() > LONGEST_PATH || path.indexOf('\0') >= 0) {
+            throw new MikanException(
+                    Kind.INVALID, "A path must have 1 to 4096 characters and no NUL, such as notes/a.txt.");
+        }
+        return path;
+    }
+
+    /** Throws unless the script succeeded. */
+    static void check(GuestCommands.Reply reply, String verb, String path) {
+        String action = verb + " " + Text.quoted(path);
+        String start = "Could not " + action + ": ";
+        switch (reply.code()) {
+            case 70 -> throw new MikanException(Kind.NOT_FOUND, start + "it does not exist. Check the path.");
+            case 71 -> throw new MikanException(Kind.CONFLICT, start + "it is a directory. Name a file.");
+            case 72 ->
+                throw new MikanException(Kind.CONFLICT, start + "it is not a regular file. Use a command for it.");
+            case 73 ->
+                throw new MikanException(Kind.DENIED, start + "permission denied, or it is read-only. Check its mode.");
+            case 74 -> {
+                if (reply.stderr().contains("denied")
+                        || reply.stderr().contains("Read-only")
+                        || reply.stderr().contains("space")) {
+                    reply.check(action);
+                }
+                throw new MikanException(
+                        Kind.CONFLICT, start + "a file stands where a directory is needed. Check the path.");
+            }
+            case CHANGED ->
+                throw new MikanException(
+                        Kind.CONFLICT, start + "it keeps changing. Try again when its writer is done.");
+            case 76 ->
+                throw new MikanException(Kind.CONFLICT, start + "the directory is not empty. Use the command rm -r.");
+            default -> reply.check(action);
+        }
+    }
+}

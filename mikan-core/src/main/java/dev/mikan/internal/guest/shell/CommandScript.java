@@ -1,0 +1,46 @@
+package dev.mikan.internal.guest.shell;
+
+import dev.mikan.Command;
+import java.util.Map;
+
+/** What a fresh {@code sh -s} reads in order to behave as {@code sh -c COMMAND} would. */
+public final class CommandScript {
+    /** Tags a command's descendants, so that they can be found when it is cancelled. */
+    private static final String TAG_VARIABLE = "MIKAN_COMMAND_ID";
+
+    /** Keeps the shell from reading the command's input as more script, and stays out of a {@code set -x} trace. */
+    static final String ENDING = "; { mikan_status=$?; set +x; } 2>/dev/null; exit \"$mikan_status\"; }\n";
+
+    private CommandScript() {}
+
+    /** A script that reads no input, and sends both of its outputs to descriptor 4. */
+    public static String forJob(String command, Map<String, String> env, String tag) {
+        return of("exec </dev/null >&4 2>&4 4>&-; ", command, env, tag);
+    }
+
+    /** A script for a shell that does not read it from stdin, which is left to the command. */
+    public static String keepingStdin(String command, Map<String, String> env, String tag) {
+        return of("", command, env, tag);
+    }
+
+    /** The braces make the shell parse all of it before running any, so a script that is cut short does nothing. */
+    private static String of(String preamble, String command, Map<String, String> env, String tag) {
+        return opening(preamble, env) + body(command, tag) + ENDING;
+    }
+
+    /**
+     * The part that does not depend on the command. A plain {@code export} would end the shell at a name that the shell
+     * keeps for itself, as bash does {@code UID}.
+     */
+    static String opening(String preamble, Map<String, String> env) {
+        var script = new StringBuilder("{ ").append(preamble).append("{ :");
+        env.forEach((name, value) ->
+                script.append("; command export ").append(name).append('=').append(Command.quote(value)));
+        return script.append("; } 2>/dev/null; export " + TAG_VARIABLE + "=").toString();
+    }
+
+    static String body(String command, String tag) {
+        // The space keeps bash's eval from taking a command that begins with a hyphen for an option.
+        return tag + "; eval " + Command.quote(" " + command);
+    }
+}

@@ -1,0 +1,58 @@
+package dev.mikan.internal.guest.shell;
+
+import dev.mikan.internal.util.Monitor;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a command's input ahead, within a bound, so that a stream of small reads still travels in large blocks. */
+final class InputBlocks implements AutoCloseable {
+    private static final int READ_BYTES = 64 << 10;
+    private static final int BLOCK_BYTES = 1 << 20;
+
+    private final Monitor monitor = new Monitor();
+    private final ByteArrayOutputStream waiting = new ByteArrayOutputStream();
+    private boolean finished;
+    private boolean closed;
+    private volatile @Nullable Exception failure;
+
+    /** Starts to read. A read that blocks is left to end by itself, because the stream is the caller's. */
+    void readFrom(InputStream source) {
+        Thread.startVirtualThread(() -> {
+            try {
+                var buffer = new byte[READ_BYTES];
+                while (awaitRoom()) {
+                    int count = source.read(buffer);
+                    monitor.change(count < 0 ? () -> finished = true : () -> waiting.write(buffer, 0, count));
+                }
+            } catch (IOException | RuntimeException e) {
+                monitor.change(() -> failure = e);
+            }
+        });
+    }
+
+    /** Waits for the next block. It is empty at the end of the input, and after {@link #close()}. */
+    byte[] next() throws IOException {
+        monitor.await(() -> waiting.size() > 0 || finished || closed || failure != null);
+        Exception failed = failure;
+        if (failed != null) {
+            throw failed instanceof IOException known ? known : new IOException(failed.getMessage(), failed);
+        }
+        return monitor.call(() -> {
+            byte[] block = closed ? new byte[0] : waiting.toByteArray();
+            monitor.change(waiting::reset);
+            return block;
+        });
+    }
+
+    @Override
+    public void close() {
+        monitor.change(() -> closed = true);
+    }
+
+    private boolean awaitRoom() {
+        monitor.await(() -> waiting.size() <= BLOCK_BYTES - READ_BYTES || closed);
+        return monitor.call(() -> !closed && !finished);
+    }
+}

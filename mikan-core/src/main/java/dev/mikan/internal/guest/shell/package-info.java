@@ -1,0 +1,5 @@
+/** The fast path: shells that stay open in a guest, and run each command as a child. supervisor.sh is the other half. */
+@NullMarked
+package dev.mikan.internal.guest.shell;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,88 @@
+package dev.mikan.internal.guest.transfer;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import dev.mikan.Event;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.SandboxFiles.Transfer;
+import dev.mikan.internal.guest.GuestCommands;
+import dev.mikan.internal.guest.GuestScript;
+import dev.mikan.internal.util.Hex;
+import dev.mikan.internal.util.Text;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** Copies between a sandbox's working directory and the same place in the host's workspace. */
+public final class Transfers {
+    private static final GuestScript PUSH = GuestScript.load(Transfers.class, "push.sh");
+    private static final GuestScript PULL = GuestScript.load(Transfers.class, "pull.sh");
+    private static final int ABSENT = 70;
+    private static final int NO_TAR = 79;
+
+    private final GuestCommands guest;
+    private final Path root;
+    private final Set<String> othersDirectories;
+    private final Consumer<Event> events;
+
+    /**
+     * @param root the host's counterpart of the working directory
+     * @param othersDirectories the names in {@code root} that are other conversations', and are copied neither way
+     */
+    public Transfers(GuestCommands guest, Path root, Set<String> othersDirectories, Consumer<Event> events) {
+        this.guest = guest;
+        this.root = root;
+        this.othersDirectories = othersDirectories;
+        this.events = events;
+    }
+
+    public Transfer push(String path) {
+        Scope scope = Scope.of(root, path, othersDirectories);
+        if (!Files.exists(scope.top(), NOFOLLOW_LINKS)) {
+            throw new MikanException(
+                    Kind.NOT_FOUND,
+                    "Could not push: " + Text.quoted(scope.top().toString()) + " does not exist. Check the path.");
+        }
+        var tally = new Tally("Pushing", events);
+        String spool = "./" + Scope.OWN_PREFIX + "push-" + Hex.random(8);
+        try (var archive = new Packer(scope, tally)) {
+            try {
+                check(guest.run(PUSH.with(spool).withStdin(archive), OutputStream.nullOutputStream()), "push", path);
+            } catch (MikanException e) {
+                throw archive.failure().orElse(e);
+            }
+        }
+        return tally.result();
+    }
+
+    public Transfer pull(String path) {
+        Scope scope = Scope.of(root, path, othersDirectories);
+        var tally = new Tally("Pulling", events);
+        try (var unpacker = new Unpacker(scope, tally)) {
+            var archive = new IncomingArchive(unpacker);
+            try {
+                check(guest.run(PULL.with(scope.guestPath()), archive), "pull", path);
+            } catch (MikanException e) {
+                throw archive.failure().orElse(e);
+            }
+            archive.checkWhole();
+        }
+        return tally.result();
+    }
+
+    private static void check(GuestCommands.Reply reply, String verb, String path) {
+        String action = verb + " " + Text.quoted(path);
+        switch (reply.code()) {
+            case ABSENT ->
+                throw new MikanException(
+                        Kind.NOT_FOUND, "Could not " + action + ": it does not exist in the sandbox. Check the path.");
+            case NO_TAR ->
+                throw new MikanException(
+                        Kind.UNSUPPORTED, "Could not " + action + ": the sandbox has no tar. Install it there.");
+            default -> reply.check(action);
+        }
+    }
+}

@@ -1,0 +1,78 @@
+package dev.mikan.internal.runtime.chat;
+
+import dev.mikan.Capability;
+import dev.mikan.ChatMessage;
+import dev.mikan.Limits;
+import dev.mikan.Sandbox;
+import dev.mikan.SandboxStatus;
+import dev.mikan.WorkspaceMount;
+import dev.mikan.internal.store.settings.Settings;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.function.Supplier;
+
+/** {@code /pi-sandbox} and its subcommands. */
+public final class SandboxCommand {
+    private final String mode;
+    private final Set<Capability> capabilities;
+    private final Supplier<Settings> settings;
+
+    public SandboxCommand(String mode, Set<Capability> capabilities, Supplier<Settings> settings) {
+        this.mode = mode;
+        this.capabilities = capabilities;
+        this.settings = settings;
+    }
+
+    String handle(Sandbox sandbox, List<String> arguments, ChatMessage message) {
+        return switch (String.join(" ", arguments).toLowerCase(Locale.ROOT)) {
+            case "", "status" -> describe(sandbox.status());
+            case "boost" -> boost(sandbox);
+            case "private" -> mount(sandbox, WorkspaceMount.PRIVATE);
+            case "full" ->
+                message.isAdmin()
+                        ? mount(sandbox, WorkspaceMount.FULL)
+                        : "Only an administrator can use /pi-sandbox full, because it shows every conversation's files.";
+            default -> "Use /pi-sandbox, /pi-sandbox boost, /pi-sandbox private or /pi-sandbox full.";
+        };
+    }
+
+    private String describe(SandboxStatus status) {
+        Settings now = settings.get();
+        var lines = new StringJoiner("\n")
+                .add("Sandbox: " + mode + ", " + status.state().label());
+        if (capabilities.contains(Capability.LIMITS)) {
+            lines.add((status.state() == SandboxStatus.State.RUNNING ? "Limits: " : "Limits at the next start: ")
+                            + status.limits())
+                    .add("Boosted: " + (status.boosted() ? "yes, until the sandbox stops" : "no"))
+                    .add("Defaults: " + now.limits())
+                    .add("Boost: "
+                            + (now.boost().equals(Limits.NONE)
+                                    ? "not configured"
+                                    : now.boost().or(now.limits())));
+        } else {
+            lines.add("Limits: none; they need image: or kubernetes:");
+        }
+        if (capabilities.contains(Capability.WORKSPACE_MOUNT)) {
+            lines.add("Workspace mount: " + status.mount().label());
+        }
+        return lines.toString();
+    }
+
+    private String boost(Sandbox sandbox) {
+        Limits limits = sandbox.boost().limits();
+        boolean capped = settings.get().boost().cpus().orElse(0) > limits.cpus().orElse(Double.MAX_VALUE);
+        return "Boosted to " + limits + ", until the sandbox stops."
+                + (capped ? " The CPUs are capped at all that the engine has." : "");
+    }
+
+    private static String mount(Sandbox sandbox, WorkspaceMount mount) {
+        sandbox.setMount(mount);
+        return "The workspace mount is " + mount.label()
+                + " from the next command on, once no other command or job is running. "
+                + (mount == WorkspaceMount.FULL
+                        ? "This conversation then sees the whole workspace."
+                        : "This conversation then sees its own directory, MEMORY.md, skills and events.");
+    }
+}

@@ -1,0 +1,114 @@
+package dev.mikan.internal.store.conversation;
+
+import dev.mikan.ConversationId;
+import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.store.state.StateDirectory;
+import dev.mikan.spi.Placement;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** A conversation that owns its key, and its entry in the state directory. Other processes may change the entry. */
+public final class Conversation {
+    private final StateDirectory state;
+    private final Placement placement;
+    private final Path factsFile;
+    private final Path usedFile;
+    private volatile @Nullable Parsed parsed;
+
+    private static final class Parsed {
+        final byte[] content;
+        final Facts facts;
+
+        Parsed(byte[] content, Facts facts) {
+            this.content = content;
+            this.facts = facts;
+        }
+    }
+
+    Conversation(StateDirectory state, ConversationId id, String key) {
+        this.state = state;
+        this.placement = new Placement(
+                id,
+                key,
+                Keys.directoryName(id, key),
+                state.root().resolve("homes").resolve(key),
+                state.root().resolve("credentials").resolve(key));
+        this.factsFile = factsFile(state, key);
+        this.usedFile = factsFile.resolveSibling("used");
+    }
+
+    static Path directory(StateDirectory state) {
+        return state.root().resolve("conversations");
+    }
+
+    static Path factsFile(StateDirectory state, String key) {
+        return directory(state).resolve(key).resolve("facts");
+    }
+
+    public ConversationId id() {
+        return placement.id();
+    }
+
+    public String key() {
+        return placement.key();
+    }
+
+    public Placement placement() {
+        return placement;
+    }
+
+    /** Reads the entry anew. */
+    public Facts facts() {
+        byte[] content = PrivateFiles.read(factsFile).orElse(null);
+        if (content == null) {
+            return Facts.fresh(id());
+        }
+        Parsed known = parsed;
+        if (known == null || !Arrays.equals(known.content, content)) {
+            known = new Parsed(content, Facts.parse(content, factsFile));
+            parsed = known;
+        }
+        return known.facts;
+    }
+
+    /** Changes the entry atomically, and writes nothing if it stays the same. */
+    public void update(UnaryOperator<Facts> change) {
+        state.locks().run("facts:" + key(), () -> {
+            Facts before = facts();
+            Facts after = change.apply(before);
+            if (!after.equals(before)) {
+                PrivateFiles.write(factsFile, after.format());
+            }
+        });
+    }
+
+    public Optional<Instant> lastUse() {
+        long millis = usedFile.toFile().lastModified();
+        return millis == 0 ? Optional.empty() : Optional.of(Instant.ofEpochMilli(millis));
+    }
+
+    /** Records a use as a file's time, which costs no write to disk. */
+    public void touch(Instant now) {
+        if (!usedFile.toFile().setLastModified(now.toEpochMilli())) {
+            PrivateFiles.write(usedFile, new byte[0]);
+            var unused = usedFile.toFile().setLastModified(now.toEpochMilli());
+        }
+    }
+
+    /** Deletes its home and forgets all about it but its key. */
+    public void purge() {
+        PrivateFiles.delete(placement.home());
+        PrivateFiles.delete(placement.credentials());
+        PrivateFiles.delete(usedFile);
+        update(facts -> new Facts(id(), Optional.empty(), Facts.Run.NONE, false, true));
+    }
+
+    /** Whether it belongs in a listing: a purged conversation does not, until it is used again. */
+    public boolean isListed() {
+        return !facts().purged() || lastUse().isPresent();
+    }
+}

@@ -1,0 +1,96 @@
+package dev.mikan.internal.store.conversation;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mikan.ConversationId;
+import dev.mikan.Limits;
+import dev.mikan.MikanException;
+import dev.mikan.WorkspaceMount;
+import dev.mikan.spi.Machine;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.OptionalLong;
+
+/**
+ * What is stored about a conversation, as {@code NAME=VALUE} lines.
+ *
+ * @param mount the mount mode chosen for it, if any
+ * @param run what holds only for one run of its machine
+ * @param jobs whether a job may be running, so that an idle check must look
+ * @param purged whether it was purged. Its claim on the key stays, since other processes may still rely on it.
+ */
+public record Facts(ConversationId id, Optional<WorkspaceMount> mount, Run run, boolean jobs, boolean purged) {
+    /**
+     * One run of a machine.
+     *
+     * @param id the {@link Machine#run()} that the rest is true of
+     * @param mount the mount mode that it was started with
+     * @param sources identifies the files that were mounted
+     * @param override limits that win over the settings
+     */
+    public record Run(String id, WorkspaceMount mount, String sources, Limits override, boolean boosted) {
+        public static final Run NONE = new Run("", WorkspaceMount.PRIVATE, "", Limits.NONE, false);
+    }
+
+    static Facts fresh(ConversationId id) {
+        return new Facts(id, Optional.empty(), Run.NONE, false, false);
+    }
+
+    public Facts withMount(WorkspaceMount chosen) {
+        return new Facts(id, Optional.of(chosen), run, jobs, purged);
+    }
+
+    public Facts withRun(Run next) {
+        return new Facts(id, mount, next, jobs, purged);
+    }
+
+    public Facts withJobs(boolean possible) {
+        return new Facts(id, mount, run, possible, purged);
+    }
+
+    byte[] format() {
+        var text = new StringBuilder("id=" + id + "\n");
+        mount.ifPresent(chosen -> text.append("mount=" + chosen + "\n"));
+        text.append("run=" + run.id() + "\nrun.mount=" + run.mount() + "\nrun.sources=" + run.sources() + "\n");
+        run.override().cpus().ifPresent(cpus -> text.append("run.cpus=" + Limits.formatCpus(cpus) + "\n"));
+        run.override().memoryBytes().ifPresent(bytes -> text.append("run.memory=" + bytes + "\n"));
+        text.append("run.boosted=" + run.boosted() + "\njobs=" + jobs + "\npurged=" + purged + "\n");
+        return text.toString().getBytes(UTF_8);
+    }
+
+    static Facts parse(byte[] content, Path file) {
+        var values = new HashMap<String, String>();
+        for (String line : new String(content, UTF_8).split("\n", -1)) {
+            int equals = line.indexOf('=');
+            if (equals > 0) {
+                values.put(line.substring(0, equals), line.substring(equals + 1));
+            }
+        }
+        try {
+            String cpus = values.get("run.cpus");
+            String memory = values.get("run.memory");
+            var override = new Limits(
+                    cpus == null ? OptionalDouble.empty() : OptionalDouble.of(Double.parseDouble(cpus)),
+                    memory == null ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(memory)));
+            return new Facts(
+                    new ConversationId(values.getOrDefault("id", "")),
+                    Optional.ofNullable(values.get("mount")).map(WorkspaceMount::valueOf),
+                    new Run(
+                            values.getOrDefault("run", ""),
+                            WorkspaceMount.valueOf(values.getOrDefault("run.mount", "PRIVATE")),
+                            values.getOrDefault("run.sources", ""),
+                            override,
+                            Boolean.parseBoolean(values.get("run.boosted"))),
+                    Boolean.parseBoolean(values.get("jobs")),
+                    Boolean.parseBoolean(values.get("purged")));
+        } catch (IllegalArgumentException | MikanException e) {
+            throw new MikanException(
+                    MikanException.Kind.STORAGE,
+                    file
+                            + " is damaged. Restore it, or replace its content with the line id=ID for the conversation that owns it.",
+                    e);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+package dev.mikan.internal.store.settings;
+
+import dev.mikan.Event;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.util.Text;
+import dev.mikan.internal.util.TextFiles;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Optional;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+
+/** {@code STATE/settings.json}, read again whenever it changes. Safe for use from several threads. */
+public final class SettingsFile {
+    private static final int MAX_BYTES = 1 << 20;
+
+    private final Path path;
+    private final File file;
+    private final Consumer<Event> events;
+    private final ReentrantLock reloading = new ReentrantLock();
+    private volatile Reading last;
+
+    /** What the file held, or why it could not be read, and the settings in force since. */
+    private record Reading(Optional<ByteBuffer> content, Optional<String> failure, Settings settings) {}
+
+    /** Reads the file, if there is one, and refuses a bad one. Unknown keys are warnings. */
+    public SettingsFile(Path stateRoot, Consumer<Event> events) {
+        this.path = stateRoot.resolve("settings.json");
+        this.file = path.toFile();
+        this.events = events;
+        Optional<ByteBuffer> content = read();
+        this.last = new Reading(content, Optional.empty(), parse(content));
+    }
+
+    /**
+     * The settings now. While the file is bad, these are the last good ones, and the fault is one warning.
+     *
+     * <p>It compares the bytes, because two saves within one tick of the file system's clock have the same time.
+     */
+    public Settings current() {
+        Reading known = last;
+        try {
+            if (known.failure().isEmpty() && read().equals(known.content())) {
+                return known.settings();
+            }
+        } catch (MikanException e) {
+            // Reported by reload, which meets it again.
+        }
+        reloading.lock();
+        try {
+            last = reload(last);
+            return last.settings();
+        } finally {
+            reloading.unlock();
+        }
+    }
+
+    private Reading reload(Reading known) {
+        Optional<ByteBuffer> content;
+        try {
+            content = read();
+        } catch (MikanException e) {
+            var failure = Optional.of(String.valueOf(e.getMessage()));
+            if (!failure.equals(known.failure())) {
+                warnOfFault(e);
+            }
+            return new Reading(known.content(), failure, known.settings());
+        }
+        try {
+            return new Reading(
+                    content, Optional.empty(), content.equals(known.content()) ? known.settings() : parse(content));
+        } catch (MikanException e) {
+            warnOfFault(e);
+            return new Reading(content, Optional.empty(), known.settings());
+        }
+    }
+
+    private void warnOfFault(MikanException fault) {
+        events.accept(new Event.Warning(fault.getMessage() + " Until then the last good settings stay in force."));
+    }
+
+    private Settings parse(Optional<ByteBuffer> content) {
+        if (content.isEmpty()) {
+            return Settings.DEFAULTS;
+        }
+        String source = Text.line(path.toString());
+        var warnings = new ArrayList<String>();
+        Settings settings = SettingsReader.read(TextFiles.decode(content.get().array(), source), source, warnings::add);
+        warnings.forEach(warning -> events.accept(new Event.Warning(warning)));
+        return settings;
+    }
+
+    private Optional<ByteBuffer> read() {
+        if (!file.exists()) {
+            return Optional.empty();
+        }
+        try (var in = new FileInputStream(file)) {
+            int size = in.available();
+            if (size > MAX_BYTES) {
+                throw new MikanException(
+                        Kind.TOO_LARGE, Text.line(path.toString()) + " is over the limit of 1 MiB. Make it smaller.");
+            }
+            return Optional.of(ByteBuffer.wrap(in.readNBytes(size)));
+        } catch (IOException e) {
+            if (e instanceof FileNotFoundException && !file.exists()) {
+                return Optional.empty();
+            }
+            throw PrivateFiles.failure("read", path, e);
+        }
+    }
+}

@@ -1,0 +1,352 @@
+package dev.mikan.internal.store.vault;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mikan.EnvName;
+import dev.mikan.Event;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.SecretMask;
+import dev.mikan.Vault;
+import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.store.state.StateDirectory;
+import dev.mikan.internal.store.vault.VaultDirectory.NewFile;
+import dev.mikan.internal.util.Text;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A vault on disk, with the values that the public {@link Vault} never gives out. Safe for use from several threads
+ * and processes.
+ *
+ * <p>A vault exists once its directory does. Until then it shows the default profile, and the first command or change
+ * copies that profile.
+ */
+public final class StoredVault implements Vault {
+    private static final int LARGEST_IMPORT = 8 << 20;
+    private static final int MOST_MASKED_FILE_BYTES = 1 << 20;
+
+    private final StateDirectory state;
+    private final String name;
+    private final VaultDirectory directory;
+    private final Supplier<Optional<StoredVault>> defaultProfile;
+    private final Runnable beforeChange;
+    private final Consumer<Event> events;
+    private volatile Parsed parsed = new Parsed(ByteBuffer.allocate(0), Map.of());
+    private volatile @Nullable Masked masked;
+
+    private record Parsed(ByteBuffer content, Map<String, String> variables) {}
+
+    private record Masked(Parsed env, List<CredentialFile> files, SecretMask mask) {}
+
+    StoredVault(
+            StateDirectory state,
+            String name,
+            Supplier<Optional<StoredVault>> defaultProfile,
+            Runnable beforeChange,
+            Consumer<Event> events) {
+        this.beforeChange = beforeChange;
+        this.state = state;
+        this.name = name;
+        this.directory = new VaultDirectory(state.root().resolve("vaults").resolve(name));
+        this.defaultProfile = defaultProfile;
+        this.events = events;
+    }
+
+    @Override
+    public String name() {
+        return name;
+    }
+
+    @Override
+    public boolean isCommon() {
+        return name.startsWith("container-");
+    }
+
+    /** The variables for a command. While they are unchanged it is the same map, at the cost of one small read. */
+    public Map<String, String> env() {
+        applyDefaultProfile();
+        return injectable(directory).variables();
+    }
+
+    /** The file credentials for a command, sorted by name. */
+    public List<CredentialFile> credentialFiles() {
+        applyDefaultProfile();
+        return directory.files();
+    }
+
+    /** Deletes the whole vault. The conversation then counts as new. */
+    public void delete() {
+        var unused = deleteIfPresent();
+    }
+
+    @Override
+    public List<String> envNames() {
+        return List.copyOf(visible().variables().keySet());
+    }
+
+    @Override
+    public void putEnv(String name, String value) {
+        putEnv(Map.of(name, value));
+    }
+
+    @Override
+    public void putEnv(Map<String, String> variables) {
+        var checked = new TreeMap<String, String>();
+        variables.forEach((key, value) -> checked.put(key, new EnvName(key).checkValue(value)));
+        if (!checked.isEmpty()) {
+            change(() -> directory.store(checked, Set.of(), List.of()));
+            checked.keySet().forEach(key -> announce("set", key));
+        }
+    }
+
+    @Override
+    public boolean removeEnv(String name) {
+        String key = new EnvName(name).value();
+        boolean removed = envNames().contains(key)
+                && changeIf(() -> {
+                    boolean present = directory.variables().containsKey(key);
+                    if (present) {
+                        directory.store(Map.of(), Set.of(key), List.of());
+                    }
+                    return present;
+                });
+        if (removed) {
+            announce("unset", key);
+        }
+        return removed;
+    }
+
+    @Override
+    public List<String> importEnv(byte[] content, String source) {
+        if (content.length > LARGEST_IMPORT) {
+            throw new MikanException(
+                    Kind.TOO_LARGE, Text.line(source) + " is over the limit of 8 MiB. Check that it is a .env file.");
+        }
+        Map<String, String> variables = DotEnv.parse(content, source);
+        putEnv(variables);
+        return variables.keySet().stream().sorted().toList();
+    }
+
+    @Override
+    public List<StoredFile> files() {
+        return visible().files().stream()
+                .map(file -> new StoredFile(file.name(), file.target()))
+                .toList();
+    }
+
+    @Override
+    public void putFile(String name, byte[] content) {
+        store(
+                name,
+                content,
+                () -> directory.files().stream()
+                        .filter(file -> file.name().equals(name))
+                        .map(CredentialFile::target)
+                        .findFirst()
+                        .orElse(FileNames.defaultTarget(name)));
+    }
+
+    @Override
+    public void putFile(String name, byte[] content, String target) {
+        String checked = FileNames.checkTarget(target, FileNames.checkName(name));
+        store(name, content, () -> checked);
+    }
+
+    private void store(String file, byte[] content, Supplier<String> target) {
+        String checked = FileNames.checkName(file);
+        if (content.length > MAX_FILE_BYTES) {
+            throw CredentialFile.tooLarge(checked);
+        }
+        change(() -> directory.store(Map.of(), Set.of(), List.of(new NewFile(checked, target.get(), () -> content))));
+        announce("put", checked);
+    }
+
+    @Override
+    public boolean removeFile(String name) {
+        String checked = FileNames.checkName(name.replaceFirst("/$", ""));
+        boolean removed = visible().exists() && changeIf(() -> directory.remove(checked));
+        if (removed) {
+            announce("remove", checked);
+        }
+        return removed;
+    }
+
+    @Override
+    public SecretMask mask() {
+        VaultDirectory source = visible();
+        Parsed env = injectable(source);
+        List<CredentialFile> files = source.files();
+        Masked known = masked;
+        if (known == null || !known.env().equals(env) || !known.files().equals(files)) {
+            known = new Masked(env, files, new ValueMask(env.variables(), maskable(files)));
+            masked = known;
+        }
+        return known.mask();
+    }
+
+    /** The texts of as many files as fit, smallest first: a mask takes five times their size in memory. */
+    private static Map<String, String> maskable(List<CredentialFile> files) {
+        var texts = new TreeMap<String, String>();
+        long room = MOST_MASKED_FILE_BYTES;
+        for (CredentialFile file : files.stream()
+                .sorted(Comparator.comparingLong(CredentialFile::size))
+                .toList()) {
+            if (file.size() <= Math.min(room, EnvName.MAX_VALUE_BYTES)) {
+                room -= file.size();
+                file.read().ifPresent(bytes -> texts.put(file.name(), new String(bytes, UTF_8)));
+            }
+        }
+        return texts;
+    }
+
+    boolean exists() {
+        return directory.exists();
+    }
+
+    /** Returns whether it was missing. */
+    boolean create() {
+        boolean created = changeIf(() -> {
+            boolean missing = !exists();
+            PrivateFiles.createDirectories(directory.root());
+            return missing;
+        });
+        if (created) {
+            announce("create", name);
+        }
+        return created;
+    }
+
+    /** Renames first, so that a crash leaves the whole vault or none. */
+    boolean deleteIfPresent() {
+        boolean deleted = exists()
+                && locked(() -> {
+                    PrivateFiles.delete(scratch());
+                    boolean present = exists();
+                    if (present) {
+                        StagedWrites.move(directory.root(), scratch());
+                        PrivateFiles.delete(scratch());
+                    }
+                    return present;
+                });
+        if (deleted) {
+            announce("delete", name);
+        }
+        return deleted;
+    }
+
+    /** Overwrites matching names with a profile's, and returns the names copied. */
+    List<String> copyFrom(StoredVault profile) {
+        applyDefaultProfile();
+        List<String> names = locked(() -> profile.copyTo(directory));
+        announce("copy", profile.name);
+        return names;
+    }
+
+    /** The caller holds the other vault's lock. A profile's lock is always the second, so the two cannot deadlock. */
+    private List<String> copyTo(VaultDirectory other) {
+        return locked(() -> {
+            Map<String, String> variables = injectable(directory).variables();
+            List<NewFile> files = directory.files().stream()
+                    .map(file -> new NewFile(
+                            file.name(), file.target(), () -> file.read().orElseThrow()))
+                    .toList();
+            other.store(variables, Set.of(), files);
+            return Stream.concat(variables.keySet().stream(), files.stream().map(NewFile::name))
+                    .toList();
+        });
+    }
+
+    /** The copy is built aside and renamed into place, so it happens whole and once. */
+    private void applyDefaultProfile() {
+        if (exists()) {
+            return;
+        }
+        defaultProfile.get().ifPresent(profile -> {
+            boolean copied = locked(() -> {
+                if (exists()) {
+                    return false;
+                }
+                try {
+                    PrivateFiles.delete(scratch());
+                    var unused = profile.copyTo(new VaultDirectory(scratch()));
+                    StagedWrites.move(scratch(), directory.root());
+                    return true;
+                } finally {
+                    PrivateFiles.delete(scratch());
+                }
+            });
+            if (copied) {
+                announce("copy", profile.name);
+            }
+        });
+    }
+
+    private VaultDirectory visible() {
+        return exists()
+                ? directory
+                : defaultProfile.get().map(profile -> profile.directory).orElse(directory);
+    }
+
+    /** Leaves out a value that no process can be given, because it would make every command fail. */
+    private Parsed injectable(VaultDirectory source) {
+        var content = ByteBuffer.wrap(source.envBytes());
+        Parsed known = parsed;
+        if (!known.content().equals(content)) {
+            var variables = new LinkedHashMap<String, String>();
+            EnvFile.parse(source.envText(content.array())).forEach((key, value) -> {
+                try {
+                    variables.put(key, new EnvName(key).checkValue(value));
+                } catch (MikanException e) {
+                    events.accept(new Event.Warning(
+                            "The vault " + name + " has a variable that commands do not get. " + e.getMessage()));
+                }
+            });
+            known = new Parsed(content, Collections.unmodifiableMap(variables));
+            parsed = known;
+        }
+        return known;
+    }
+
+    private Path scratch() {
+        return directory
+                .root()
+                .resolveSibling(PrivateFiles.TEMPORARY_PREFIX + directory.root().getFileName());
+    }
+
+    private void change(Runnable work) {
+        var unused = changeIf(() -> {
+            work.run();
+            return true;
+        });
+    }
+
+    private boolean changeIf(Supplier<Boolean> work) {
+        applyDefaultProfile();
+        return locked(work);
+    }
+
+    private <T> T locked(Supplier<T> work) {
+        state.prepare();
+        beforeChange.run();
+        // In lower case, because two spellings are one directory on some file systems.
+        return state.locks().call("vault/" + name.toLowerCase(Locale.ROOT), work);
+    }
+
+    private void announce(String action, String subject) {
+        events.accept(new Event.VaultChanged(name, action, subject));
+    }
+}

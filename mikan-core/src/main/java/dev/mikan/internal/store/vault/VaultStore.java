@@ -1,0 +1,138 @@
+package dev.mikan.internal.store.vault;
+
+import dev.mikan.ConversationId;
+import dev.mikan.Event;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.Vault;
+import dev.mikan.Vaults;
+import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.store.state.StateDirectory;
+import dev.mikan.internal.util.Text;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+
+/** The vaults under {@code STATE/vaults}. */
+public final class VaultStore implements Vaults {
+    private static final String SHARED = "shared";
+    private static final Pattern PROFILE = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,63}");
+    private static final Pattern KEY = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]*");
+
+    private final StateDirectory state;
+    private final Supplier<Settings> settings;
+    private final Keys keys;
+    private final Consumer<Event> events;
+    private final Set<String> reportedMissing = ConcurrentHashMap.newKeySet();
+
+    /** Which vault a conversation has. */
+    public interface Keys {
+        /** The key that the id has, or would get now. */
+        String preview(String id);
+
+        /** The id's key, which is its own from now on. */
+        String claim(String id);
+    }
+
+    public VaultStore(StateDirectory state, Supplier<Settings> settings, Keys keys, Consumer<Event> events) {
+        this.state = state;
+        this.settings = settings;
+        this.keys = keys;
+        this.events = events;
+    }
+
+    /** The vault of a conversation's key, or of {@code container-NAME}. Keep it: it remembers what it has parsed. */
+    public StoredVault byKey(String key) {
+        return byKey(key, () -> {});
+    }
+
+    private StoredVault byKey(String key, Runnable beforeChange) {
+        if (!KEY.matcher(key).matches() || key.equalsIgnoreCase(SHARED)) {
+            throw new IllegalArgumentException("Not a vault key: " + Text.quoted(key));
+        }
+        return new StoredVault(
+                state,
+                key,
+                key.startsWith("container-") ? Optional::empty : this::defaultProfile,
+                beforeChange,
+                events);
+    }
+
+    @Override
+    public Vault conversation(String id) {
+        var unused = new ConversationId(id);
+        return new UnclaimedVault(() -> {
+            String key = keys.preview(id);
+            return byKey(key, () -> {
+                if (!keys.claim(id).equals(key)) {
+                    throw new UnclaimedVault.KeyTaken();
+                }
+            });
+        });
+    }
+
+    @Override
+    public StoredVault shared(String name) {
+        if (!PROFILE.matcher(name).matches()) {
+            throw new MikanException(
+                    Kind.INVALID,
+                    Text.quoted(name) + " cannot name a shared profile. Use up to 64 letters, digits, '.', '_' and '-',"
+                            + " such as team.");
+        }
+        return new StoredVault(state, SHARED + "/" + name, Optional::empty, () -> {}, events);
+    }
+
+    @Override
+    public List<String> sharedNames() {
+        return PrivateFiles.entries(state.root().resolve("vaults").resolve(SHARED)).stream()
+                .filter(Files::isDirectory)
+                .map(directory -> directory.getFileName().toString())
+                .filter(PROFILE.asMatchPredicate())
+                .toList();
+    }
+
+    @Override
+    public Vault createShared(String name) {
+        StoredVault profile = shared(name);
+        if (!profile.create()) {
+            throw new MikanException(
+                    Kind.CONFLICT,
+                    "The shared profile " + name + " already exists. Update it, or choose another name.");
+        }
+        return profile;
+    }
+
+    @Override
+    public boolean deleteShared(String name) {
+        return shared(name).deleteIfPresent();
+    }
+
+    @Override
+    public List<String> copyShared(String name, String conversationId) {
+        StoredVault profile = shared(name);
+        if (!profile.exists()) {
+            throw new MikanException(Kind.NOT_FOUND, "There is no shared profile " + name + ". Create it first.");
+        }
+        return byKey(keys.claim(conversationId)).copyFrom(profile);
+    }
+
+    private Optional<StoredVault> defaultProfile() {
+        return settings.get().defaultSharedVault().flatMap(name -> {
+            StoredVault profile = shared(name);
+            if (profile.exists()) {
+                return Optional.of(profile);
+            }
+            if (reportedMissing.add(name)) {
+                events.accept(new Event.Warning("sandbox.defaultSharedVault names the profile " + name
+                        + ", which does not exist. Create it with: mikan vault set --shared " + name + " NAME"));
+            }
+            return Optional.empty();
+        });
+    }
+}

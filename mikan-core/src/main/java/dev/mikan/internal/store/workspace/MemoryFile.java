@@ -1,0 +1,163 @@
+package dev.mikan.internal.store.workspace;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import dev.mikan.internal.store.state.NamedLocks;
+import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.util.Hex;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+
+/**
+ * Keeps {@code MEMORY.md} the same file for the host and for every running sandbox.
+ *
+ * <p>A single-file mount stays on the old file when an editor renames a new one into place, and what sandboxes write
+ * after that would reach nobody. So a second name, the anchor, keeps hold of the mounted file. When the two names part,
+ * the new content is copied into the mounted file, which then takes its name back.
+ */
+final class MemoryFile {
+    static final String NAME = "MEMORY.md";
+    static final String ANCHOR = ".MEMORY.md.mounted";
+
+    /** How long a new file must have been left alone, in case its writer is not done. */
+    private static final Duration QUIET = Duration.ofMillis(30);
+
+    private final Path file;
+    private final Path anchor;
+    private final NamedLocks locks;
+
+    MemoryFile(Path workspace, NamedLocks locks) {
+        this.file = workspace.resolve(NAME);
+        this.anchor = workspace.resolve(ANCHOR);
+        this.locks = locks;
+    }
+
+    /** Creates the file and its anchor where they are missing. */
+    void ensure(Consumer<String> notices) {
+        locked(() -> {
+            boolean deleted = Files.notExists(file, NOFOLLOW_LINKS);
+            if (deleted) {
+                if (isFile(anchor) && Files.size(anchor) > 0 && hasNoOtherName()) {
+                    keepCopy("deleted", notices);
+                }
+                Files.createFile(file);
+            }
+            if (!isFile(file)) {
+                throw new IOException("it is not a regular file");
+            }
+            if (isFile(anchor)) {
+                rejoin(deleted, notices);
+            } else {
+                anchorAnew();
+            }
+        });
+    }
+
+    void sync(Consumer<String> notices) {
+        if (parted()) {
+            locked(() -> rejoin(false, notices));
+        }
+    }
+
+    private boolean parted() {
+        return !Workspace.inode(file).equals(Workspace.inode(anchor)) && isFile(file) && isFile(anchor);
+    }
+
+    private void rejoin(boolean oldIsSaved, Consumer<String> notices) throws IOException {
+        boolean checked = oldIsSaved;
+        for (int attempt = 0; attempt < 50 && parted(); attempt++) {
+            if (!hasNoOtherName()) {
+                // The old file lives on, as a backup for instance, and is not mikan's to overwrite. Sandboxes restart.
+                anchorAnew();
+                return;
+            }
+            String version = version(file);
+            LockSupport.parkNanos(QUIET.toNanos());
+            if (!version.equals(version(file))) {
+                continue;
+            }
+            if (!checked && modified(anchor).compareTo(modified(file)) >= 0 && !continuesAnchor()) {
+                keepCopy("replaced", notices);
+            }
+            checked = true;
+            try (InputStream in = Files.newInputStream(file, NOFOLLOW_LINKS);
+                    OutputStream out = Files.newOutputStream(
+                            anchor, StandardOpenOption.WRITE, StandardOpenOption.TRUNCATE_EXISTING, NOFOLLOW_LINKS)) {
+                in.transferTo(out);
+            }
+            Path link = Files.createLink(file.resolveSibling(PrivateFiles.TEMPORARY_PREFIX + Hex.random(8)), anchor);
+            try {
+                if (version.equals(version(file))) {
+                    Files.move(link, file, StandardCopyOption.ATOMIC_MOVE);
+                }
+            } finally {
+                Files.deleteIfExists(link);
+            }
+        }
+    }
+
+    /** Whether the new file begins with all of the old one, so that nothing is lost whichever was written last. */
+    private boolean continuesAnchor() throws IOException {
+        long difference = Files.mismatch(anchor, file);
+        return difference < 0 || difference == Files.size(anchor);
+    }
+
+    private void anchorAnew() throws IOException {
+        Files.deleteIfExists(anchor);
+        try {
+            Files.createLink(anchor, file);
+        } catch (FileSystemException | UnsupportedOperationException e) {
+            // Without hard links, a sandbox sees a replaced file after the restart that its changed identity causes.
+        }
+    }
+
+    private void keepCopy(String fate, Consumer<String> notices) throws IOException {
+        Path copy = file.resolveSibling(NAME + ".conflict-" + Hex.random(4));
+        try (InputStream in = Files.newInputStream(anchor, NOFOLLOW_LINKS)) {
+            Files.copy(in, copy);
+        }
+        notices.accept(NAME + " was " + fate
+                + " on the host, and sandboxes had written to the old one. That version is kept as "
+                + copy.getFileName() + " in the host's workspace; read " + NAME + " again and add what is missing.");
+    }
+
+    private boolean hasNoOtherName() throws IOException {
+        return Files.getAttribute(anchor, "unix:nlink", NOFOLLOW_LINKS).equals(1);
+    }
+
+    private static String version(Path path) throws IOException {
+        BasicFileAttributes attributes = Files.readAttributes(path, BasicFileAttributes.class, NOFOLLOW_LINKS);
+        return attributes.fileKey() + " " + attributes.size() + " " + attributes.lastModifiedTime();
+    }
+
+    private static FileTime modified(Path path) throws IOException {
+        return Files.getLastModifiedTime(path, NOFOLLOW_LINKS);
+    }
+
+    private static boolean isFile(Path path) {
+        return Files.isRegularFile(path, NOFOLLOW_LINKS);
+    }
+
+    private interface Work {
+        void run() throws IOException;
+    }
+
+    private void locked(Work work) {
+        try (NamedLocks.Held held = locks.exclusive("memory:" + file)) {
+            work.run();
+        } catch (IOException e) {
+            throw PrivateFiles.failure("share", file, e);
+        }
+    }
+}

@@ -1,0 +1,143 @@
+package dev.mikan.internal.store.workspace;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.util.Objects.requireNonNull;
+
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.WorkspaceMount;
+import dev.mikan.internal.store.state.NamedLocks;
+import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.store.state.StateDirectory;
+import dev.mikan.internal.util.Text;
+import dev.mikan.spi.MachineSpec.Mount;
+import dev.mikan.spi.Placement;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** The host directory that holds the conversations' directories and what they share. */
+public final class Workspace {
+    /** Where sandboxes see it. */
+    public static final String GUEST_ROOT = "/workspace";
+
+    private static final List<String> SHARED_DIRECTORIES = List.of("skills", "events");
+    private static final List<String> SHARED = List.of(MemoryFile.NAME, "skills", "events");
+
+    private final Path root;
+    private final MemoryFile memory;
+
+    /** Refuses a path at which there can be no directory. It creates nothing yet. */
+    public Workspace(Path directory, NamedLocks locks) {
+        this.root = StateDirectory.realPath(directory);
+        this.memory = new MemoryFile(root, locks);
+        Path existing = root;
+        while (!Files.exists(existing)) {
+            existing = requireNonNull(existing.getParent());
+        }
+        if (!Files.isDirectory(existing) || (!existing.equals(root) && !Files.isWritable(existing))) {
+            throw new MikanException(
+                    Kind.INVALID,
+                    "The workspace " + Text.quoted(root.toString()) + " cannot be used, because "
+                            + Text.quoted(existing.toString()) + " is not a writable directory. Choose another.");
+        }
+    }
+
+    public Path root() {
+        return root;
+    }
+
+    /** Makes the directory if it is missing. */
+    public void create() {
+        try {
+            Files.createDirectories(root);
+        } catch (IOException e) {
+            throw PrivateFiles.failure("create", root, e);
+        }
+    }
+
+    /** Creates what a sandbox mounts where it is missing, refuses symbolic links, and returns the mounts. */
+    public List<Mount> prepare(
+            Placement placement, WorkspaceMount mode, boolean sharedReadOnly, Consumer<String> notices) {
+        create();
+        ensureDirectory(placement.directoryName());
+        SHARED_DIRECTORIES.forEach(this::ensureDirectory);
+        refuseLink(root.resolve(MemoryFile.NAME));
+        memory.ensure(notices);
+
+        var mounts = new ArrayList<Mount>();
+        if (mode == WorkspaceMount.FULL) {
+            mounts.add(new Mount(root, GUEST_ROOT, false));
+        } else {
+            mounts.add(mount(placement.directoryName(), false));
+        }
+        if (mode == WorkspaceMount.PRIVATE || sharedReadOnly) {
+            SHARED.forEach(name -> mounts.add(mount(name, sharedReadOnly)));
+        }
+        if (mode == WorkspaceMount.FULL
+                && sharedReadOnly
+                && Files.isRegularFile(root.resolve(MemoryFile.ANCHOR), NOFOLLOW_LINKS)) {
+            // It is a second name for MEMORY.md, and so a way to write it.
+            mounts.add(mount(MemoryFile.ANCHOR, true));
+        }
+        return mounts;
+    }
+
+    /** Makes sandboxes see a {@code MEMORY.md} that was renamed into place. Cheap when none was. */
+    public void syncMemory(Consumer<String> notices) {
+        memory.sync(notices);
+    }
+
+    /**
+     * Identifies the files behind a conversation's mounts. A mount stays with its file, so when this changes, a running
+     * sandbox is looking at something that the host no longer has at that path.
+     */
+    public String identity(Placement placement) {
+        var identity = new StringBuilder().append(inode(root.resolve(placement.directoryName())));
+        SHARED.forEach(name -> identity.append(',').append(inode(root.resolve(name))));
+        return identity.toString();
+    }
+
+    /** Deletes a conversation's directory. */
+    public void delete(Placement placement) {
+        PrivateFiles.delete(root.resolve(placement.directoryName()));
+    }
+
+    /** Identifies what is at a path, without following a link. It is "none" if nothing is. */
+    static String inode(Path path) {
+        try {
+            return String.valueOf(Files.readAttributes(path, BasicFileAttributes.class, NOFOLLOW_LINKS)
+                    .fileKey());
+        } catch (IOException e) {
+            return "none";
+        }
+    }
+
+    private Mount mount(String name, boolean readOnly) {
+        return new Mount(root.resolve(name), GUEST_ROOT + "/" + name, readOnly);
+    }
+
+    private void ensureDirectory(String name) {
+        Path directory = root.resolve(name);
+        refuseLink(directory);
+        try {
+            Files.createDirectories(directory);
+        } catch (IOException e) {
+            throw PrivateFiles.failure("create", directory, e);
+        }
+    }
+
+    private static void refuseLink(Path path) {
+        if (Files.isSymbolicLink(path)) {
+            throw new MikanException(
+                    Kind.DENIED,
+                    path
+                            + " is a symbolic link, which mikan does not mount: it could show a sandbox any path of the host."
+                            + " Remove it, or put the real thing in its place.");
+        }
+    }
+}

@@ -1,5 +1,0 @@
-/** The {@code local} mode: Linux namespaces for each conversation, made by bubblewrap. */
-@NullMarked
-package dev.mikan.local;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Joins state, vaults, the lifecycle and a back end into the public API. */
-@NullMarked
-package dev.mikan.runtime;
-
-import org.jspecify.annotations.NullMarked;

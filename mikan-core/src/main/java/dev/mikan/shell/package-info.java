@@ -1,5 +1,0 @@
-/** The fast path: shells that stay open in a guest, and run each command as a child. supervisor.sh is the other half. */
-@NullMarked
-package dev.mikan.shell;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,39 @@
+package dev.mikan.spi;
+
+import dev.mikan.Capability;
+import dev.mikan.Finding;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** One mode, opened. Safe for use from many threads. */
+public interface Backend extends AutoCloseable {
+    Set<Capability> capabilities();
+
+    /** Where things are inside this conversation's sandbox. Cheap, and asks no engine. */
+    GuestLayout layout(Placement placement);
+
+    /**
+     * A way to run commands in this conversation's sandbox. It connects only when it is first used. Where there are
+     * {@link #machines()}, they are started before that, and the runner itself starts nothing.
+     */
+    Runner runner(Placement placement);
+
+    /** Present exactly when the back end declares {@link Capability#LIFECYCLE}. */
+    default Optional<Machines> machines() {
+        return Optional.empty();
+    }
+
+    /**
+     * Called before a new conversation's first command stores anything, so that a refusal, such as for an image that
+     * cannot be had, changes nothing.
+     */
+    default void checkReady() {}
+
+    /** Checks what only this mode depends on. It leaves nothing behind. */
+    List<Finding> diagnose();
+
+    /** Closes connections. The runners are closed before this. */
+    @Override
+    void close();
+}

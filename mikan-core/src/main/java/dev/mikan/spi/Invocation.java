@@ -1,0 +1,47 @@
+package dev.mikan.spi;
+
+import dev.mikan.MikanException;
+import dev.mikan.Output;
+import dev.mikan.internal.util.Text;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A command, ready to run.
+ *
+ * @param cwd an absolute path in the guest
+ * @param env added to the guest's own environment; it may hold secrets
+ * @param stdin without it the command reads {@code /dev/null}
+ * @param timeout the runner enforces it, from the moment that the command is sent
+ * @param output may block, and is not called after the run returns
+ */
+public record Invocation(
+        String script,
+        String cwd,
+        Map<String, String> env,
+        Optional<InputStream> stdin,
+        Optional<Duration> timeout,
+        Sink output,
+        StopSignal stop) {
+    /** Takes output. The array is the caller's, and is valid only during the call. Calls may overlap across streams. */
+    @FunctionalInterface
+    public interface Sink {
+        void accept(Output stream, byte[] bytes, int offset, int length);
+    }
+
+    /** The error for a {@code cwd} that cannot be entered. */
+    public MikanException missingDirectory() {
+        return new MikanException(
+                MikanException.Kind.NOT_FOUND,
+                "The working directory " + Text.quoted(cwd)
+                        + " does not exist in the sandbox, or cannot be entered. Create it, or name another.");
+    }
+
+    /** Leaves the script and the variables out, because they hold secrets. */
+    @Override
+    public String toString() {
+        return "Invocation[" + cwd + "]";
+    }
+}

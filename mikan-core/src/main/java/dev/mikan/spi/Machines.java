@@ -1,0 +1,63 @@
+package dev.mikan.spi;
+
+import dev.mikan.Limits;
+import dev.mikan.Usage;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * The sandboxes that a back end manages: containers, pods or namespaces. The engine is the truth about them.
+ *
+ * <p>The lifecycle decides when; a back end knows only how. Changes to one conversation's machine never overlap, even
+ * across processes. mikan may be killed between any two steps, so each method finishes or undoes what an earlier call
+ * left half done. All of them see only what carries this state directory's instance label.
+ */
+public interface Machines {
+    Optional<Machine> find(String key);
+
+    List<Machine> list();
+
+    /** The keys of the running machines. Worth overriding where that is cheaper than {@link #list()}. */
+    default Set<String> runningKeys() {
+        return list().stream().filter(Machine::running).map(Machine::key).collect(Collectors.toSet());
+    }
+
+    /**
+     * Makes the machine run as the spec says, limits included: creates it, or starts a stopped one that has no drift.
+     * Returns when shells can be opened.
+     */
+    Machine start(MachineSpec spec);
+
+    /**
+     * Why this machine cannot serve the spec, in words that follow "because": its image, mounts, user or network differ.
+     * Limits are no drift.
+     */
+    Optional<String> drift(Machine machine, MachineSpec spec);
+
+    /** Swaps the machine for a new running one with the same home. If that fails, the old one stays as it was. */
+    Machine replace(Machine old, MachineSpec spec);
+
+    /** Changes a running machine's limits with no restart. If that fails, the old limits stay. */
+    Machine resize(Machine machine, Limits limits);
+
+    /** Stops the machine and gives back its network. Nothing happens if it is stopped or absent. */
+    void stop(String key);
+
+    /** Removes the machine. The conversation's files and home stay, unless {@code purge} is set. */
+    void remove(String key, boolean purge);
+
+    /** The most that one machine can be given. A part is empty when it is not known. */
+    Limits capacity();
+
+    Optional<Usage> usage(Machine machine);
+
+    /** The keys for which {@link #tidy} has work. */
+    default Set<String> untidy() {
+        return Set.of();
+    }
+
+    /** Clears what a crash or an outside stop left behind for this key, such as a network with no running machine. */
+    default void tidy(String key) {}
+}

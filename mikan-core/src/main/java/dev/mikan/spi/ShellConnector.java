@@ -1,0 +1,49 @@
+package dev.mikan.spi;
+
+import dev.mikan.MikanException;
+import dev.mikan.Outcome;
+import dev.mikan.Output;
+import java.io.IOException;
+
+/** Starts a plain {@code sh} in a guest, with no arguments and no terminal, and connects to its three streams. */
+@FunctionalInterface
+public interface ShellConnector {
+    /**
+     * Opens one shell. The receiver may be called before this returns.
+     *
+     * @throws IOException if the sandbox is not there now; it may be started and tried again
+     * @throws MikanException if trying again cannot help
+     */
+    Channel open(Receiver receiver) throws IOException;
+
+    /** Whether the guest is in a cgroup of its own, so that the kernel's count of memory kills there is about it. */
+    default boolean hasOwnCgroup() {
+        return false;
+    }
+
+    /** The outcome of a command whose shell went away. It may ask the engine, briefly, whether memory was the cause. */
+    default Outcome explainLoss(String reason) {
+        return new Outcome.Lost(reason);
+    }
+
+    /** The way to an open shell. */
+    interface Channel {
+        /** Writes to its stdin and flushes. Calls never overlap, and may block. */
+        void write(byte[] bytes, int offset, int length) throws IOException;
+
+        /** Closes the streams, so that the shell reads the end of its input. Sends no signal and does not block. */
+        void close();
+    }
+
+    /** The way back. */
+    interface Receiver {
+        /**
+         * Takes bytes, in order per stream. The array is valid only during the call. It blocks when the command's
+         * reader is slow, which must slow this shell and no other.
+         */
+        void onBytes(Output stream, byte[] bytes, int offset, int length);
+
+        /** The shell or the connection has ended. It may be called more than once. */
+        void onClosed(String reason);
+    }
+}

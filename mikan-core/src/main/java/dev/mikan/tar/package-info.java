@@ -1,5 +1,0 @@
-/** The tar format, in which files travel to and from sandboxes and come out of images. */
-@NullMarked
-package dev.mikan.tar;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The workspace on the host, and the parts of it that a sandbox may see. */
-@NullMarked
-package dev.mikan.workspace;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,15 @@
+package dev.mikan.backends.docker;
+
+import dev.mikan.testing.DockerRig;
+
+class DebianImageContractTest extends ImageContract {
+    @Override
+    DockerRig rig() {
+        return DockerRig.docker();
+    }
+
+    @Override
+    String image() {
+        return rig().debian();
+    }
+}

@@ -1,0 +1,75 @@
+package dev.mikan.backends.docker;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.mikan.Finding;
+import dev.mikan.Limits;
+import dev.mikan.Usage;
+import dev.mikan.backends.docker.engine.EngineInfo;
+import dev.mikan.backends.docker.engine.Json;
+import dev.mikan.internal.store.settings.Settings;
+import java.io.IOException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What engines and kernels that cannot be had here would report, in the forms that their documentation gives. */
+class OtherEnginesTest {
+    @Test
+    void bothLayoutsOfLimitsAreRead() {
+        assertThat(Cgroup.parse("max 100000 max\n")).contains(Limits.NONE);
+        assertThat(Cgroup.parse("-1 100000 9223372036854771712")).contains(Limits.NONE);
+        assertThat(Cgroup.parse("25000 50000 67108864"))
+                .contains(Limits.NONE.withCpus(0.5).withMemoryBytes(64 << 20));
+        assertThat(Cgroup.parse("sh: no such file")).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"'inactive_file': 1, 'total_inactive_file': 300", "'inactive_file': 300"})
+    void usageLeavesOutTheFileCacheInBothLayouts(String cache) throws IOException {
+        String sample =
+                "{'read': '2026-01-01T10:00:0%d.5+02:00', 'cpu_stats': {'cpu_usage': {'total_usage': %d}}, 'memory_stats': {'usage': 1000, 'stats': {%s}}}";
+        assertThat(Cgroup.usage(
+                        json(sample.formatted(0, 1_000_000_000L, cache)),
+                        json(sample.formatted(2, 4_000_000_000L, cache))))
+                .contains(new Usage(1.5, 700));
+    }
+
+    @Test
+    void anEngineWithoutCgroupsIsRefusedWithTheFix() throws IOException {
+        EngineInfo info = EngineInfo.of(
+                json("{'CgroupDriver': 'none', 'CgroupVersion': '1', 'SecurityOptions': ['name=rootless']}"), false);
+        assertThatThrownBy(() -> Cgroup.checkEnforced(info, Limits.NONE))
+                .hasMessageContainingAll("number of processes", "cgroup v2");
+    }
+
+    @Test
+    void aControllerThatIsNotDelegatedRefusesOnlyItsOwnLimit() throws IOException {
+        Json reply = json(
+                "{'CgroupVersion': '2', 'MemoryLimit': true, 'PidsLimit': true, 'SecurityOptions': ['name=rootless']}");
+        EngineInfo info = EngineInfo.of(reply, false);
+        Cgroup.checkEnforced(info, Limits.NONE.withMemoryBytes(1 << 30));
+        assertThatThrownBy(() -> Cgroup.checkEnforced(info, Limits.NONE.withCpus(1)))
+                .hasMessageContainingAll("cannot limit CPU", "Delegate=");
+        assertThat(Doctor.limits(info, Settings.DEFAULTS).level()).isEqualTo(Finding.Level.WARNING);
+        assertThat(EngineInfo.of(reply, true).limitsCpu()).isTrue();
+    }
+
+    @Test
+    void podmanGetsAUserModeNetworkOrIsRefused() throws IOException {
+        String host =
+                "{'security': {'rootless': %s}, 'pasta': {'executable': '/bin/pasta'}, 'slirp4netns': {'executable': '%s'}}";
+        assertThat(UserModeNetwork.choose(json(host.formatted(true, "/bin/slirp4netns"))))
+                .isEqualTo("pasta");
+        assertThat(UserModeNetwork.choose(json(host.formatted(false, "/bin/slirp4netns"))))
+                .isEqualTo("slirp4netns");
+        assertThatThrownBy(() -> UserModeNetwork.choose(json(host.formatted(false, ""))))
+                .hasMessageContainingAll("needs slirp4netns", "sandbox.network");
+    }
+
+    private static Json json(String text) throws IOException {
+        return Json.parse(text.replace('\'', '"').getBytes(UTF_8));
+    }
+}

@@ -1,0 +1,273 @@
+package dev.mikan.backends.kubernetes;
+
+import dev.mikan.Command;
+import dev.mikan.Event;
+import dev.mikan.Limits;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.Usage;
+import dev.mikan.internal.guest.GuestScript;
+import dev.mikan.internal.util.Hex;
+import dev.mikan.spi.Machine;
+import dev.mikan.spi.MachineSpec;
+import dev.mikan.spi.Machines;
+import dev.mikan.spi.NotStartedException;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A machine is a claim, and it runs while it has a pod. To stop it is to delete the pod. */
+final class PodMachines implements Machines {
+    private static final GuestScript USAGE = GuestScript.load(PodMachines.class, "usage.sh");
+    private static final Pattern USAGE_REPLY = Pattern.compile("(\\d{1,18}) (\\d{1,18})");
+    private static final Duration DELETION = Duration.ofMinutes(1);
+
+    /** How long a pod that found no node is left for an autoscaler to see. */
+    private static final Duration PENDING = Duration.ofMinutes(10);
+
+    private final Cluster cluster;
+    private final Names names;
+    private final PodTemplate template;
+    private final Claims claims;
+    private final Consumer<Event> events;
+
+    /** Learnt from the first pod that could not write its volumes. */
+    private volatile boolean rootPrepares;
+
+    PodMachines(Cluster cluster, Names names, PodTemplate template, Consumer<Event> events) {
+        this.cluster = cluster;
+        this.names = names;
+        this.template = template;
+        this.claims = new Claims(cluster, names);
+        this.events = events;
+    }
+
+    @Override
+    public Optional<Machine> find(String key) {
+        return pod(key).filter(Pods::running)
+                .map(PodMachines::describe)
+                .or(() -> claims.inUse(key) ? Optional.of(stopped(key)) : Optional.empty());
+    }
+
+    @Override
+    public List<Machine> list() {
+        var machines = new TreeMap<String, Machine>();
+        claims.inUse().forEach(key -> machines.put(key, stopped(key)));
+        pods().filter(Pods::running).forEach(pod -> machines.put(Names.key(pod), describe(pod)));
+        return List.copyOf(machines.values());
+    }
+
+    @Override
+    public Set<String> runningKeys() {
+        return pods().filter(Pods::running).map(Names::key).collect(Collectors.toSet());
+    }
+
+    private static Machine describe(Pod pod) {
+        return new Machine(
+                Names.key(pod), Pods.name(pod), true, pod.getMetadata().getUid(), PodResources.inForce(pod));
+    }
+
+    private Machine stopped(String key) {
+        return new Machine(key, names.sandbox(key), false, "", Limits.NONE);
+    }
+
+    private Optional<Pod> pod(String key) {
+        return cluster.pod(names.sandbox(key)).filter(names::owns);
+    }
+
+    private Stream<Pod> pods() {
+        return cluster
+                .call(
+                        "list pods",
+                        () -> cluster.pods()
+                                .withLabels(names.labels())
+                                .withLabel(Names.KEY)
+                                .list())
+                .getItems()
+                .stream();
+    }
+
+    @Override
+    public Machine start(MachineSpec spec) {
+        boolean prepared = rootPrepares;
+        try {
+            return describe(launch(spec, template.pod(spec, prepared)));
+        } catch (PodStartup.Unwritable e) {
+            if (prepared) {
+                throw e;
+            }
+            Pod pod = launch(spec, template.pod(spec, true));
+            rootPrepares = true;
+            return describe(pod);
+        }
+    }
+
+    private Pod launch(MachineSpec spec, Pod wanted) {
+        String key = spec.placement().key();
+        NetworkPolicies.ensure(cluster, names, spec.settings());
+        // One that an earlier call left waiting for a node, or did not live to see start, is taken over.
+        Optional<Pod> existing = cluster.pod(Pods.name(wanted)).map(names::claim);
+        Optional<Pod> usable =
+                existing.filter(pod -> PodTemplate.same(pod, wanted) && !Pods.deleting(pod) && !Pods.finished(pod));
+        if (usable.isEmpty()) {
+            existing.ifPresent(this::deleteAndWait);
+        }
+        PersistentVolumeClaim claim = claims.ensure(key, spec.settings().kubernetes());
+        try {
+            Pod pod = PodStartup.await(cluster, usable.orElseGet(() -> create(wanted)), List.of(claim), events);
+            String writable = "[ -w " + PodTemplate.HOME + " ] && [ -w "
+                    + Command.quote(PodTemplate.directory(spec.placement())) + " ]";
+            if (shells(Pods.name(pod)).ask(writable).isEmpty()) {
+                throw new PodStartup.Unwritable("its home or directory belongs to another user");
+            }
+            return pod;
+        } catch (PodStartup.Unscheduled e) {
+            throw e;
+        } catch (MikanException e) {
+            try {
+                pod(key).ifPresent(this::delete);
+                // Its class and size cannot be changed, so it would stand in the way of corrected settings.
+                if (claims.unbound(key)) {
+                    claims.delete(key);
+                }
+            } catch (MikanException alsoFailed) {
+                e.addSuppressed(alsoFailed);
+            }
+            throw e;
+        }
+    }
+
+    private Pod create(Pod pod) {
+        return cluster.call(
+                "create the pod " + Pods.name(pod),
+                () -> cluster.pods().resource(pod).create());
+    }
+
+    @Override
+    public Optional<String> drift(Machine machine, MachineSpec spec) {
+        return machine.running()
+                ? pod(machine.key()).flatMap(pod -> template.drift(pod, spec.settings()))
+                : Optional.empty();
+    }
+
+    /** Two pods cannot be sure to share a claim, so the new settings are tried without it before the old pod goes. */
+    @Override
+    public Machine replace(Machine old, MachineSpec spec) {
+        pod(old.key()).filter(Pods::running).ifPresent(current -> {
+            Pod trial = template.trial("mikan-trial-" + Hex.random(8), spec.settings());
+            // If mikan is killed, the cluster deletes it along with the old pod.
+            trial.getMetadata().setNamespace(cluster.namespace());
+            trial.addOwnerReference(current);
+            NetworkPolicies.ensure(cluster, names, spec.settings());
+            Pod created = create(trial);
+            try {
+                PodStartup.await(cluster, created, List.of(), events);
+            } finally {
+                delete(created);
+            }
+            deleteAndWait(current);
+        });
+        return start(spec);
+    }
+
+    @Override
+    public Machine resize(Machine machine, Limits limits) {
+        Pod pod = pod(machine.key())
+                .filter(Pods::running)
+                .orElseThrow(() -> new MikanException(
+                        Kind.UNAVAILABLE, "The pod " + machine.handle() + " has stopped. Try again."));
+        return describe(PodResize.apply(cluster, pod, limits));
+    }
+
+    @Override
+    public void stop(String key) {
+        pod(key).ifPresent(pod -> {
+            delete(pod);
+            if (Pods.running(pod)) {
+                awaitEnd(pod, Pods::finished);
+            }
+        });
+    }
+
+    @Override
+    public void remove(String key, boolean purge) {
+        stop(key);
+        if (purge) {
+            claims.delete(key);
+        } else {
+            claims.markRemoved(key);
+        }
+    }
+
+    /** Never by force: on a node that is out of touch the pod may still run, and two would write one volume. */
+    private void delete(Pod pod) {
+        cluster.call(
+                "delete the pod " + Pods.name(pod),
+                () -> cluster.pods().withName(Pods.name(pod)).delete());
+    }
+
+    private void deleteAndWait(Pod pod) {
+        delete(pod);
+        awaitEnd(pod, present -> false);
+    }
+
+    private void awaitEnd(Pod pod, Predicate<Pod> goodAsGone) {
+        if (!Cluster.await(
+                DELETION,
+                () -> cluster.pod(Pods.name(pod)).filter(goodAsGone.negate()).isEmpty())) {
+            throw new MikanException(
+                    Kind.BUSY, "The pod " + Pods.name(pod) + " is still terminating. Check its node, and try again.");
+        }
+    }
+
+    /** A namespace's Role cannot read nodes. The kubelet refuses a resize that its node cannot hold. */
+    @Override
+    public Limits capacity() {
+        return Limits.NONE;
+    }
+
+    @Override
+    public Optional<Usage> usage(Machine machine) {
+        try {
+            return shells(machine.handle())
+                    .ask(USAGE.text())
+                    .map(USAGE_REPLY::matcher)
+                    .filter(Matcher::matches)
+                    .map(reply -> new Usage(Long.parseLong(reply.group(1)) / 1e9, Long.parseLong(reply.group(2))));
+        } catch (NotStartedException stopped) {
+            return Optional.empty();
+        }
+    }
+
+    private PodShells shells(String pod) {
+        return new PodShells(cluster, () -> pod);
+    }
+
+    @Override
+    public Set<String> untidy() {
+        return pods().filter(PodMachines::abandoned).map(Names::key).collect(Collectors.toSet());
+    }
+
+    @Override
+    public void tidy(String key) {
+        pod(key).filter(PodMachines::abandoned).ifPresent(this::delete);
+    }
+
+    private static boolean abandoned(Pod pod) {
+        boolean old = Instant.parse(pod.getMetadata().getCreationTimestamp())
+                .plus(PENDING)
+                .isBefore(Instant.now());
+        return !Pods.deleting(pod) && (Pods.finished(pod) || (old && !Pods.running(pod)));
+    }
+}

@@ -1,0 +1,142 @@
+package dev.mikan.backends.kubernetes;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.Outcome;
+import dev.mikan.Output;
+import dev.mikan.internal.guest.shell.ShellPool;
+import dev.mikan.spi.Invocation;
+import dev.mikan.spi.ShellConnector;
+import dev.mikan.spi.StopSignal;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.Status;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.WebSocketHandshakeException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/** Opens shells in one pod, through the exec API. Its URL says {@code sh} and nothing more. */
+final class PodShells implements ShellConnector {
+    private static final long CONNECT_SECONDS = 30;
+
+    /** How long the kubelet may take to report a container's end. A loss must be told promptly, so it is short. */
+    private static final Duration REPORT = Duration.ofMillis(1200);
+
+    private static final int SCRIPT_OUTPUT_BYTES = 4096;
+
+    private final Cluster cluster;
+    private final Supplier<String> pod;
+
+    PodShells(Cluster cluster, Supplier<String> pod) {
+        this.cluster = cluster;
+        this.pod = pod;
+    }
+
+    @Override
+    public Channel open(Receiver receiver) throws IOException {
+        URI uri = URI.create(cluster.client().getConfiguration().getMasterUrl().replaceFirst("/$", "")
+                + "/api/v1/namespaces/" + cluster.namespace() + "/pods/" + pod.get() + "/exec?container="
+                + PodTemplate.CONTAINER + "&command=sh&stdin=true&stdout=true&stderr=true");
+        var stream = new ExecStream(receiver, this::message);
+        try {
+            cluster.client()
+                    .getHttpClient()
+                    .newWebSocketBuilder()
+                    .subprotocol(ExecStream.PROTOCOL)
+                    .uri(uri)
+                    .connectTimeout(CONNECT_SECONDS, TimeUnit.SECONDS)
+                    .buildAsync(stream)
+                    .thenAccept(stream::onOpen)
+                    .join();
+            return stream;
+        } catch (CompletionException | KubernetesClientException | IllegalStateException e) {
+            for (Throwable cause = e; cause != null; cause = cause.getCause()) {
+                if (cause instanceof WebSocketHandshakeException refusal) {
+                    int code = refusal.getResponse().statusCode();
+                    String reason = refusal.getResponse().body() instanceof String body && !body.isBlank()
+                            ? message(body)
+                            : "status " + code;
+                    if (code == 401 || code == 403) {
+                        throw cluster.failure("open a shell in the pod " + pod.get(), code, reason);
+                    }
+                    throw new IOException(reason, e);
+                }
+            }
+            throw new IOException(Cluster.rootReason(e), e);
+        }
+    }
+
+    /** The message in a Status document, or the text itself if it is none. */
+    private String message(String text) {
+        try {
+            return Objects.requireNonNullElse(
+                    cluster.client()
+                            .getKubernetesSerialization()
+                            .unmarshal(text, Status.class)
+                            .getMessage(),
+                    "the shell ended");
+        } catch (RuntimeException e) {
+            return text;
+        }
+    }
+
+    @Override
+    public boolean hasOwnCgroup() {
+        return true;
+    }
+
+    /** On cgroup v2, the kubelet has the kernel kill the whole container when any process of it runs out of memory. */
+    @Override
+    public Outcome explainLoss(String reason) {
+        try {
+            return Cluster.poll(REPORT, this::fate).orElseGet(() -> new Outcome.Lost(reason));
+        } catch (MikanException e) {
+            return new Outcome.Lost(reason);
+        }
+    }
+
+    private Optional<Outcome> fate() {
+        Optional<Pod> found = cluster.pod(pod.get()).filter(present -> !Pods.deleting(present));
+        if (found.isEmpty()) {
+            return Optional.of(new Outcome.Lost("the pod was deleted"));
+        }
+        return found.flatMap(Pods::termination)
+                .map(end -> "OOMKilled".equals(end.getReason())
+                        ? new Outcome.OutOfMemory()
+                        : new Outcome.Lost("the pod's container ended with status " + end.getExitCode()));
+    }
+
+    /** Runs one of mikan's short scripts in a shell of its own, and returns its output if it succeeds. */
+    Optional<String> ask(String script) {
+        var output = new ByteArrayOutputStream();
+        Invocation.Sink sink = (stream, bytes, offset, length) -> {
+            if (stream == Output.STDOUT && output.size() < SCRIPT_OUTPUT_BYTES) {
+                output.write(bytes, offset, length);
+            }
+        };
+        try (var shells = new ShellPool(this)) {
+            Outcome outcome = shells.run(new Invocation(
+                    script,
+                    "/",
+                    Map.of(),
+                    Optional.empty(),
+                    Optional.of(Duration.ofSeconds(30)),
+                    sink,
+                    new StopSignal()));
+            if (!(outcome instanceof Outcome.Exited exited)) {
+                throw new MikanException(Kind.UNAVAILABLE, "The pod " + pod.get() + " stopped answering. Try again.");
+            }
+            return exited.code() == 0 ? Optional.of(output.toString(UTF_8).strip()) : Optional.empty();
+        }
+    }
+}

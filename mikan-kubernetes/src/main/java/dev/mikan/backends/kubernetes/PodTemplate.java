@@ -1,0 +1,252 @@
+package dev.mikan.backends.kubernetes;
+
+import dev.mikan.Limits;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.guest.GuestScript;
+import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.internal.store.workspace.Workspace;
+import dev.mikan.internal.util.Hex;
+import dev.mikan.internal.util.Text;
+import dev.mikan.spi.MachineSpec;
+import dev.mikan.spi.Placement;
+import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.ContainerBuilder;
+import io.fabric8.kubernetes.api.model.LocalObjectReference;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodBuilder;
+import io.fabric8.kubernetes.api.model.PodSecurityContext;
+import io.fabric8.kubernetes.api.model.PodSecurityContextBuilder;
+import io.fabric8.kubernetes.api.model.Toleration;
+import io.fabric8.kubernetes.api.model.TolerationBuilder;
+import io.fabric8.kubernetes.api.model.Volume;
+import io.fabric8.kubernetes.api.model.VolumeBuilder;
+import io.fabric8.kubernetes.api.model.VolumeMount;
+import io.fabric8.kubernetes.api.model.VolumeMountBuilder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Writes a conversation's pod. No secret goes into it. */
+final class PodTemplate {
+    static final String CONTAINER = "sandbox";
+    static final String HOME = "/home/sandbox";
+
+    private static final GuestScript PREPARE = GuestScript.load(PodTemplate.class, "prepare.sh");
+    private static final String WHOLE_SPEC = "mikan.spec";
+    private static final Pattern USER = Pattern.compile("(\\d{1,9})(?::(\\d{1,9}))?");
+
+    /** The group that storage which honours {@code fsGroup} gives the volumes, so that any user can write them. */
+    private static final long VOLUME_GROUP = 2000;
+
+    /** What a running pod cannot change, by the annotation that records it. */
+    private record Trait(String annotation, String name, String value) {}
+
+    private final Names names;
+    private final String image;
+
+    PodTemplate(Names names, String image) {
+        this.names = names;
+        this.image = image;
+    }
+
+    static String directory(Placement placement) {
+        return Workspace.GUEST_ROOT + "/" + placement.directoryName();
+    }
+
+    /** @param rootPrepares whether root opens up the volumes first, for storage that ignores {@code fsGroup} */
+    Pod pod(MachineSpec spec, boolean rootPrepares) {
+        String name = names.sandbox(spec.placement().key());
+        Settings settings = spec.settings();
+        var volumes = new ArrayList<>(List.of(claim("own", name)));
+        var mounts = new ArrayList<>(List.of(
+                mount("own", "home", HOME, false), mount("own", "directory", directory(spec.placement()), false)));
+        settings.kubernetes().sharedClaim().ifPresent(shared -> {
+            volumes.add(claim("shared", shared));
+            for (String part : List.of("MEMORY.md", "skills", "events")) {
+                mounts.add(mount(
+                        "shared",
+                        part,
+                        Workspace.GUEST_ROOT + "/" + part,
+                        settings.image().sharedReadOnly()));
+            }
+        });
+
+        Container sandbox = container(CONTAINER, "while :; do sleep 2000000; done", spec.limits())
+                .addNewEnv()
+                .withName("HOME")
+                .withValue(HOME)
+                .endEnv()
+                .withVolumeMounts(mounts)
+                .build();
+        Pod pod = base(name, settings, sandbox);
+        pod.getMetadata().getLabels().put(Names.KEY, spec.placement().key());
+        pod.getSpec().setVolumes(volumes);
+        if (rootPrepares || volumes.size() > 1) {
+            Container prepare = container("prepare", PREPARE.text(), spec.limits())
+                    .withVolumeMounts(volumes.stream()
+                            .map(volume -> mount(volume.getName(), null, "/" + volume.getName(), false))
+                            .toList())
+                    .build();
+            if (rootPrepares) {
+                prepare.getSecurityContext().setRunAsUser(0L);
+                prepare.getSecurityContext().setRunAsNonRoot(false);
+            }
+            pod.getSpec().setInitContainers(List.of(prepare));
+        }
+        Map<String, String> annotations = pod.getMetadata().getAnnotations();
+        traits(settings).forEach(trait -> annotations.put(trait.annotation(), trait.value()));
+        annotations.put(WHOLE_SPEC, Hex.sha256(pod.getSpec().toString() + settings.network()));
+        return pod;
+    }
+
+    /** A pod with no volumes that ends at once, to learn whether these settings can run at all. */
+    Pod trial(String name, Settings settings) {
+        return base(
+                name,
+                settings,
+                container(CONTAINER, "exit 0", settings.limits()).build());
+    }
+
+    /** Whether an existing pod was made from the same request. */
+    static boolean same(Pod existing, Pod wanted) {
+        return Objects.equals(
+                existing.getMetadata().getAnnotations().get(WHOLE_SPEC),
+                wanted.getMetadata().getAnnotations().get(WHOLE_SPEC));
+    }
+
+    Optional<String> drift(Pod pod, Settings settings) {
+        return traits(settings).stream()
+                .filter(trait ->
+                        !trait.value().equals(pod.getMetadata().getAnnotations().get(trait.annotation())))
+                .map(trait -> "its " + trait.name() + " changed")
+                .findFirst();
+    }
+
+    private List<Trait> traits(Settings settings) {
+        String shared = settings.kubernetes()
+                .sharedClaim()
+                .map(claim -> claim + (settings.image().sharedReadOnly() ? ":ro" : ""))
+                .orElse("");
+        return List.of(
+                new Trait("mikan.image", "image", image),
+                new Trait(Names.NETWORK, "network setting", network(settings)),
+                new Trait("mikan.user", "user", settings.image().user().orElse("")),
+                new Trait("mikan.shared", "shared claim", shared),
+                new Trait(
+                        "mikan.runtime",
+                        "runtime class",
+                        settings.kubernetes().runtimeClass().orElse("")));
+    }
+
+    private static String network(Settings settings) {
+        return settings.network().name().toLowerCase(Locale.ROOT);
+    }
+
+    private Pod base(String name, Settings settings, Container container) {
+        Settings.Kubernetes placement = settings.kubernetes();
+        return new PodBuilder()
+                .withNewMetadata()
+                .withName(name)
+                .addToLabels(names.labels())
+                .addToLabels(Names.NETWORK, network(settings))
+                .endMetadata()
+                .withNewSpec()
+                .withContainers(container)
+                .withHostname("sandbox")
+                // A sandbox that ends is stopped: a restart would bring back its boost.
+                .withRestartPolicy("Never")
+                .withTerminationGracePeriodSeconds(2L)
+                // That makes the runtime's pause process the init, and it reaps orphans.
+                .withShareProcessNamespace(true)
+                .withAutomountServiceAccountToken(false)
+                .withEnableServiceLinks(false)
+                .withSecurityContext(security(settings.image().user()))
+                .withRuntimeClassName(placement.runtimeClass().orElse(null))
+                .withNodeSelector(new TreeMap<>(placement.nodeSelector()))
+                .withTolerations(placement.tolerations().stream()
+                        .map(PodTemplate::toleration)
+                        .toList())
+                .withImagePullSecrets(placement.pullSecrets().stream()
+                        .map(LocalObjectReference::new)
+                        .toList())
+                .endSpec()
+                .build();
+    }
+
+    private ContainerBuilder container(String name, String script, Limits limits) {
+        return new ContainerBuilder()
+                .withName(name)
+                .withImage(image)
+                // Kubernetes expands $(NAME) in a command, and turns $$ into $.
+                .withCommand("sh", "-c", script.replace("$", "$$"))
+                .withWorkingDir("/")
+                .withResources(PodResources.of(limits))
+                .withTerminationMessagePolicy("FallbackToLogsOnError")
+                .withNewSecurityContext()
+                .withAllowPrivilegeEscalation(false)
+                .withNewCapabilities()
+                .withDrop("ALL")
+                .endCapabilities()
+                .endSecurityContext();
+    }
+
+    private static PodSecurityContext security(Optional<String> user) {
+        var security = new PodSecurityContextBuilder()
+                .withNewSeccompProfile()
+                .withType("RuntimeDefault")
+                .endSeccompProfile()
+                .withFsGroup(VOLUME_GROUP)
+                .withFsGroupChangePolicy("OnRootMismatch");
+        if (user.isPresent()) {
+            Matcher ids = USER.matcher(user.get());
+            if (!ids.matches()) {
+                throw new MikanException(
+                        Kind.INVALID,
+                        "Kubernetes takes a user only by number, and sandbox.image.user is " + Text.quoted(user.get())
+                                + ". Write it such as \"1000:1000\".");
+            }
+            long uid = Long.parseLong(ids.group(1));
+            security.withRunAsUser(uid)
+                    .withRunAsNonRoot(uid != 0)
+                    .withRunAsGroup(ids.group(2) == null ? null : Long.valueOf(ids.group(2)));
+        }
+        return security.build();
+    }
+
+    private static Toleration toleration(Settings.Toleration given) {
+        return new TolerationBuilder()
+                .withKey(given.key().orElse(null))
+                .withOperator(given.operator().orElse(null))
+                .withValue(given.value().orElse(null))
+                .withEffect(given.effect().orElse(null))
+                .withTolerationSeconds(
+                        given.tolerationSeconds().isPresent()
+                                ? Long.valueOf(given.tolerationSeconds().getAsLong())
+                                : null)
+                .build();
+    }
+
+    private static Volume claim(String name, String claim) {
+        return new VolumeBuilder()
+                .withName(name)
+                .withNewPersistentVolumeClaim(claim, false)
+                .build();
+    }
+
+    private static VolumeMount mount(String volume, @Nullable String part, String target, boolean readOnly) {
+        return new VolumeMountBuilder()
+                .withName(volume)
+                .withSubPath(part)
+                .withMountPath(target)
+                .withReadOnly(readOnly)
+                .build();
+    }
+}

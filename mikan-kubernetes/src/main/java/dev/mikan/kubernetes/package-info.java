@@ -1,5 +1,0 @@
-/** The {@code kubernetes:} mode: a pod and a volume claim for each conversation. */
-@NullMarked
-package dev.mikan.kubernetes;
-
-import org.jspecify.annotations.NullMarked;

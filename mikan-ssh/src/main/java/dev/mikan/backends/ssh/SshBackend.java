@@ -1,0 +1,116 @@
+package dev.mikan.backends.ssh;
+
+import dev.mikan.Capability;
+import dev.mikan.Finding;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.Outcome;
+import dev.mikan.internal.guest.shell.ShellPool;
+import dev.mikan.internal.util.Text;
+import dev.mikan.spi.Backend;
+import dev.mikan.spi.BackendContext;
+import dev.mikan.spi.GuestLayout;
+import dev.mikan.spi.Invocation;
+import dev.mikan.spi.Mode;
+import dev.mikan.spi.Placement;
+import dev.mikan.spi.Runner;
+import dev.mikan.spi.StopSignal;
+import java.io.File;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** One VM, whose connections all conversations share. Each conversation has its own shells. */
+final class SshBackend implements Backend {
+    private static final String WORKSPACE = "/workspace";
+
+    private final Mode.Firecracker mode;
+    private final BackendContext context;
+    private final Destination destination;
+    private final Connections connections;
+
+    private SshBackend(Mode.Firecracker mode, BackendContext context) {
+        this.mode = mode;
+        this.context = context;
+        this.destination = Destination.of(mode, context.settings().get().ssh(), context.environment());
+        this.connections = new Connections(new Dialer(destination, context.events()));
+    }
+
+    static SshBackend open(Mode.Firecracker mode, BackendContext context) {
+        var backend = new SshBackend(mode, context);
+        try {
+            backend.connections.connect();
+            return backend;
+        } catch (IOException e) {
+            backend.close();
+            throw new MikanException(Kind.UNAVAILABLE, Text.reason(e), e);
+        } catch (RuntimeException e) {
+            backend.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public Set<Capability> capabilities() {
+        return SshProvider.CAPABILITIES;
+    }
+
+    @Override
+    public GuestLayout layout(Placement placement) {
+        String data = "~/.mikan-sandbox/" + context.instance().get() + "/" + placement.key();
+        return new GuestLayout(WORKSPACE, data, Optional.empty(), true);
+    }
+
+    @Override
+    public Runner runner(Placement placement) {
+        return new ShellPool(connections);
+    }
+
+    @Override
+    public List<Finding> diagnose() {
+        var findings = new ArrayList<Finding>();
+        findings.add(Finding.ok("ssh", "Logged in to " + destination + ", whose host key is trusted."));
+        findings.add(checkGuest());
+        if (!new File(mode.hostPath()).isDirectory()) {
+            findings.add(Finding.warning(
+                    "host path",
+                    Text.quoted(mode.hostPath()) + " is no directory on this machine. HOSTPATH should name the"
+                            + " directory that you share with the VM as /workspace."));
+        }
+        return findings;
+    }
+
+    private Finding checkGuest() {
+        try (Runner runner = new ShellPool(connections)) {
+            Outcome outcome = runner.run(new Invocation(
+                    "test -w .",
+                    WORKSPACE,
+                    Map.of(),
+                    Optional.empty(),
+                    Optional.of(Duration.ofSeconds(30)),
+                    (stream, bytes, offset, length) -> {},
+                    new StopSignal()));
+            return outcome.equals(new Outcome.Exited(0))
+                    ? Finding.ok("guest", "Commands run in the VM and can write /workspace.")
+                    : Finding.warning(
+                            "guest",
+                            destination.user() + " cannot write /workspace in the VM. Check its mount and owner.");
+        } catch (MikanException e) {
+            return Finding.problem(
+                    "guest",
+                    e.kind() == Kind.NOT_FOUND
+                            ? "The VM has no /workspace. Mount " + Text.quoted(mode.hostPath())
+                                    + " there, or create it and use mikan push."
+                            : Text.reason(e));
+        }
+    }
+
+    @Override
+    public void close() {
+        connections.close();
+    }
+}

@@ -1,5 +1,0 @@
-/** The {@code firecracker:} mode: shells in a VM that the user runs, reached over SSH. */
-@NullMarked
-package dev.mikan.ssh;
-
-import org.jspecify.annotations.NullMarked;
