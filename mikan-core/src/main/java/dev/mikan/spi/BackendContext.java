@@ -1,13 +1,12 @@
 package dev.mikan.spi;
 
 import dev.mikan.Event;
-import dev.mikan.internal.store.settings.Settings;
-import dev.mikan.internal.store.state.NamedLocks;
 import dev.mikan.internal.util.OwnVariables;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
@@ -18,6 +17,7 @@ import java.util.function.Supplier;
  *     nothing else. The first call creates the state directory.
  * @param workspace absent when mikan was opened only to list, stop or remove
  * @param settings the settings in force; cheap to call
+ * @param shellPools makes a {@link Runner} out of a way to start {@code sh} in a guest
  * @param events takes {@link Event.Progress} and {@link Event.Warning}
  */
 public record BackendContext(
@@ -25,8 +25,9 @@ public record BackendContext(
         Supplier<String> instance,
         Optional<Path> workspace,
         Map<String, String> environment,
-        Supplier<Settings> settings,
-        NamedLocks locks,
+        Supplier<BackendSettings> settings,
+        Locks locks,
+        Function<ShellConnector, Runner> shellPools,
         Consumer<Event> events) {
     /** One of mikan's own variables: {@code MIKAN_NAME}, or else {@code NAME}. */
     public Optional<String> variable(String name) {

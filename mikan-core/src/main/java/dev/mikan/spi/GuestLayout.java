@@ -14,4 +14,8 @@ import java.util.Optional;
  *     conversations with different vaults share one user
  */
 public record GuestLayout(
-        String workingDirectory, String dataDirectory, Optional<String> credentialsMount, boolean ownHome) {}
+        String workingDirectory, String dataDirectory, Optional<String> credentialsMount, boolean ownHome) {
+
+    /** Where a sandbox sees the workspace, in every mode that has a choice. */
+    public static final String WORKSPACE = "/workspace";
+}

@@ -15,6 +15,11 @@ import java.util.stream.Collectors;
  * left half done. All of them see only what carries this state directory's instance label.
  */
 public interface Machines {
+    /** The image that the mode string names, which comes back as {@link MachineSpec#image()}. */
+    default String defaultImage() {
+        return "";
+    }
+
     Optional<Machine> find(String key);
 
     List<Machine> list();
@@ -31,10 +36,10 @@ public interface Machines {
     Machine start(MachineSpec spec);
 
     /**
-     * Why this machine cannot serve the spec, in words that follow "because": its image, mounts, user or network differ.
-     * Limits are no drift.
+     * Why this machine cannot serve the spec: its image, mounts, user or network differ. Of several reasons, give an
+     * unsafe one. Limits are no drift.
      */
-    Optional<String> drift(Machine machine, MachineSpec spec);
+    Optional<Drift> drift(Machine machine, MachineSpec spec);
 
     /** Swaps the machine for a new running one with the same home. If that fails, the old one stays as it was. */
     Machine replace(Machine old, MachineSpec spec);
@@ -52,6 +57,17 @@ public interface Machines {
     Limits capacity();
 
     Optional<Usage> usage(Machine machine);
+
+    /**
+     * Where each mikan process has machines of its own: the keys that have a running one in another process. The other
+     * methods do not see those machines.
+     */
+    default Set<String> runningElsewhere() {
+        return Set.of();
+    }
+
+    /** Stops this key's machines in other mikan processes, or throws. No command is running in them. */
+    default void stopElsewhere(String key) {}
 
     /** The keys for which {@link #tidy} has work. */
     default Set<String> untidy() {

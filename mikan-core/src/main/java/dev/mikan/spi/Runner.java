@@ -3,7 +3,7 @@ package dev.mikan.spi;
 import dev.mikan.MikanException;
 import dev.mikan.Outcome;
 
-/** Runs commands in one sandbox, many at once. Every mode that can open a stream to {@code sh} uses a shell pool. */
+/** Runs commands in one sandbox, many at once. Every mode that can open a stream to {@code sh} gets one from {@link BackendContext#shellPools}. */
 public interface Runner extends AutoCloseable {
     /**
      * Runs a command and waits for its end. The calling thread is never interrupted.

@@ -1,4 +1,4 @@
-/** What a mode must supply. All that lies above this package is written once, and asks only for capabilities. */
+/** What a mode implements, and what it receives. Start at {@link dev.mikan.spi.BackendProvider}. */
 @NullMarked
 package dev.mikan.spi;
 

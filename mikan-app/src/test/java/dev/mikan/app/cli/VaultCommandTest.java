@@ -112,6 +112,7 @@ class VaultCommandTest extends WithMikan {
     private Map<String, String> stored(String conversation) {
         return ((VaultStore) vaults())
                 .byKey(vaults().conversation(conversation).name())
-                .env();
+                .snapshot()
+                .variables();
     }
 }

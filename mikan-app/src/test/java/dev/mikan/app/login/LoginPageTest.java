@@ -220,7 +220,7 @@ class LoginPageTest {
         visitor.submit(link, "action", "env", "content", "export A='1'\r\nB=2");
         visitor.submit(link, "action", "delete-variable", "name", "B");
         visitor.submit(link, "action", "file", "name", ".ssh/id", "content", "a\r\nb");
-        assertThat(vault.env()).isEqualTo(Map.of("ONE", "蜜柑", "PEM", "a\n b\n", "A", "1"));
+        assertThat(vault.snapshot().variables()).isEqualTo(Map.of("ONE", "蜜柑", "PEM", "a\n b\n", "A", "1"));
         assertThat(state.resolve("vaults/d1/.ssh/id")).hasBinaryContent("a\nb\n".getBytes(UTF_8));
     }
 
@@ -235,7 +235,7 @@ class LoginPageTest {
                 .contains("type=\"password\" name=\"" + name);
         assertThat(visitor.submit(link, "action", preset).statusCode()).isEqualTo(400);
         visitor.submit(link, "action", preset, name, "token ");
-        assertThat(vault.env()).containsEntry(name, "token").doesNotContainValue("");
+        assertThat(vault.snapshot().variables()).containsEntry(name, "token").doesNotContainValue("");
     }
 
     @Test
@@ -274,7 +274,8 @@ class LoginPageTest {
     void gitHubsTokenGoesIntoBothItsVariables(String reply) {
         provider.reply = reply;
         assertThat(signIn("github").headers().firstValue("Location")).hasValue(link.getPath());
-        assertThat(vault.env()).isEqualTo(Map.of("GH_TOKEN", "access-1", "GITHUB_OAUTH_ACCESS_TOKEN", "access-1"));
+        assertThat(vault.snapshot().variables())
+                .isEqualTo(Map.of("GH_TOKEN", "access-1", "GITHUB_OAUTH_ACCESS_TOKEN", "access-1"));
     }
 
     @ParameterizedTest
@@ -291,7 +292,8 @@ class LoginPageTest {
         assertThat(state.resolve("vaults/d1/" + file))
                 .hasContent("{\"type\":\"authorized_user\",\"client_id\":\"the-client\",\"client_secret\":\""
                         + LoopbackProvider.CLIENT_SECRET + "\",\"refresh_token\":\"refresh-1\"}");
-        assertThat(vault.env().containsKey("GOOGLE_APPLICATION_CREDENTIALS")).isEqualTo(file.equals("gcloud-adc.json"));
+        assertThat(vault.snapshot().variables().containsKey("GOOGLE_APPLICATION_CREDENTIALS"))
+                .isEqualTo(file.equals("gcloud-adc.json"));
     }
 
     @ParameterizedTest
@@ -317,7 +319,8 @@ class LoginPageTest {
                         .body())
                 .contains("allow the access");
         signIn("acme");
-        assertThat(vault.env()).isEqualTo(Map.of("ACME_TOKEN", "access-1", "ACME_REFRESH", "refresh-1"));
+        assertThat(vault.snapshot().variables())
+                .isEqualTo(Map.of("ACME_TOKEN", "access-1", "ACME_REFRESH", "refresh-1"));
     }
 
     @Test

@@ -4,7 +4,7 @@ import dev.mikan.Capability;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.BackendProvider;
-import dev.mikan.spi.Mode;
+import dev.mikan.spi.ModeArguments;
 import java.util.Set;
 
 /** Serves {@code cloudflare:ID}. */
@@ -15,12 +15,22 @@ public final class CloudflareProvider implements BackendProvider {
     }
 
     @Override
+    public String syntax() {
+        return "cloudflare:ID";
+    }
+
+    @Override
+    public void checkArgument(String argument) {
+        ModeArguments.checkName(argument, syntax(), "cloudflare:bot");
+    }
+
+    @Override
     public Set<Capability> capabilities() {
         return CloudflareBackend.capabilities(true);
     }
 
     @Override
-    public Backend open(Mode mode, BackendContext context) {
-        return CloudflareBackend.open(((Mode.Cloudflare) mode).id(), context);
+    public Backend open(String argument, BackendContext context) {
+        return CloudflareBackend.open(argument, context);
     }
 }

@@ -5,11 +5,12 @@ import dev.mikan.MikanException;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
 import dev.mikan.backends.docker.engine.EngineInfo;
-import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.util.Text;
+import dev.mikan.spi.Drift;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.MachineSpec.Mount;
+import dev.mikan.spi.Network;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -57,11 +58,11 @@ final class Blueprint {
                 Labels.USER,
                 user(spec),
                 Labels.RUNTIME,
-                spec.settings().image().runtime().orElse(""),
+                ImageOptions.of(spec).runtime().orElse(""),
                 Labels.ACCESS,
                 account.access().label()));
 
-        Map<String, Object> host = host(engine, mounts, spec.settings().image().runtime());
+        Map<String, Object> host = host(engine, mounts, ImageOptions.of(spec).runtime());
         host.putAll(Cgroup.atCreation(spec.limits()));
         host.put("NetworkMode", network.mode());
         Map<String, Object> request = request(image, labels, host);
@@ -134,7 +135,7 @@ final class Blueprint {
     }
 
     /** Refuses what the engine cannot give, before anything is made. */
-    static void checkEngine(Engine engine, Settings settings, Limits limits) {
+    static void checkEngine(Engine engine, ImageOptions options, Limits limits) {
         EngineInfo info = engine.info();
         Cgroup.checkEnforced(info, limits);
         if (info.remapsUsers()) {
@@ -143,7 +144,7 @@ final class Blueprint {
                     "The container engine runs with userns-remap, so a sandbox could not write its own directory. Use a"
                             + " rootless engine, or one without that setting.");
         }
-        Optional<String> runtime = settings.image().runtime();
+        Optional<String> runtime = options.runtime();
         if (runtime.isPresent() && engine.podman()) {
             // Podman takes the request, and runs its default runtime all the same.
             if (!runtime.get().equals(info.defaultRuntime())) {
@@ -180,26 +181,26 @@ final class Blueprint {
                         + " state directory with it at the same paths.");
     }
 
-    /** Why a container does not match, in words that follow "because". An image whose tag is gone is no reason. */
-    static Optional<String> drift(Container container, MachineSpec spec, Engine engine, String imageName) {
+    /** Why a container does not match. An image whose tag is gone is no reason. */
+    static Optional<Drift> drift(Container container, MachineSpec spec, Engine engine) {
         if (!container.label(Labels.MOUNTS).equals(mounts(spec))) {
-            return Optional.of("its mounts changed");
+            return Optional.of(new Drift("its mounts changed", true));
         }
         if (!container.label(Labels.NETWORK).equals(network(spec))) {
-            return Optional.of("the network setting changed");
+            return Optional.of(new Drift("the network setting changed", spec.network() == Network.NONE));
         }
         if (!container.label(Labels.USER).equals(user(spec))) {
-            return Optional.of("its user changed");
+            return Optional.of(new Drift("its user changed", false));
         }
         if (!container
                 .label(Labels.RUNTIME)
-                .equals(spec.settings().image().runtime().orElse(""))) {
-            return Optional.of("its runtime changed");
+                .equals(ImageOptions.of(spec).runtime().orElse(""))) {
+            return Optional.of(new Drift("its runtime changed", false));
         }
-        boolean same = Image.inspect(engine, imageName)
+        boolean same = Image.inspect(engine, spec.image())
                 .map(now -> now.id().equals(container.label(Labels.IMAGE)))
-                .orElse(imageName.equals(container.label(Labels.IMAGE_NAME)));
-        return same ? Optional.empty() : Optional.of("its image changed");
+                .orElse(spec.image().equals(container.label(Labels.IMAGE_NAME)));
+        return same ? Optional.empty() : Optional.of(new Drift("its image changed", false));
     }
 
     private static String mounts(MachineSpec spec) {
@@ -213,10 +214,10 @@ final class Blueprint {
     }
 
     private static String network(MachineSpec spec) {
-        return spec.settings().network() == Settings.Network.NONE ? NO_NETWORK : "bridge";
+        return spec.network() == Network.NONE ? NO_NETWORK : "bridge";
     }
 
     private static String user(MachineSpec spec) {
-        return spec.settings().image().user().orElse("automatic") + " for " + StateDirectory.userId();
+        return ImageOptions.of(spec).user().orElse("automatic") + " for " + StateDirectory.userId();
     }
 }

@@ -4,7 +4,7 @@ import dev.mikan.Capability;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.BackendProvider;
-import dev.mikan.spi.Mode;
+import dev.mikan.spi.ModeArguments;
 import java.util.Set;
 
 /** Opens {@code container:NAME}. */
@@ -12,6 +12,21 @@ public final class ContainerProvider implements BackendProvider {
     @Override
     public String scheme() {
         return "container";
+    }
+
+    @Override
+    public String syntax() {
+        return "container:NAME";
+    }
+
+    @Override
+    public void checkArgument(String argument) {
+        ModeArguments.checkName(argument, syntax(), "container:tools");
+    }
+
+    @Override
+    public boolean hasCommonVault() {
+        return true;
     }
 
     @Override
@@ -25,7 +40,7 @@ public final class ContainerProvider implements BackendProvider {
     }
 
     @Override
-    public Backend open(Mode mode, BackendContext context) {
-        return ContainerBackend.open(((Mode.Container) mode).name(), capabilities(), context);
+    public Backend open(String argument, BackendContext context) {
+        return ContainerBackend.open(argument, capabilities(), context);
     }
 }

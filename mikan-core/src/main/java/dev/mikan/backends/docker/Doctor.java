@@ -8,11 +8,12 @@ import dev.mikan.MikanException;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
 import dev.mikan.backends.docker.engine.EngineInfo;
-import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.BackendContext;
+import dev.mikan.spi.BackendSettings;
 import dev.mikan.spi.MachineSpec;
+import dev.mikan.spi.Network;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -53,14 +54,14 @@ final class Doctor {
     }
 
     static List<Finding> ofImage(Engine engine, String image, BackendContext context) {
-        Settings settings = context.settings().get();
+        BackendSettings settings = context.settings().get();
         return List.of(
                 engine(engine),
                 check("limits", () -> limits(engine.info(), settings)),
                 check("image", () -> image(engine, image, settings, context)),
                 check(
                         "network",
-                        () -> settings.network() == Settings.Network.NONE
+                        () -> settings.network() == Network.NONE
                                 ? Finding.ok("network", "sandboxes have no network")
                                 : Wiring.of(engine, context.instance()).diagnose(settings)));
     }
@@ -84,7 +85,7 @@ final class Doctor {
         });
     }
 
-    static Finding limits(EngineInfo info, Settings settings) {
+    static Finding limits(EngineInfo info, BackendSettings settings) {
         Cgroup.checkEnforced(info, settings.limits().or(settings.boost()).or(settings.max()));
         if (!info.limitsCpu() || !info.limitsMemory()) {
             return Finding.warning(
@@ -104,8 +105,8 @@ final class Doctor {
                         + Limits.formatMemory(info.memoryBytes()) + " of memory");
     }
 
-    private static Finding image(Engine engine, String name, Settings settings, BackendContext context) {
-        Blueprint.checkEngine(engine, settings, Limits.NONE);
+    private static Finding image(Engine engine, String name, BackendSettings settings, BackendContext context) {
+        Blueprint.checkEngine(engine, settings.options(ImageOptions.class), Limits.NONE);
         Optional<Image> image = Image.inspect(engine, name);
         if (image.isEmpty()) {
             return Finding.warning(
@@ -128,7 +129,7 @@ final class Doctor {
                             image.get(),
                             Map.of(),
                             mounts,
-                            settings.image().runtime()));
+                            settings.options(ImageOptions.class).runtime()));
             engine.post("/containers/" + id + "/start", null);
             Probe.checkShell(engine, id);
             return Finding.ok("image", name + " starts, and has the tools that commands need");
@@ -142,8 +143,8 @@ final class Doctor {
         }
     }
 
-    static Finding subnets(Settings settings, List<Networks.Network> networks, List<Subnet> routes) {
-        Subnet pool = Subnet.parse(settings.subnetPool()).orElseThrow();
+    static Finding subnets(BackendSettings settings, List<Networks.Network> networks, List<Subnet> routes) {
+        Subnet pool = settings.options(ImageOptions.class).subnetPool();
         var sandboxes = new ArrayList<Subnet>();
         var clashes = new LinkedHashMap<Subnet, String>();
         for (Networks.Network network : networks) {

@@ -6,11 +6,12 @@ import dev.mikan.Usage;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
 import dev.mikan.backends.docker.engine.EngineInfo;
-import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.spi.BackendContext;
+import dev.mikan.spi.Drift;
 import dev.mikan.spi.Machine;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.Machines;
+import dev.mikan.spi.Network;
 import dev.mikan.spi.NotStartedException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -50,6 +51,11 @@ final class ImageMachines implements Machines {
         this.cgroup = new Cgroup(engine, files.resolve("limits"));
         this.surveys = new Surveys(engine, containers, context.locks(), files);
         this.ownership = new Ownership(files.resolve("users"));
+    }
+
+    @Override
+    public String defaultImage() {
+        return imageName;
     }
 
     @Override
@@ -138,13 +144,12 @@ final class ImageMachines implements Machines {
     /** Gets the image, the directories and the network ready, and gives the request for the container. */
     private Map<String, Object> prepare(MachineSpec spec) {
         String key = spec.placement().key();
-        Blueprint.checkEngine(engine, spec.settings(), spec.limits());
-        Image image = Image.obtain(engine, imageName, context);
+        Blueprint.checkEngine(engine, ImageOptions.of(spec), spec.limits());
+        Image image = Image.obtain(engine, spec.image(), context);
         Surveys.Survey survey = surveys.of(image, spec);
         HomeSeed.plant(survey.home(), spec.placement().home());
         ownership.grant(survey.account().access(), spec);
-        Wiring.Link network =
-                spec.settings().network() == Settings.Network.NONE ? Wiring.Link.NONE : wiring.prepare(spec);
+        Wiring.Link network = spec.network() == Network.NONE ? Wiring.Link.NONE : wiring.prepare(spec);
         return Blueprint.sandbox(engine, image, survey, spec, containers.labels(key), network);
     }
 
@@ -193,13 +198,13 @@ final class ImageMachines implements Machines {
     }
 
     @Override
-    public Optional<String> drift(Machine machine, MachineSpec spec) {
+    public Optional<Drift> drift(Machine machine, MachineSpec spec) {
         return containers
                 .lastSeen(machine.key())
                 .filter(seen ->
                         seen.id().equals(machine.handle()) && seen.startedAt().equals(machine.run()))
                 .or(() -> Container.inspect(engine, machine.handle()))
-                .flatMap(container -> Blueprint.drift(container, spec, engine, imageName));
+                .flatMap(container -> Blueprint.drift(container, spec, engine));
     }
 
     @Override
@@ -223,7 +228,7 @@ final class ImageMachines implements Machines {
             });
         }
         containers.promote(key, id);
-        if (spec.settings().network() == Settings.Network.NONE) {
+        if (spec.network() == Network.NONE) {
             wiring.release(key, Optional.empty());
         }
         return found(key);

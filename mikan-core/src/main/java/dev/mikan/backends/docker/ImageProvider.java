@@ -4,7 +4,8 @@ import dev.mikan.Capability;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.BackendProvider;
-import dev.mikan.spi.Mode;
+import dev.mikan.spi.ModeArguments;
+import dev.mikan.spi.SettingsSection;
 import java.util.Set;
 
 /** Opens {@code image:IMAGE}. */
@@ -12,6 +13,21 @@ public final class ImageProvider implements BackendProvider {
     @Override
     public String scheme() {
         return "image";
+    }
+
+    @Override
+    public String syntax() {
+        return "image:IMAGE";
+    }
+
+    @Override
+    public void checkArgument(String argument) {
+        ModeArguments.checkImage(argument, syntax(), "image:alpine:3");
+    }
+
+    @Override
+    public Object readSettings(SettingsSection section) {
+        return ImageOptions.read(section);
     }
 
     @Override
@@ -30,7 +46,7 @@ public final class ImageProvider implements BackendProvider {
     }
 
     @Override
-    public Backend open(Mode mode, BackendContext context) {
-        return ImageBackend.open(((Mode.Image) mode).image(), capabilities(), context);
+    public Backend open(String argument, BackendContext context) {
+        return ImageBackend.open(argument, capabilities(), context);
     }
 }

@@ -4,7 +4,7 @@ import dev.mikan.Finding;
 import dev.mikan.MikanException;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
-import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.spi.BackendSettings;
 import dev.mikan.spi.MachineSpec;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,7 +49,7 @@ final class Networks implements Wiring {
 
     @Override
     public Link prepare(MachineSpec spec) {
-        Network network = ensure(spec.placement().key(), spec.settings().subnetPool(), spec.notices());
+        Network network = ensure(spec.placement().key(), ImageOptions.of(spec).subnetPool(), spec.notices());
         return new Link(network.name(), Optional.of(network.id()));
     }
 
@@ -59,7 +59,7 @@ final class Networks implements Wiring {
     }
 
     @Override
-    public Finding diagnose(Settings settings) {
+    public Finding diagnose(BackendSettings settings) {
         return Doctor.subnets(settings, list(""), HostRoutes.read());
     }
 
@@ -78,8 +78,8 @@ final class Networks implements Wiring {
     }
 
     /** The conversation's network, made if it is missing. */
-    private Network ensure(String key, String poolText, Consumer<String> notices) {
-        Subnet pool = Subnet.parse(poolText).orElseThrow();
+    private Network ensure(String key, Subnet pool, Consumer<String> notices) {
+
         var refused = new ArrayList<Subnet>();
         for (int attempt = 1; ; attempt++) {
             List<Network> all = list("");
@@ -150,7 +150,7 @@ final class Networks implements Wiring {
     /** Connects a stopped container to its network, in place of one that was given back since it last ran. */
     @Override
     public void reconnect(Container container, MachineSpec spec) {
-        Network network = ensure(spec.placement().key(), spec.settings().subnetPool(), notice -> {});
+        Network network = ensure(spec.placement().key(), ImageOptions.of(spec).subnetPool(), notice -> {});
         if (network.id().equals(container.networks().get(network.name()))) {
             return;
         }

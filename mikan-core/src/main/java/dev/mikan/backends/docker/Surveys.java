@@ -6,12 +6,12 @@ import static java.util.Objects.requireNonNull;
 import com.sun.security.auth.module.UnixSystem;
 import dev.mikan.MikanException;
 import dev.mikan.backends.docker.engine.Engine;
-import dev.mikan.internal.store.state.NamedLocks;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.tar.TarEntry;
 import dev.mikan.internal.util.tar.TarReader;
+import dev.mikan.spi.Locks;
 import dev.mikan.spi.MachineSpec;
 import java.io.DataInputStream;
 import java.io.FileNotFoundException;
@@ -52,10 +52,10 @@ final class Surveys {
 
     private final Engine engine;
     private final OwnContainers containers;
-    private final NamedLocks locks;
+    private final Locks locks;
     private final Path root;
 
-    Surveys(Engine engine, OwnContainers containers, NamedLocks locks, Path root) {
+    Surveys(Engine engine, OwnContainers containers, Locks locks, Path root) {
         this.engine = engine;
         this.containers = containers;
         this.locks = locks;
@@ -63,7 +63,7 @@ final class Surveys {
     }
 
     Survey of(Image image, MachineSpec spec) {
-        Optional<String> user = spec.settings().image().user();
+        Optional<String> user = ImageOptions.of(spec).user();
         Path workspace = workspace(spec);
         Path directory = root.resolve("surveys")
                 .resolve(Hex.sha256(image.id() + "\n" + user.orElse("") + "\n" + engine.endpoint() + "\n" + workspace)
@@ -112,7 +112,7 @@ final class Surveys {
                 checkSeen(id, "/mikan-workspace/" + spec.placement().directoryName(), workspace(spec));
             }
             checkShell(id, image);
-            Optional<String> user = spec.settings().image().user();
+            Optional<String> user = ImageOptions.of(spec).user();
             String passwd = read(id, "/etc/passwd");
             String group = user.orElse(image.user()).contains(":") ? read(id, "/etc/group") : "";
             saveHome(id, account(image, user, passwd, group).imageHome(), directory.resolve("home.tar"));

@@ -4,7 +4,7 @@ import dev.mikan.Finding;
 import dev.mikan.MikanException;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.Json;
-import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.spi.BackendSettings;
 import dev.mikan.spi.MachineSpec;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +29,7 @@ final class UserModeNetwork implements Wiring {
     }
 
     @Override
-    public Finding diagnose(Settings settings) {
+    public Finding diagnose(BackendSettings settings) {
         return Finding.ok("network", "each sandbox gets a " + mode() + " network, so sandbox.subnetPool is not used");
     }
 

@@ -2,7 +2,7 @@ package dev.mikan.backends.docker;
 
 import dev.mikan.Finding;
 import dev.mikan.backends.docker.engine.Engine;
-import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.spi.BackendSettings;
 import dev.mikan.spi.MachineSpec;
 import java.util.List;
 import java.util.Optional;
@@ -33,5 +33,5 @@ interface Wiring {
         return List.of();
     }
 
-    Finding diagnose(Settings settings);
+    Finding diagnose(BackendSettings settings);
 }

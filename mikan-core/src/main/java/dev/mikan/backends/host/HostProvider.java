@@ -4,7 +4,6 @@ import dev.mikan.Capability;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.BackendProvider;
-import dev.mikan.spi.Mode;
 import java.util.Set;
 
 /** Opens {@code host}. */
@@ -20,7 +19,7 @@ public final class HostProvider implements BackendProvider {
     }
 
     @Override
-    public Backend open(Mode mode, BackendContext context) {
+    public Backend open(String argument, BackendContext context) {
         return new HostBackend(context, capabilities());
     }
 }

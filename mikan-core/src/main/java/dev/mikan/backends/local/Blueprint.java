@@ -3,11 +3,11 @@ package dev.mikan.backends.local;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.security.auth.module.UnixSystem;
-import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.MachineSpec;
+import dev.mikan.spi.Network;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,9 +37,9 @@ record Blueprint(List<Mount> mounts, Map<String, String> environment, boolean of
 
     /** Lays out a conversation's sandbox, and writes its files for {@code /etc} into {@code runtime}. */
     static Blueprint prepare(MachineSpec spec, BackendContext context, Path runtime) {
-        boolean offline = spec.settings().network() == Settings.Network.NONE;
+        boolean offline = spec.network() == Network.NONE;
         var mounts = new ArrayList<>(
-                new HostView(context).mounts(spec.settings().local().readOnlyPaths()));
+                new HostView(context).mounts(spec.options(LocalOptions.class).readOnlyPaths()));
         String path = path(context.environment().getOrDefault("PATH", ""), mounts);
 
         etcFiles(offline).forEach((name, text) -> {

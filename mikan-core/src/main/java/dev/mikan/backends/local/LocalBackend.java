@@ -4,13 +4,13 @@ import dev.mikan.Capability;
 import dev.mikan.Finding;
 import dev.mikan.MikanException;
 import dev.mikan.internal.guest.shell.ShellPool;
-import dev.mikan.internal.store.settings.Settings;
-import dev.mikan.internal.store.workspace.Workspace;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
+import dev.mikan.spi.BackendSettings;
 import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.Machines;
+import dev.mikan.spi.Network;
 import dev.mikan.spi.Placement;
 import dev.mikan.spi.Runner;
 import java.nio.file.Files;
@@ -42,7 +42,7 @@ final class LocalBackend implements Backend {
     @Override
     public GuestLayout layout(Placement placement) {
         return new GuestLayout(
-                Workspace.GUEST_ROOT + "/" + placement.directoryName(),
+                GuestLayout.WORKSPACE + "/" + placement.directoryName(),
                 Blueprint.HOME + "/.mikan",
                 Optional.of(Blueprint.CREDENTIALS),
                 false);
@@ -60,12 +60,12 @@ final class LocalBackend implements Backend {
 
     @Override
     public List<Finding> diagnose() {
-        Settings settings = context.settings().get();
+        BackendSettings settings = context.settings().get();
         var findings = new ArrayList<Finding>();
         findings.add(Finding.ok("bubblewrap", bubblewrap + " can create namespaces"));
         try {
-            var mounts = new ArrayList<>(
-                    new HostView(context).mounts(settings.local().readOnlyPaths()));
+            var mounts = new ArrayList<>(new HostView(context)
+                    .mounts(settings.options(LocalOptions.class).readOnlyPaths()));
             Stream.concat(Stream.of(context.stateDirectory()), context.workspace().stream())
                     .filter(Files::isDirectory)
                     .forEach(path -> mounts.add(Mount.own(path, "/trial/" + mounts.size(), true)));
@@ -75,7 +75,7 @@ final class LocalBackend implements Backend {
             findings.add(Finding.problem("mounts", Text.reason(e)));
         }
         findings.add(
-                settings.network() == Settings.Network.NONE
+                settings.network() == Network.NONE
                         ? Finding.ok("network", "each sandbox has an empty network of its own")
                         : Finding.warning(
                                 "network",

@@ -3,14 +3,16 @@ package dev.mikan.backends.local;
 import dev.mikan.Limits;
 import dev.mikan.MikanException;
 import dev.mikan.Usage;
-import dev.mikan.internal.store.state.NamedLocks;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.spi.BackendContext;
+import dev.mikan.spi.Drift;
+import dev.mikan.spi.Locks;
 import dev.mikan.spi.Machine;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.Machines;
+import dev.mikan.spi.Network;
 import dev.mikan.spi.ShellConnector;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -30,7 +32,7 @@ final class LocalMachines implements Machines {
     private static final String RUN = "local";
 
     /** {@code run} names its runtime directory, and {@code inUse} tells other processes to leave that alone. */
-    private record Entry(Jail jail, String run, NamedLocks.Held inUse, MachineSpec spec) {}
+    private record Entry(Jail jail, String run, Locks.Held inUse, MachineSpec spec) {}
 
     private final Bubblewrap bubblewrap;
     private final BackendContext context;
@@ -73,7 +75,7 @@ final class LocalMachines implements Machines {
             clearAbandoned();
         }
         String run = Hex.random(8);
-        NamedLocks.Held inUse = context.locks().exclusive(lockName(run));
+        Locks.Held inUse = context.locks().exclusive(lockName(run));
         Entry entry;
         try {
             Path runtime = StateDirectory.realPath(PrivateFiles.createDirectories(runtimes.resolve(run)));
@@ -103,24 +105,28 @@ final class LocalMachines implements Machines {
     }
 
     @Override
-    public Optional<String> drift(Machine machine, MachineSpec spec) {
+    public Optional<Drift> drift(Machine machine, MachineSpec spec) {
         Entry entry = entries.get(machine.key());
         if (entry == null || !machine.running()) {
             return Optional.empty();
         }
         MachineSpec was = entry.spec();
         if (!was.mounts().equals(spec.mounts())) {
-            return Optional.of("its view of the workspace changed");
+            return Optional.of(new Drift("its view of the workspace changed", true));
         }
         if (entry.jail().mountsAreStale()) {
-            return Optional.of("a mounted file or directory was replaced on the host");
+            return Optional.of(new Drift("a mounted file or directory was replaced on the host", true));
         }
-        if (was.settings().network() != spec.settings().network()) {
-            return Optional.of("its network setting changed");
+        if (was.network() != spec.network()) {
+            return Optional.of(new Drift("its network setting changed", spec.network() == Network.NONE));
         }
-        return was.settings().local().equals(spec.settings().local())
+        return was.options().equals(spec.options())
                 ? Optional.empty()
-                : Optional.of("its read-only paths changed");
+                : Optional.of(new Drift(
+                        "its read-only paths changed",
+                        !spec.options(LocalOptions.class)
+                                .readOnlyPaths()
+                                .containsAll(was.options(LocalOptions.class).readOnlyPaths())));
     }
 
     @Override
@@ -167,7 +173,7 @@ final class LocalMachines implements Machines {
         release(entry.run(), entry.inUse());
     }
 
-    private void release(String run, NamedLocks.Held inUse) {
+    private void release(String run, Locks.Held inUse) {
         try (inUse) {
             PrivateFiles.delete(runtimes.resolve(run));
         } catch (MikanException e) {

@@ -4,7 +4,7 @@ import dev.mikan.Capability;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.BackendProvider;
-import dev.mikan.spi.Mode;
+import dev.mikan.spi.SettingsSection;
 import java.util.Set;
 
 /** Opens {@code local}. */
@@ -12,6 +12,11 @@ public final class LocalProvider implements BackendProvider {
     @Override
     public String scheme() {
         return "local";
+    }
+
+    @Override
+    public Object readSettings(SettingsSection section) {
+        return LocalOptions.read(section);
     }
 
     @Override
@@ -27,7 +32,7 @@ public final class LocalProvider implements BackendProvider {
     }
 
     @Override
-    public Backend open(Mode mode, BackendContext context) {
+    public Backend open(String argument, BackendContext context) {
         return new LocalBackend(Bubblewrap.find(context.environment()), context, capabilities());
     }
 }

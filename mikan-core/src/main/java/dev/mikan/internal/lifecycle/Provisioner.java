@@ -1,189 +1,177 @@
 package dev.mikan.internal.lifecycle;
 
-import dev.mikan.Capability;
 import dev.mikan.Event;
 import dev.mikan.Limits;
 import dev.mikan.MikanException;
-import dev.mikan.WorkspaceMount;
+import dev.mikan.internal.lifecycle.Provision.Postponed;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.conversation.Facts;
-import dev.mikan.internal.store.settings.Settings;
-import dev.mikan.internal.store.state.NamedLocks.Held;
-import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.spi.Drift;
+import dev.mikan.spi.Locks.Held;
 import dev.mikan.spi.Machine;
 import dev.mikan.spi.MachineSpec;
-import dev.mikan.spi.Placement;
+import dev.mikan.spi.Machines;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
-/** Brings one machine to where the settings want it. The caller holds the transition lock. */
+/** Brings one machine to its desired state. The caller holds the transition lock. */
 final class Provisioner {
-    private static final Duration VACATE_PATIENCE = Duration.ofMillis(50);
+    /** Long enough for a caller that took the lease lock only to see whether it can go ahead. */
+    private static final Duration LEASE_TIMEOUT = Duration.ofMillis(50);
 
-    /**
-     * A running machine.
-     *
-     * @param complete false if a replacement has to wait for it to be idle
-     */
-    record Provided(Machine machine, boolean complete) {}
+    /** A mount stays with its file, so a restart is enough to mend this. */
+    private static final Drift FILES_REPLACED = new Drift("a mounted file or directory was replaced on the host", true);
 
-    private final Site site;
-    private final Leases leases;
-    private final Vacancies vacancies;
-
-    Provisioner(Site site, Leases leases, Vacancies vacancies) {
-        this.site = site;
-        this.leases = leases;
-        this.vacancies = vacancies;
+    /** The machine runs. See {@link Provision.Running}. */
+    record Done(boolean restarted, Optional<Postponed> postponed) {
+        static final Done RESTARTED = new Done(true, Optional.empty());
     }
 
-    Provided provide(Tenant tenant) {
-        Conversation conversation = tenant.conversation();
-        Machine machine = site.machines().find(conversation.key()).orElse(null);
-        if (machine == null || !machine.running()) {
-            return new Provided(start(tenant, machine), true);
+    private final Machines machines;
+    private final MachinePlanner planner;
+    private final SandboxLocks locks;
+    private final JobFlags jobs;
+    private final IdleStopper stopper;
+    private final RunningLimit runningLimit;
+    private final Consumer<Event> events;
+
+    Provisioner(
+            Machines machines,
+            MachinePlanner planner,
+            SandboxLocks locks,
+            JobFlags jobs,
+            IdleStopper stopper,
+            RunningLimit runningLimit,
+            Consumer<Event> events) {
+        this.machines = machines;
+        this.planner = planner;
+        this.locks = locks;
+        this.jobs = jobs;
+        this.stopper = stopper;
+        this.runningLimit = runningLimit;
+        this.events = events;
+    }
+
+    /** Gives nothing if the machine must start and there is no room for it. */
+    Optional<Done> provision(Conversation conversation, DesiredState desired, Consumer<String> notices) {
+        Optional<Machine> machine = machines.find(conversation.key());
+        if (machine.filter(Machine::running).isPresent()) {
+            return Optional.of(update(conversation, desired, machine.get(), notices));
         }
-        if (!tenant.runner().connected()) {
-            tenant.disconnect();
-        }
-        Plan plan = plan(tenant, run(conversation, machine), tenant::notice);
-        Optional<String> drift = site.machines().drift(machine, plan.spec());
-        boolean remounted = !plan.run().sources().equals(sources(conversation))
-                && !plan.run().sources().isEmpty();
-        if (drift.isPresent() || remounted) {
-            try (Held vacant =
-                    leases.tryVacate(conversation.key(), VACATE_PATIENCE).orElse(null)) {
-                if (vacant != null && !vacancies.hasJobs(tenant)) {
-                    return new Provided(
-                            drift.isPresent() ? replaceRunning(tenant, machine, drift.get()) : restart(tenant), true);
+        return runningLimit
+                .reserve(conversation.key(), desired.settings().maxRunning())
+                .map(place -> {
+                    try (place) {
+                        start(conversation, desired, machine, notices);
+                        return Done.RESTARTED;
+                    }
+                });
+    }
+
+    /** Whether a running machine is as {@link #provision} would leave it. */
+    boolean isCurrent(Conversation conversation, DesiredState desired, Machine machine) {
+        Facts.Run run = desired.runOf(machine);
+        MachineSpec spec = spec(conversation, desired, run.override(), notice -> {});
+        return run.isRecorded()
+                && spec.limits().equals(machine.limits())
+                && machines.drift(machine, spec).isEmpty();
+    }
+
+    private Done update(Conversation conversation, DesiredState desired, Machine machine, Consumer<String> notices) {
+        Facts.Run run = desired.runOf(machine);
+        MachineSpec spec = spec(conversation, desired, run.override(), notices);
+        Optional<Drift> drift = machines.drift(machine, spec);
+        boolean filesReplaced = !run.sources().isEmpty() && !run.sources().equals(sources(conversation, desired));
+        Optional<Postponed> postponed = Optional.empty();
+        if (drift.isPresent() || filesReplaced) {
+            try (Held idle =
+                    locks.tryExclusiveLease(conversation.key(), LEASE_TIMEOUT).orElse(null)) {
+                if (idle != null && !jobs.isRaised(conversation)) {
+                    renew(conversation, desired, machine, drift, notices);
+                    return Done.RESTARTED;
                 }
+                postponed = Optional.of(new Postponed(drift.orElse(FILES_REPLACED), idle != null));
             }
-            tenant.notice("This sandbox will be "
-                    + drift.map(why -> "replaced because " + why)
-                            .orElse("restarted because mounted files were replaced")
-                    + ", once no command or job is running in it.");
-        } else if (plan.run().id().isEmpty()) {
-            // Started by hand, or by a mikan that was killed before it could take note.
-            record(tenant, machine, plan);
+        } else if (!run.isRecorded()) {
+            // It was started by hand, or by a mikan that was killed before it could record the run.
+            record(conversation, desired, machine);
         }
-        return new Provided(follow(tenant, machine, plan.spec().limits()), drift.isEmpty() && !remounted);
+        applyLimits(conversation, machine, spec.limits(), notices);
+        return new Done(false, postponed);
     }
 
-    /** Whether a running machine is as {@link #provide} would leave it. */
-    boolean isCurrent(Tenant tenant, Machine machine) {
-        Plan plan = plan(tenant, run(tenant.conversation(), machine), unused -> {});
-        return !plan.run().id().isEmpty()
-                && plan.spec().limits().equals(machine.limits())
-                && site.machines().drift(machine, plan.spec()).isEmpty();
-    }
-
-    /** What was recorded about the machine's present run. What was recorded about an earlier one has ended with it. */
-    static Facts.Run run(Conversation conversation, Machine machine) {
-        Facts.Run run = conversation.facts().run();
-        return machine.running() && run.id().equals(machine.run()) ? run : Facts.Run.NONE;
-    }
-
-    static WorkspaceMount mount(Facts facts, Settings settings) {
-        return facts.mount().orElse(settings.image().workspaceMount());
-    }
-
-    Limits limits(Limits override, Settings settings, Consumer<String> notices) {
-        return site.capabilities().contains(Capability.LIMITS)
-                ? LimitRules.capped(override.or(settings.limits()), site.machines()::capacity, notices)
-                : Limits.NONE;
-    }
-
-    String sources(Conversation conversation) {
-        return site.mountedWorkspace()
-                .map(workspace -> workspace.identity(conversation.placement()))
-                .orElse("");
-    }
-
-    private record Plan(MachineSpec spec, WorkspaceMount mount, Facts.Run run) {}
-
-    private Plan plan(Tenant tenant, Facts.Run run, Consumer<String> limitNotices) {
-        Settings settings = site.settings().get();
-        Placement placement = tenant.conversation().placement();
-        WorkspaceMount mount = mount(tenant.conversation().facts(), settings);
-        List<MachineSpec.Mount> mounts = site.mountedWorkspace()
-                .map(workspace ->
-                        workspace.prepare(placement, mount, settings.image().sharedReadOnly(), tenant::notice))
-                .orElse(List.of());
-        PrivateFiles.createDirectories(placement.home());
-        PrivateFiles.createDirectories(placement.credentials());
-        return new Plan(
-                new MachineSpec(
-                        placement, settings, limits(run.override(), settings, limitNotices), mounts, tenant::notice),
-                mount,
-                run);
-    }
-
-    private Machine start(Tenant tenant, @Nullable Machine stopped) {
-        tenant.disconnect();
-        Plan plan = plan(tenant, Facts.Run.NONE, tenant::notice);
-        try (Held place = vacancies.reserve(tenant.conversation().key())) {
-            Optional<String> drift =
-                    stopped == null ? Optional.empty() : site.machines().drift(stopped, plan.spec());
-            if (stopped != null && drift.isPresent()) {
-                return replace(tenant, stopped, plan, drift.get());
+    /** Replaces or restarts a running machine. The caller holds both locks. */
+    private void renew(
+            Conversation conversation,
+            DesiredState desired,
+            Machine old,
+            Optional<Drift> drift,
+            Consumer<String> notices) {
+        // Count it as running meanwhile, so that no other start takes its place.
+        try (Held place = runningLimit.hold(conversation.key())) {
+            if (drift.isPresent()) {
+                replace(conversation, desired, old, spec(conversation, desired, Limits.NONE, notices), drift.get());
+            } else {
+                var unused = stopper.stop(conversation, FILES_REPLACED.reason());
+                notices.accept("The sandbox was restarted because " + FILES_REPLACED.reason()
+                        + ". Background processes and temporary limits have ended.");
+                start(conversation, desired, machines.find(conversation.key()), notices);
             }
-            Machine machine = site.machines().start(plan.spec());
-            record(tenant, machine, plan);
-            site.report(tenant, stopped == null ? Event.Transition.CREATED : Event.Transition.STARTED, "it was needed");
-            return machine;
         }
     }
 
-    /** It keeps its place among the running while, for a moment, it is not. */
-    private Machine replaceRunning(Tenant tenant, Machine old, String why) {
-        tenant.disconnect();
-        try (Held place = vacancies.keep(old.key())) {
-            return replace(tenant, old, plan(tenant, Facts.Run.NONE, tenant::notice), why);
+    private void start(
+            Conversation conversation, DesiredState desired, Optional<Machine> stopped, Consumer<String> notices) {
+        MachineSpec spec = spec(conversation, desired, Limits.NONE, notices);
+        Optional<Drift> drift = stopped.flatMap(machine -> machines.drift(machine, spec));
+        if (drift.isPresent()) {
+            replace(conversation, desired, stopped.orElseThrow(), spec, drift.get());
+            return;
         }
+        record(conversation, desired, machines.start(spec));
+        Event.Transition transition = stopped.isPresent() ? Event.Transition.STARTED : Event.Transition.CREATED;
+        events.accept(new Event.Lifecycle(conversation.id(), transition, "it was needed"));
     }
 
-    private Machine replace(Tenant tenant, Machine old, Plan plan, String why) {
-        Machine machine = site.machines().replace(old, plan.spec());
-        record(tenant, machine, plan);
-        tenant.notice(
-                "The sandbox was replaced because " + why
-                        + ". Its workspace and $HOME were kept; other files, background processes and temporary limits were not.");
-        site.report(tenant, Event.Transition.REPLACED, why);
-        return machine;
+    private void replace(Conversation conversation, DesiredState desired, Machine old, MachineSpec spec, Drift drift) {
+        record(conversation, desired, machines.replace(old, spec));
+        spec.notices()
+                .accept(
+                        "The sandbox was replaced because " + drift.reason()
+                                + ". Its workspace and $HOME were kept; other files, background processes and temporary limits were not.");
+        events.accept(new Event.Lifecycle(conversation.id(), Event.Transition.REPLACED, drift.reason()));
     }
 
-    private Machine restart(Tenant tenant) {
-        String why = "a mounted file or directory was replaced on the host";
-        vacancies.stop(tenant, why);
-        tenant.notice(
-                "The sandbox was restarted because " + why + ". Background processes and temporary limits have ended.");
-        return start(tenant, site.machines().find(tenant.conversation().key()).orElse(null));
-    }
-
-    /** Applies changed settings. A command still runs if they cannot be applied, under the old limits. */
-    private Machine follow(Tenant tenant, Machine machine, Limits limits) {
+    /** If the new limits cannot be applied, commands still run, under the old ones. */
+    private void applyLimits(Conversation conversation, Machine machine, Limits limits, Consumer<String> notices) {
         if (limits.equals(machine.limits())) {
-            return machine;
+            return;
         }
         try {
-            Machine resized = site.machines().resize(machine, limits);
+            Limits applied = machines.resize(machine, limits).limits();
             // An engine may keep default limits of its own where the settings have none.
-            if (!resized.limits().equals(machine.limits())) {
-                site.events()
-                        .accept(new Event.LimitsChanged(tenant.conversation().id(), "settings", resized.limits()));
+            if (!applied.equals(machine.limits())) {
+                events.accept(new Event.LimitsChanged(conversation.id(), "settings", applied));
             }
-            return resized;
         } catch (MikanException e) {
-            tenant.notice("The limits are still " + machine.limits() + ". " + e.getMessage());
-            return machine;
+            notices.accept("The limits are still " + machine.limits() + ". " + e.getMessage());
         }
     }
 
-    private void record(Tenant tenant, Machine machine, Plan plan) {
-        var run = new Facts.Run(machine.run(), plan.mount(), sources(tenant.conversation()), Limits.NONE, false);
-        tenant.conversation().update(facts -> facts.withRun(run));
+    private MachineSpec spec(
+            Conversation conversation, DesiredState desired, Limits override, Consumer<String> notices) {
+        Limits limits = planner.limits(override, desired.settings(), notices);
+        return planner.spec(conversation.placement(), desired.settings(), desired.mount(), limits, notices);
+    }
+
+    /** Looked up anew, because {@link #spec} creates the files that were missing. */
+    private String sources(Conversation conversation, DesiredState desired) {
+        return planner.desired(conversation, desired.settings()).sources();
+    }
+
+    private void record(Conversation conversation, DesiredState desired, Machine machine) {
+        var run = new Facts.Run(machine.run(), desired.mount(), sources(conversation, desired), Limits.NONE, false);
+        conversation.update(facts -> facts.withRun(run));
     }
 }

@@ -1,8 +1,6 @@
 /**
- * When managed sandboxes start, change and stop. It is the same for every back end that has machines.
- *
- * <p>Two locks per conversation hold across processes. Whoever changes the machine holds the <em>transition</em> lock.
- * Each command in flight shares the <em>lease</em>, which stopping and replacing need exclusively and never wait for.
+ * When sandboxes start, change and stop. The lifecycle takes values and returns what happened. It talks to the engine
+ * and the state directory, and never to a guest or to the runtime above it.
  */
 @NullMarked
 package dev.mikan.internal.lifecycle;

@@ -7,6 +7,10 @@ import dev.mikan.ConversationId;
 import dev.mikan.Event;
 import dev.mikan.Execution;
 import dev.mikan.Jobs;
+import dev.mikan.Limits;
+import dev.mikan.LoginLinks;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
 import dev.mikan.OutputListener;
 import dev.mikan.Result;
 import dev.mikan.Sandbox;
@@ -15,28 +19,41 @@ import dev.mikan.SandboxStatus;
 import dev.mikan.Usage;
 import dev.mikan.Vault;
 import dev.mikan.WorkspaceMount;
-import dev.mikan.internal.guest.GuestCommands;
-import dev.mikan.internal.guest.files.GuestFiles;
-import dev.mikan.internal.guest.jobs.GuestJobs;
-import dev.mikan.internal.guest.transfer.Transfers;
-import dev.mikan.internal.lifecycle.Lifecycle;
+import dev.mikan.internal.lifecycle.ManagedLifecycle;
+import dev.mikan.internal.lifecycle.SandboxLocks;
+import dev.mikan.internal.runtime.chat.ChatCommands;
+import dev.mikan.internal.runtime.chat.LoginCommand;
+import dev.mikan.internal.runtime.chat.SandboxCommand;
+import dev.mikan.internal.store.Store;
 import dev.mikan.internal.store.conversation.Conversation;
+import dev.mikan.internal.store.conversation.ConversationData;
 import dev.mikan.internal.store.workspace.Workspace;
-import dev.mikan.spi.Machine;
-import java.nio.file.Path;
+import dev.mikan.spi.Locks.Held;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.Supplier;
-import java.util.stream.Collectors;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The {@link Sandbox} of one id. The id claims its key at the first call that needs one; asking its status does not. */
 final class ConversationSandbox implements Sandbox {
-    private final OpenSandboxes owner;
+    private final Services services;
+    private final Sessions sessions;
+    private final Operations operations;
+    private final JobWatcher jobWatcher;
+    private final @Nullable LoginLinks loginLinks;
     private final ConversationId id;
 
-    ConversationSandbox(OpenSandboxes owner, ConversationId id) {
-        this.owner = owner;
+    ConversationSandbox(
+            Services services,
+            Sessions sessions,
+            Operations operations,
+            JobWatcher jobWatcher,
+            @Nullable LoginLinks loginLinks,
+            ConversationId id) {
+        this.services = services;
+        this.sessions = sessions;
+        this.operations = operations;
+        this.jobWatcher = jobWatcher;
+        this.loginLinks = loginLinks;
         this.id = id;
     }
 
@@ -47,12 +64,12 @@ final class ConversationSandbox implements Sandbox {
 
     @Override
     public String key() {
-        return session().conversation().key();
+        return claim().key();
     }
 
     @Override
     public String workingDirectory() {
-        return session().layout().workingDirectory();
+        return services.backend().layout(claim().placement()).workingDirectory();
     }
 
     @Override
@@ -62,159 +79,149 @@ final class ConversationSandbox implements Sandbox {
 
     @Override
     public Result run(Command command) {
-        return owner.commands.run(this::readySession, command);
+        return new CommandCall(sessions, services.events(), id, command).run(operations);
     }
 
     @Override
     public Execution start(Command command, OutputListener listener) {
-        return owner.commands.start(this::readySession, command, listener);
+        return new CommandCall(sessions, services.events(), id, command).start(operations, listener);
     }
 
+    /** The session's, which remembers what it has parsed, or else one that claims no key until it is changed. */
     @Override
     public Vault vault() {
-        return owner.vault(id);
+        return sessions.peek(id)
+                .<Vault>map(Session::vault)
+                .orElseGet(() -> services.store().vaults().conversation(id.value()));
     }
 
     @Override
     public SandboxFiles files() {
-        return new GuestFiles(
-                owner.commands.scripts(this::readySession, Set.of("HOME")),
-                (action, path) -> owner.home.events.accept(new Event.FileChanged(
-                        id, action, session().vault().mask().apply(path))),
-                owner.home.state.locks(),
-                "edit:" + id,
-                this::transfers);
-    }
-
-    /** A sandbox that starts in its conversation's directory is matched with that, and any other with the workspace. */
-    private Transfers transfers(String operation) {
-        owner.require(Capability.TRANSFER, operation);
-        Session session = startable();
-        GuestCommands guest = owner.commands.scripts(() -> session, Set.of());
-        Path workspace = owner.workspace().root();
-        String own = session.conversation().placement().directoryName();
-        if (session.layout().workingDirectory().equals(Workspace.GUEST_ROOT + "/" + own)) {
-            return new Transfers(guest, workspace.resolve(own), Set.of(), owner.home.events);
-        }
-        Set<String> others = owner.home.conversations.keys().stream()
-                .flatMap(key -> owner.home.conversations.byKey(key).stream())
-                .map(conversation -> conversation.placement().directoryName())
-                .filter(name -> !name.equals(own))
-                .collect(Collectors.toSet());
-        return new Transfers(guest, workspace, others, owner.home.events);
+        return new ConversationFiles(services, sessions, operations, id);
     }
 
     @Override
     public Jobs jobs() {
-        return new GuestJobs(new JobHost(owner, this::readySession));
+        return new ConversationJobs(services, sessions, operations, jobWatcher, id);
     }
 
     @Override
     public Optional<String> chat(ChatMessage message) {
-        return owner.chat(id).handle(id, this, message);
+        Store store = services.store();
+        LoginLinks links = loginLinks;
+        // A link names its vault, so the key must not change while it is good.
+        LoginLinks claiming = links == null
+                ? null
+                : vault -> {
+                    var unused = claim();
+                    return links.issue(vault);
+                };
+        var sandboxCommand = new SandboxCommand(
+                services.mode().toString(), services.backend().capabilities(), store::settings);
+        return new ChatCommands(sandboxCommand, new LoginCommand(store.vaults(), claiming)).handle(id, this, message);
     }
 
     @Override
     public SandboxStatus status() {
-        return Detached.call(() -> {
-            Conversation conversation = owner.home.conversations.preview(id);
-            return owner.status(conversation, known().flatMap(this::machine));
-        });
+        Store store = services.store();
+        return Detached.call(
+                () -> services.lifecycle().status(store.conversations().preview(id), store.settings()));
     }
 
     @Override
     public Optional<Usage> usage() {
-        return Detached.call(() -> known().flatMap(this::machine)
-                .filter(Machine::running)
-                .flatMap(machine -> owner.backend.machines().orElseThrow().usage(machine)));
+        return services.lifecycle() instanceof ManagedLifecycle lifecycle
+                ? Detached.call(() -> services.store().conversations().find(id).flatMap(lifecycle::usage))
+                : Optional.empty();
     }
 
     @Override
     public void warm() {
-        owner.commands.checkOpen();
-        var unused = Detached.call(() -> readySession().use(env -> true));
+        operations.run(stop -> sessions.acquire(id, Purpose.WORK, stop).close());
     }
 
     @Override
     public SandboxStatus setLimits(@Nullable String cpus, @Nullable String memory) {
-        Lifecycle lifecycle = lifecycle(Capability.LIMITS, "Setting limits");
-        return starting(() -> lifecycle.request(startable(), cpus, memory));
+        ManagedLifecycle lifecycle = services.managed(Capability.LIMITS, "Setting limits");
+        return overrideLimits(
+                lifecycle,
+                Detached.call(() ->
+                        lifecycle.checkRequest(cpus, memory, services.store().settings())),
+                false);
     }
 
     @Override
     public SandboxStatus boost() {
-        Lifecycle lifecycle = lifecycle(Capability.LIMITS, "boost");
-        return starting(() -> lifecycle.boost(startable()));
+        ManagedLifecycle lifecycle = services.managed(Capability.LIMITS, "boost");
+        Limits boost = services.store().settings().boost();
+        if (boost.equals(Limits.NONE)) {
+            throw new MikanException(
+                    Kind.CONFLICT,
+                    "No boost is configured. Set sandbox.boost.cpus or sandbox.boost.memory in settings.json.");
+        }
+        return overrideLimits(lifecycle, boost, true);
+    }
+
+    private SandboxStatus overrideLimits(ManagedLifecycle lifecycle, Limits limits, boolean boost) {
+        operations.run(stop -> {
+            try (Lease lease = sessions.acquire(id, Purpose.MANAGE, stop)) {
+                lease.whenAttached(
+                                () -> lifecycle.overrideLimits(lease.conversation(), lease.settings(), limits, boost))
+                        .forEach(notice -> sessions.notices().add(id, notice));
+            }
+        });
+        return status();
     }
 
     @Override
     public void setMount(WorkspaceMount mount) {
-        owner.require(Capability.WORKSPACE_MOUNT, "The mount mode " + mount.label());
-        Detached.run(() -> session().conversation().update(facts -> facts.withMount(mount)));
-        owner.home.events.accept(new Event.MountChanged(id, mount));
+        services.require(Capability.WORKSPACE_MOUNT, "The mount mode " + mount.label());
+        Detached.run(() -> claim().update(facts -> facts.withMount(mount)));
+        services.events().accept(new Event.MountChanged(id, mount));
     }
 
     @Override
     public void stop() {
-        Lifecycle lifecycle = lifecycle(Capability.LIFECYCLE, "stop");
-        Detached.run(() -> known().ifPresent(conversation -> lifecycle.stop(session())));
+        ManagedLifecycle lifecycle = services.managed(Capability.LIFECYCLE, "stop");
+        whileUnused("stop", lifecycle::stop);
     }
 
     @Override
     public void remove() {
-        Lifecycle lifecycle = lifecycle(Capability.LIFECYCLE, "rm");
-        Detached.run(() -> known().ifPresent(conversation -> lifecycle.remove(session(), Optional.empty())));
+        ManagedLifecycle lifecycle = services.managed(Capability.LIFECYCLE, "rm");
+        whileUnused("remove", conversation -> lifecycle.remove(conversation, false));
     }
 
     @Override
     public void purge() {
-        Lifecycle lifecycle = lifecycle(Capability.LIFECYCLE, "rm --purge");
-        Workspace workspace = owner.workspace();
-        Detached.run(() -> {
-            Session session = session();
-            lifecycle.remove(session, Optional.of(() -> {
-                if (owner.capabilities().contains(Capability.WORKSPACE_MOUNT)) {
-                    workspace.delete(session.conversation().placement());
-                }
-                session.vault().delete();
-                session.conversation().purge();
-            }));
+        ManagedLifecycle lifecycle = services.managed(Capability.LIFECYCLE, "rm --purge");
+        Workspace workspace = services.requireWorkspace();
+        // It may have nothing but a vault that mikan 0.5.3 left.
+        var unused = claim();
+        whileUnused("remove", conversation -> {
+            lifecycle.remove(conversation, true);
+            new ConversationData(
+                            conversation,
+                            services.store().vaults().byKey(conversation.key()),
+                            Optional.of(workspace).filter(found -> services.can(Capability.WORKSPACE_MOUNT)))
+                    .delete();
         });
     }
 
-    private SandboxStatus starting(Supplier<SandboxStatus> change) {
-        return Detached.call(() -> {
-            SandboxStatus status = change.get();
-            owner.recordUse();
-            return status;
-        });
+    /** Does nothing for an id that has no key, and refuses while a command runs. */
+    private void whileUnused(String verb, Consumer<Conversation> work) {
+        operations.run(stop -> services.store().conversations().find(id).ifPresent(conversation -> {
+            try (Held both = new SandboxLocks(services.store().locks()).both(conversation.key(), verb)) {
+                sessions.evict(id);
+                work.accept(conversation);
+            }
+        }));
     }
 
-    private Lifecycle lifecycle(Capability capability, String operation) {
-        owner.commands.checkOpen();
-        owner.require(capability, operation);
-        return owner.lifecycle.orElseThrow();
-    }
-
-    private Optional<Conversation> known() {
-        return owner.home.conversations.find(id);
-    }
-
-    private Optional<Machine> machine(Conversation conversation) {
-        return owner.lifecycle.flatMap(lifecycle -> lifecycle.find(conversation));
-    }
-
-    private Session session() {
-        return owner.session(id, () -> {});
-    }
-
-    private Session readySession() {
-        return owner.session(id, owner.backend::checkReady);
-    }
-
-    private Session startable() {
-        Session session = readySession();
-        owner.prepareWorkspace();
-        return session;
+    private Conversation claim() {
+        return sessions.peek(id)
+                .map(Session::conversation)
+                .orElseGet(() ->
+                        Detached.call(() -> services.store().conversations().claim(id)));
     }
 }

@@ -1,6 +1,7 @@
 package dev.mikan.internal.runtime;
 
 import dev.mikan.Event;
+import dev.mikan.MikanException;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -10,6 +11,14 @@ final class Events implements Consumer<Event> {
 
     Events(List<Consumer<Event>> listeners) {
         this.listeners = List.copyOf(listeners);
+    }
+
+    void warn(String message) {
+        accept(new Event.Warning(message));
+    }
+
+    void warn(MikanException failure) {
+        warn(String.valueOf(failure.getMessage()));
     }
 
     boolean hasListeners() {

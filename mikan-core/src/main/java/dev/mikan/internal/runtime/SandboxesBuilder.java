@@ -7,13 +7,19 @@ import dev.mikan.Limits;
 import dev.mikan.LoginLinks;
 import dev.mikan.Sandboxes;
 import dev.mikan.Vaults;
+import dev.mikan.internal.guest.shell.ShellPool;
+import dev.mikan.internal.store.Store;
+import dev.mikan.internal.store.conversation.Conversations;
 import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.internal.store.settings.SettingsFile;
+import dev.mikan.internal.store.state.LastUse;
 import dev.mikan.internal.store.state.StateDirectory;
+import dev.mikan.internal.store.vault.VaultStore;
 import dev.mikan.internal.store.workspace.Workspace;
 import dev.mikan.internal.util.OwnVariables;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
-import dev.mikan.spi.Mode;
+import dev.mikan.spi.Network;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -93,48 +99,54 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
     @Override
     public Sandboxes open() {
         return Detached.call(() -> {
-            Home home = home(state(), new Events(listeners));
-            Optional<Workspace> files = workspace(home.state);
-            var sandboxes = new OpenSandboxes(home, backend(home, files), files, clock, loginLinks);
-            if (sweep) {
-                sandboxes.startSweeping();
-            }
-            return sandboxes;
+            var events = new Events(listeners);
+            StateDirectory state = openState();
+            Mode chosen = mode(state);
+            Store store = openStore(state, chosen, events);
+            Optional<Workspace> files = workspace(state);
+            Backend backend = openBackend(chosen, store, files, events);
+            return new OpenSandboxes(Services.of(chosen, store, backend, files, clock, events), loginLinks, sweep);
         });
     }
 
     @Override
     public Vaults openVaults() {
-        return Detached.call(() -> home(state(), new Events(listeners)).vaults);
+        return Detached.call(() -> {
+            StateDirectory state = openState();
+            return openStore(state, mode(state), new Events(listeners)).vaults();
+        });
     }
 
     @Override
     public List<Finding> diagnose() {
-        var diagnosis = new Diagnosis();
-        Detached.run(() -> diagnosis
-                .check("state directory", this::state, state -> state.root().toString())
-                .ifPresent(state -> {
-                    diagnosis.checkPermissions(state.root());
-                    Optional<Workspace> files = diagnosis
-                            .check(
-                                    "workspace",
-                                    () -> workspace(state),
-                                    found -> found.map(known -> known.root().toString())
-                                            .orElse("none given"))
-                            .flatMap(found -> found);
-                    var events = new Events(Stream.concat(
-                                    Stream.of(diagnosis), listeners.stream().map(SandboxesBuilder::progressOnly))
-                            .toList());
-                    diagnosis
-                            .check(
-                                    "settings",
-                                    () -> home(state, events),
-                                    home -> "limits: " + home.settings.get().limits())
-                            .flatMap(home -> diagnosis.check(
-                                    "mode", () -> backend(home, files), backend -> home.mode.toString()))
-                            .ifPresent(diagnosis::checkBackend);
-                }));
-        return diagnosis.findings();
+        var setup = new SetupCheck();
+        Detached.run(() -> setup.check(
+                        "state directory",
+                        this::openState,
+                        state -> state.root().toString())
+                .ifPresent(state -> diagnose(setup, state)));
+        return setup.findings();
+    }
+
+    private void diagnose(SetupCheck setup, StateDirectory state) {
+        setup.checkPermissions(state.root());
+        Optional<Workspace> files = setup.check(
+                        "workspace",
+                        () -> workspace(state),
+                        found -> found.map(known -> known.root().toString()).orElse("none given"))
+                .flatMap(found -> found);
+        var events =
+                new Events(Stream.concat(Stream.of(setup), listeners.stream().map(SandboxesBuilder::progressOnly))
+                        .toList());
+        setup.check(
+                        "settings",
+                        () -> openStore(state, mode(state), events),
+                        store -> "limits: " + store.settings().limits())
+                .flatMap(store -> setup.check(
+                        "mode",
+                        () -> openBackend(mode(state), store, files, events),
+                        backend -> mode(state).toString()))
+                .ifPresent(setup::checkBackend);
     }
 
     /** A diagnosis turns warnings into findings, so they are not passed on as well. */
@@ -153,19 +165,18 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
                 .orElseGet(() -> Path.of(environment.getOrDefault("HOME", System.getProperty("user.home")), ".mikan"));
     }
 
-    private StateDirectory state() {
+    private StateDirectory openState() {
         return StateDirectory.open(stateDirectory(), Optional.ofNullable(workspace));
     }
 
     private Optional<LastUse> lastUse(StateDirectory state) {
-        return recall ? LastUse.read(state.root()) : Optional.empty();
+        return recall ? LastUse.read(state) : Optional.empty();
     }
 
-    private Home home(StateDirectory state, Events events) {
-        Mode chosen = Optional.ofNullable(mode)
-                .or(() -> lastUse(state).map(LastUse::mode))
-                .orElseGet(Mode::byDefault);
-        return new Home(chosen, state, events);
+    private Mode mode(StateDirectory state) {
+        return mode != null
+                ? mode
+                : Mode.parse(lastUse(state).map(LastUse::mode).orElse("host"));
     }
 
     private Optional<Workspace> workspace(StateDirectory state) {
@@ -174,27 +185,32 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
                 .map(directory -> new Workspace(directory, state.locks()));
     }
 
-    private Backend backend(Home home, Optional<Workspace> files) {
-        StateDirectory state = home.state;
-        Backend backend = Backends.open(
-                home.mode,
-                new BackendContext(
-                        state.root(),
-                        state::instance,
-                        files.map(Workspace::root),
-                        environment,
-                        home.settings,
-                        state.locks(),
-                        home.events));
-        Limits limits = home.settings.get().limits();
-        if (!limits.equals(Limits.NONE) && !backend.capabilities().contains(Capability.LIMITS)) {
-            home.events.accept(new Event.Warning("The configured limits (" + limits + ") are not enforced in "
-                    + home.mode + ". They need image: or kubernetes:."));
+    private static Store openStore(StateDirectory state, Mode mode, Events events) {
+        var settings = new SettingsFile(state.root(), mode::readSettings, events);
+        var conversations = new Conversations(state, Mode::isCommonVaultName);
+        var vaults = new VaultStore(state, settings::current, conversations.vaultKeys(), mode.commonVault(), events);
+        return new Store(state, settings, conversations, vaults);
+    }
+
+    private Backend openBackend(Mode mode, Store store, Optional<Workspace> files, Events events) {
+        var context = new BackendContext(
+                store.state().root(),
+                store.state()::instance,
+                files.map(Workspace::root),
+                environment,
+                () -> store.settings().forBackend(),
+                store.locks(),
+                ShellPool::new,
+                events);
+        Backend backend = mode.provider().open(mode.argument(), context);
+        Settings settings = store.settings();
+        if (!settings.limits().equals(Limits.NONE) && !backend.capabilities().contains(Capability.LIMITS)) {
+            events.warn("The configured limits (" + settings.limits() + ") are not enforced in " + mode
+                    + ". They need image: or kubernetes:.");
         }
-        if (home.settings.get().network() == Settings.Network.NONE
-                && !backend.capabilities().contains(Capability.LIFECYCLE)) {
+        if (settings.network() == Network.NONE && !backend.capabilities().contains(Capability.LIFECYCLE)) {
             backend.close();
-            throw Backends.lacking(Capability.LIFECYCLE, "The setting sandbox.network: none", home.mode);
+            throw mode.lacks(Capability.LIFECYCLE, "The setting sandbox.network: none");
         }
         return backend;
     }

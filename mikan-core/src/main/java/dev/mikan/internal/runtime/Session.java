@@ -1,72 +1,248 @@
 package dev.mikan.internal.runtime;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.mikan.Command;
-import dev.mikan.Event;
+import dev.mikan.Capability;
 import dev.mikan.MikanException;
-import dev.mikan.Outcome;
-import dev.mikan.Output;
+import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.guest.GuestCommands;
 import dev.mikan.internal.guest.credentials.CredentialDelivery;
-import dev.mikan.internal.guest.jobs.GuestJobs;
-import dev.mikan.internal.lifecycle.Tenant;
+import dev.mikan.internal.lifecycle.Provision;
 import dev.mikan.internal.store.conversation.Conversation;
-import dev.mikan.internal.store.state.NamedLocks.Held;
+import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.store.vault.StoredVault;
-import dev.mikan.internal.util.Text;
+import dev.mikan.internal.store.vault.VaultSnapshot;
 import dev.mikan.spi.GuestLayout;
-import dev.mikan.spi.Invocation;
-import dev.mikan.spi.NotStartedException;
+import dev.mikan.spi.Locks.Held;
 import dev.mikan.spi.Runner;
 import dev.mikan.spi.StopSignal;
-import java.io.OutputStream;
 import java.time.Duration;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Function;
+import java.util.function.Consumer;
 
-/** This process's connection to one conversation's sandbox. Its methods run on {@link Detached} threads. */
-final class Session implements Tenant {
-    private static final int COMMANDS_AT_ONCE = 32;
-    private static final int ATTEMPTS = 3;
-    private static final int MOST_NOTICES = 20;
-    private static final int SCRIPT_STDERR_BYTES = 2048;
+/**
+ * This process's connection to one conversation's sandbox: its shells, its parsed vault, and what was delivered to it.
+ * Its methods run on {@link Detached} threads.
+ */
+final class Session {
+    private static final int MAX_LEASES = 32;
+    private static final Duration ROOM_TIMEOUT = Duration.ofSeconds(30);
+    private static final Duration ROOM_POLL = Duration.ofMillis(200);
 
-    private final OpenSandboxes owner;
+    /** While it waits for room, a caller has the guests asked about their jobs at one poll in this many. */
+    private static final int POLLS_PER_JOB_CHECK = 25;
+
+    private static final int RETIRED = -1;
+
+    /**
+     * The sandbox runs, and is not stopped or replaced until {@code lock} is closed.
+     *
+     * @param settings those that it was checked against
+     * @param waited whether it took the slow path
+     */
+    record Attachment(Held lock, Settings settings, boolean waited) {}
+
+    private final Services services;
     private final Conversation conversation;
+    private final JobWatcher jobWatcher;
+    private final Consumer<String> notices;
     private final Runner runner;
     private final GuestLayout layout;
     private final StoredVault vault;
     private final CredentialDelivery credentials;
-    private final Semaphore turns = new Semaphore(COMMANDS_AT_ONCE, true);
-    private final ReentrantLock reconnecting = new ReentrantLock();
-    private final Set<String> notices = new LinkedHashSet<>();
 
-    Session(OpenSandboxes owner, Conversation conversation) {
-        Home home = owner.home;
-        this.owner = owner;
+    /** How many leases are open or waited for, or {@link #RETIRED}. */
+    private final AtomicInteger users = new AtomicInteger();
+
+    private final Semaphore turns = new Semaphore(MAX_LEASES, true);
+    private final ReentrantLock connecting = new ReentrantLock();
+
+    /** Whether the runner's shells were opened in the machine that the lifecycle last checked. */
+    private volatile boolean checked;
+
+    private volatile Instant lastUse;
+
+    Session(Services services, Conversation conversation, JobWatcher jobWatcher, Consumer<String> notices) {
+        this.services = services;
         this.conversation = conversation;
-        this.runner = owner.backend.runner(conversation.placement());
-        this.layout = owner.backend.layout(conversation.placement());
-        this.vault = home.vaults.byKey(home.mode.commonVault().orElse(conversation.key()));
-        this.credentials =
-                new CredentialDelivery(home.state, vault, conversation.placement(), layout, owner.capabilities());
+        this.jobWatcher = jobWatcher;
+        this.notices = notices;
+        this.runner = services.backend().runner(conversation.placement());
+        this.layout = services.backend().layout(conversation.placement());
+        this.vault = services.store().vaults().forCommands(conversation.key());
+        this.credentials = new CredentialDelivery(
+                services.store().state(),
+                vault,
+                conversation.placement(),
+                layout,
+                services.backend().capabilities());
+        this.lastUse = services.clock().instant();
     }
 
-    @Override
-    public Conversation conversation() {
+    /** Has the sandbox running and connected. A shell that is still open proves that it has not stopped. */
+    Attachment attach(Purpose purpose, StopSignal stop) {
+        syncMemoryFile();
+        Settings settings = services.store().settings();
+        return tryWarm(settings)
+                .map(lock -> new Attachment(lock, settings, false))
+                .orElseGet(() -> attachSlowly(purpose, stop));
+    }
+
+    private Optional<Held> tryWarm(Settings settings) {
+        Optional<Held> lock = services.lifecycle().tryLease(conversation, settings);
+        if (checked && runner.connected()) {
+            return lock;
+        }
+        lock.ifPresent(Held::close);
+        return Optional.empty();
+    }
+
+    private Attachment attachSlowly(Purpose purpose, StopSignal stop) {
+        Instant deadline = services.clock().instant().plus(ROOM_TIMEOUT);
+        for (int poll = 0; ; poll++) {
+            Settings settings = services.store().settings();
+            Provision provision = provision(settings);
+            switch (provision) {
+                case Provision.Running running -> {
+                    running.postponed()
+                            .ifPresent(postponed -> notices.accept("This sandbox will be replaced because "
+                                    + postponed.drift().reason() + ", once no command or job is running in it."));
+                    return new Attachment(running.lease(), settings, true);
+                }
+                case Provision.NoRoom full -> {
+                    if (services.clock().instant().isAfter(deadline)
+                            || stop.reason().isPresent()) {
+                        throw new MikanException(
+                                Kind.BUSY,
+                                "All " + full.maxRunning() + " sandboxes that sandbox.maxRunning allows were busy for "
+                                        + ROOM_TIMEOUT.toSeconds() + " s. Try again later, or raise that setting.");
+                    }
+                    if (poll % POLLS_PER_JOB_CHECK == 0) {
+                        full.flagged().forEach(other -> jobWatcher.checkLater(other, Optional.empty()));
+                    }
+                }
+            }
+            LockSupport.parkNanos(ROOM_POLL.toNanos());
+        }
+    }
+
+    /** One thread at a time, so that of many first commands only one asks the engine and opens the first shell. */
+    private Provision provision(Settings settings) {
+        connecting.lock();
+        try {
+            Optional<Held> meanwhile = tryWarm(settings);
+            if (meanwhile.isPresent()) {
+                return new Provision.Running(meanwhile.get(), false, List.of(), Optional.empty());
+            }
+            Provision provision = provisionAndConnect(settings);
+            if (provision instanceof Provision.Running running
+                    && running.postponed().filter(Provision.Postponed::byJobs).isPresent()
+                    && jobWatcher.check(conversation, runner) == JobWatcher.Answer.NONE_RUNNING) {
+                running.lease().close();
+                return provisionAndConnect(settings);
+            }
+            return provision;
+        } finally {
+            connecting.unlock();
+        }
+    }
+
+    private Provision provisionAndConnect(Settings settings) {
+        boolean wasChecked = checked;
+        checked = false;
+        Provision provision = services.lifecycle().provision(conversation, settings);
+        if (provision instanceof Provision.Running running) {
+            running.notices().forEach(notices);
+            try {
+                if (running.restarted() || !wasChecked || !runner.connected()) {
+                    runner.reset();
+                    credentials.reset();
+                }
+                runner.warm();
+                checked = true;
+            } finally {
+                if (!checked) {
+                    running.lease().close();
+                }
+            }
+        }
+        return provision;
+    }
+
+    /** Makes the next {@link #attach} ask the engine, open new shells and check the credentials. */
+    void distrust() {
+        checked = false;
+    }
+
+    /** Brings the file credentials up to date, and returns the variables for a command. */
+    Map<String, String> deliverCredentials(VaultSnapshot snapshot, Settings settings, GuestCommands guest) {
+        return credentials.prepare(snapshot, settings.projectFiles(), guest, notices);
+    }
+
+    /** Ends a use. The idle time counts from here. */
+    void detach(Attachment attachment) {
+        try (Held lock = attachment.lock()) {
+            conversation.touch(services.clock().instant());
+            // Also now, so that a write which raced with the host's is reported with its own command.
+            syncMemoryFile();
+        } catch (MikanException e) {
+            // The command has run, and its result must not be lost over this.
+            services.events().warn(e);
+        }
+    }
+
+    private void syncMemoryFile() {
+        if (services.can(Capability.WORKSPACE_MOUNT)) {
+            services.requireWorkspace().syncMemory(notices);
+        }
+    }
+
+    /** Keeps the session from being evicted until {@link #release}. Fails if it has been. */
+    boolean tryRetain() {
+        return users.getAndUpdate(count -> count == RETIRED ? count : count + 1) != RETIRED;
+    }
+
+    /** Returns whether it had to wait. The caller has retained the session. */
+    boolean awaitTurn() {
+        boolean full = turns.availablePermits() == 0;
+        turns.acquireUninterruptibly();
+        return full;
+    }
+
+    /** Undoes {@link #tryRetain}, and gives back the turn if it was had. */
+    void release(boolean turn) {
+        lastUse = services.clock().instant();
+        if (turn) {
+            turns.release();
+        }
+        users.decrementAndGet();
+    }
+
+    /** Succeeds if nobody uses the session, and then nobody can. */
+    boolean tryRetire() {
+        return users.compareAndSet(0, RETIRED);
+    }
+
+    void close() {
+        runner.close();
+    }
+
+    /** A running job, or use by another process, counts too. */
+    boolean wasUsedAfter(Instant limit) {
+        return lastUse.isAfter(limit)
+                || conversation.lastUse().filter(limit::isBefore).isPresent();
+    }
+
+    Conversation conversation() {
         return conversation;
     }
 
-    @Override
-    public Runner runner() {
+    Runner runner() {
         return runner;
     }
 
@@ -76,126 +252,5 @@ final class Session implements Tenant {
 
     StoredVault vault() {
         return vault;
-    }
-
-    @Override
-    public boolean runsJobs() {
-        return GuestJobs.anyRunning(scripts(Map.of()), layout.dataDirectory());
-    }
-
-    @Override
-    public void notice(String text) {
-        synchronized (notices) {
-            if (notices.size() < MOST_NOTICES) {
-                notices.add(text);
-            }
-        }
-    }
-
-    List<String> takeNotices() {
-        synchronized (notices) {
-            var taken = List.copyOf(notices);
-            notices.clear();
-            return taken;
-        }
-    }
-
-    @Override
-    public void disconnect() {
-        runner.reset();
-        credentials.reset();
-    }
-
-    boolean isBusy() {
-        return turns.availablePermits() < COMMANDS_AT_ONCE;
-    }
-
-    /**
-     * Waits for a turn, has the sandbox running with its credentials in place, and gives {@code work} the variables that
-     * commands get. The work is repeated only when it says that nothing was started.
-     */
-    <T> T use(Function<Map<String, String>, T> work) {
-        turns.acquireUninterruptibly();
-        try {
-            owner.prepareWorkspace();
-            for (int attempt = 1; ; attempt++) {
-                try (Held lease = lease()) {
-                    owner.recordUse();
-                    return work.apply(credentials.prepare(owner.home.settings.get(), scripts(Map.of()), this::notice));
-                } catch (NotStartedException e) {
-                    if (attempt == ATTEMPTS) {
-                        throw e;
-                    }
-                    disconnect();
-                    LockSupport.parkNanos(
-                            Duration.ofMillis(200L * (attempt - 1)).toNanos());
-                }
-            }
-        } finally {
-            turns.release();
-        }
-    }
-
-    /** Closing it marks the use, so the idle time counts from a command's end. */
-    private Held lease() {
-        Held lease = owner.lifecycle.map(lifecycle -> lifecycle.lease(this)).orElseGet(this::connect);
-        return () -> {
-            try (lease) {
-                conversation.touch(owner.clock.instant());
-            } catch (MikanException e) {
-                // The command has run, and its result must not be lost over this.
-                owner.home.events.accept(new Event.Warning(String.valueOf(e.getMessage())));
-            }
-        };
-    }
-
-    private Held connect() {
-        reconnecting.lock();
-        try {
-            if (!runner.connected()) {
-                disconnect();
-                runner.warm();
-            }
-        } finally {
-            reconnecting.unlock();
-        }
-        return () -> {};
-    }
-
-    /** Runs a command in the sandbox, which the caller is using. */
-    Outcome invoke(Command command, Map<String, String> baseEnv, Invocation.Sink output, StopSignal stop) {
-        Map<String, String> env = baseEnv;
-        if (!command.env().isEmpty()) {
-            env = new LinkedHashMap<>(baseEnv);
-            env.putAll(command.env());
-        }
-        String start = layout.workingDirectory();
-        String cwd = command.cwd()
-                .map(path -> path.startsWith("/") ? path : start + "/" + path)
-                .orElse(start);
-        return runner.run(new Invocation(command.script(), cwd, env, command.stdin(), command.timeout(), output, stop));
-    }
-
-    /** Runs one of mikan's own scripts in the sandbox, which the caller is using. */
-    GuestCommands.Reply script(Command command, Map<String, String> env, OutputStream stdout, StopSignal stop) {
-        var stderr = new HeadAndTail(SCRIPT_STDERR_BYTES);
-        var pump = new OutputPump((stream, bytes) -> stdout.write(bytes), stop);
-        Outcome outcome = invoke(
-                command,
-                env,
-                (stream, bytes, offset, length) -> {
-                    if (stream == Output.STDOUT) {
-                        pump.accept(stream, bytes, offset, length);
-                    } else {
-                        stderr.add(bytes, offset, length);
-                    }
-                },
-                stop);
-        return new GuestCommands.Reply(
-                pump.finish() ? outcome : new Outcome.Cancelled(), Text.line(new String(stderr.bytes(), UTF_8)));
-    }
-
-    GuestCommands scripts(Map<String, String> env) {
-        return (command, stdout) -> script(command, env, stdout, new StopSignal());
     }
 }

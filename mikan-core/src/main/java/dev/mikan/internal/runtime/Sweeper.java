@@ -1,46 +1,74 @@
 package dev.mikan.internal.runtime;
 
-import dev.mikan.Event;
-import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.ConversationId;
+import dev.mikan.internal.lifecycle.ManagedLifecycle;
 import dev.mikan.internal.util.Text;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
+import java.util.concurrent.CopyOnWriteArrayList;
 
-/** Sweeps in the background, four times per idle timeout and at least twice a minute. */
-final class Sweeper implements AutoCloseable {
+/** Stops idle sandboxes and evicts idle sessions. In the background it does so four times per idle timeout. */
+final class Sweeper {
     private static final Duration TICK = Duration.ofMillis(250);
-    private static final Duration LONGEST_PERIOD = Duration.ofSeconds(30);
+    private static final Duration MAX_PERIOD = Duration.ofSeconds(30);
+    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
 
+    private final Services services;
+    private final Sessions sessions;
+    private final JobWatcher jobWatcher;
     private final CompletableFuture<Boolean> closing = new CompletableFuture<>();
-    private final CompletableFuture<Boolean> finished;
+    private volatile CompletableFuture<Boolean> background = CompletableFuture.completedFuture(true);
 
-    Sweeper(Runnable sweep, Supplier<Settings> settings, Consumer<Event> events) {
-        this.finished = Detached.start(() -> {
+    Sweeper(Services services, Sessions sessions, JobWatcher jobWatcher) {
+        this.services = services;
+        this.sessions = sessions;
+        this.jobWatcher = jobWatcher;
+    }
+
+    /**
+     * Sweeps once. The guests that may run jobs are asked last and all at once, so a stuck one holds up nothing but the
+     * result, which says whose sandboxes were stopped.
+     */
+    CompletableFuture<List<ConversationId>> sweep() {
+        sessions.evictIdle();
+        if (!(services.lifecycle() instanceof ManagedLifecycle lifecycle)) {
+            return CompletableFuture.completedFuture(List.of());
+        }
+        ManagedLifecycle.Sweep sweep = lifecycle.sweep(services.store().settings());
+        var stopped = new CopyOnWriteArrayList<>(sweep.stopped());
+        stopped.forEach(sessions::evict);
+        CompletableFuture<?>[] questions = sweep.flagged().stream()
+                .map(conversation -> jobWatcher.checkLater(
+                        conversation, sessions.peek(conversation.id()).map(Session::runner)))
+                .toArray(CompletableFuture<?>[]::new);
+        return CompletableFuture.allOf(questions).thenApply(unused -> List.copyOf(stopped));
+    }
+
+    void start() {
+        background = Detached.start(() -> {
             String lastFault = "";
-            for (long last = System.nanoTime();
-                    Detached.join(closing, () -> {}, TICK.toNanos()).isEmpty(); ) {
-                long period = Math.min(
-                        TimeUnit.NANOSECONDS.convert(settings.get().idleTimeout()) / 4, LONGEST_PERIOD.toNanos());
-                if (System.nanoTime() - last >= period) {
-                    String fault = attempt(sweep);
+            long lastSweep = System.nanoTime();
+            while (Detached.join(closing, () -> {}, TICK.toNanos()).isEmpty()) {
+                long period = Math.min(services.store().settings().idleTimeout().toNanos() / 4, MAX_PERIOD.toNanos());
+                if (System.nanoTime() - lastSweep >= period) {
+                    String fault = trySweep();
                     // An engine that is down for an hour is worth one warning.
                     if (!fault.isEmpty() && !fault.equals(lastFault)) {
-                        events.accept(new Event.Warning("Could not look for idle sandboxes. " + fault));
+                        services.events().warn("Could not look for idle sandboxes. " + fault);
                     }
                     lastFault = fault;
-                    last = System.nanoTime();
+                    lastSweep = System.nanoTime();
                 }
             }
             return true;
         });
     }
 
-    private static String attempt(Runnable sweep) {
+    /** Returns what went wrong, or an empty string. */
+    private String trySweep() {
         try {
-            sweep.run();
+            var unused = sweep();
             return "";
         } catch (RuntimeException e) {
             return Text.reason(e);
@@ -48,9 +76,8 @@ final class Sweeper implements AutoCloseable {
     }
 
     /** Gives a sweep in progress a moment to finish. One that is cut short is finished by the next. */
-    @Override
-    public void close() {
+    void close() {
         closing.complete(true);
-        var unused = Detached.join(finished, () -> {}, Duration.ofSeconds(10).toNanos());
+        var unused = Detached.join(background, () -> {}, CLOSE_TIMEOUT.toNanos());
     }
 }

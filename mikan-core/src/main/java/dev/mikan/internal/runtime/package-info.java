@@ -1,4 +1,4 @@
-/** Joins state, vaults, the lifecycle and a back end into the public API. */
+/** Implements the public API. A command goes from ConversationSandbox through CommandCall, Sessions, Session and Lease. */
 @NullMarked
 package dev.mikan.internal.runtime;
 

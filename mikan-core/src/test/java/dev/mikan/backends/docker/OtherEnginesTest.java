@@ -9,7 +9,6 @@ import dev.mikan.Limits;
 import dev.mikan.Usage;
 import dev.mikan.backends.docker.engine.EngineInfo;
 import dev.mikan.backends.docker.engine.Json;
-import dev.mikan.internal.store.settings.Settings;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -53,7 +52,7 @@ class OtherEnginesTest {
         Cgroup.checkEnforced(info, Limits.NONE.withMemoryBytes(1 << 30));
         assertThatThrownBy(() -> Cgroup.checkEnforced(info, Limits.NONE.withCpus(1)))
                 .hasMessageContainingAll("cannot limit CPU", "Delegate=");
-        assertThat(Doctor.limits(info, Settings.DEFAULTS).level()).isEqualTo(Finding.Level.WARNING);
+        assertThat(Doctor.limits(info, ImageOptionsTest.DEFAULTS).level()).isEqualTo(Finding.Level.WARNING);
         assertThat(EngineInfo.of(reply, true).limitsCpu()).isTrue();
     }
 

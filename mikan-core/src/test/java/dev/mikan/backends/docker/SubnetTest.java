@@ -3,7 +3,6 @@ package dev.mikan.backends.docker;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mikan.Finding;
-import dev.mikan.internal.store.settings.Settings;
 import java.util.List;
 import java.util.stream.IntStream;
 import net.jqwik.api.Example;
@@ -59,13 +58,16 @@ class SubnetTest {
                 new Networks.Network("1", "mikan-sandbox-net-a", "instance", "a", List.of(subnet("10.213.0.0/29")));
         var other = new Networks.Network("2", "compose", "", "", List.of(subnet("10.213.0.0/17")));
         assertThat(Doctor.subnets(
-                        Settings.DEFAULTS, List.of(sandbox), List.of(subnet("10.213.0.0/29"), subnet("10.213.0.1/32"))))
+                        ImageOptionsTest.DEFAULTS,
+                        List.of(sandbox),
+                        List.of(subnet("10.213.0.0/29"), subnet("10.213.0.1/32"))))
                 .isEqualTo(
                         Finding.ok("network", "sandbox.subnetPool 10.213.0.0/16 has room for 8192 running sandboxes"));
-        assertThat(Doctor.subnets(Settings.DEFAULTS, List.of(other), List.of()).detail())
+        assertThat(Doctor.subnets(ImageOptionsTest.DEFAULTS, List.of(other), List.of())
+                        .detail())
                 .contains("4096", "the network compose");
 
-        Finding covered = Doctor.subnets(Settings.DEFAULTS, List.of(), List.of(subnet("10.0.0.0/8")));
+        Finding covered = Doctor.subnets(ImageOptionsTest.DEFAULTS, List.of(), List.of(subnet("10.0.0.0/8")));
         assertThat(covered.level()).isEqualTo(Finding.Level.PROBLEM);
         assertThat(covered.detail()).contains("route to 10.0.0.0/8", "Set the pool");
     }

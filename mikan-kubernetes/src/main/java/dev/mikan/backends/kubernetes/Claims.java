@@ -2,7 +2,6 @@ package dev.mikan.backends.kubernetes;
 
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
-import dev.mikan.internal.store.settings.Settings;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaimBuilder;
 import io.fabric8.kubernetes.api.model.Quantity;
@@ -55,7 +54,7 @@ final class Claims {
     }
 
     /** The conversation's claim, which is made if there is none. */
-    PersistentVolumeClaim ensure(String key, Settings.Kubernetes settings) {
+    PersistentVolumeClaim ensure(String key, KubernetesOptions settings) {
         Optional<PersistentVolumeClaim> found = read(key).map(names::claim);
         if (found.isPresent() && !Pods.deleting(found.get())) {
             return inUse(found.get()) ? found.get() : mark(key, false);

@@ -2,7 +2,6 @@ package dev.mikan.backends.kubernetes;
 
 import dev.mikan.Finding;
 import dev.mikan.MikanException;
-import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.util.Text;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.authorization.v1.SelfSubjectAccessReviewBuilder;
@@ -25,12 +24,12 @@ final class Diagnosis {
     private record Need(String group, String resource, String subresource, List<String> verbs) {}
 
     private final Cluster cluster;
-    private final String image;
-    private final Settings settings;
 
-    Diagnosis(Cluster cluster, String image, Settings settings) {
+    private final PodSettings settings;
+
+    Diagnosis(Cluster cluster, PodSettings settings) {
         this.cluster = cluster;
-        this.image = image;
+
         this.settings = settings;
     }
 
@@ -39,7 +38,7 @@ final class Diagnosis {
         findings.add(check("cluster", this::version));
         findings.add(check("permissions", this::permissions));
         findings.add(check("pod", this::admission));
-        settings.kubernetes()
+        settings.options()
                 .sharedClaim()
                 .ifPresent(name -> findings.add(check("shared claim", () -> sharedClaim(name))));
         findings.add(Finding.warning(
@@ -107,7 +106,7 @@ final class Diagnosis {
     }
 
     private Finding admission() {
-        Pod pod = new PodTemplate(new Names(() -> "doctor"), image).trial("mikan-doctor", settings);
+        Pod pod = new PodTemplate(new Names(() -> "doctor")).trial("mikan-doctor", settings);
         cluster.call("create a pod", () -> cluster.pods().resource(pod).dryRun().create());
         return Finding.ok("pod", "the cluster would accept one");
     }

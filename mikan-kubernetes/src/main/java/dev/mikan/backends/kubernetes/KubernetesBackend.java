@@ -5,6 +5,7 @@ import dev.mikan.Finding;
 import dev.mikan.internal.guest.shell.ShellPool;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
+import dev.mikan.spi.BackendSettings;
 import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.Machines;
 import dev.mikan.spi.Placement;
@@ -29,13 +30,14 @@ final class KubernetesBackend implements Backend {
         this.context = context;
         this.capabilities = capabilities;
         this.names = new Names(context.instance());
-        this.machines = new PodMachines(cluster, names, new PodTemplate(names, image), context.events());
+        this.machines = new PodMachines(cluster, names, image, context.events());
     }
 
     static Backend open(String image, BackendContext context, Set<Capability> capabilities) {
         Config config = ClusterConfig.find(context.environment(), ClusterConfig.SERVICE_ACCOUNT);
-        Cluster cluster =
-                Cluster.connect(config, context.settings().get().kubernetes().namespace());
+        Cluster cluster = Cluster.connect(
+                config,
+                context.settings().get().options(KubernetesOptions.class).namespace());
         return new KubernetesBackend(cluster, image, context, capabilities);
     }
 
@@ -61,7 +63,9 @@ final class KubernetesBackend implements Backend {
 
     @Override
     public List<Finding> diagnose() {
-        return new Diagnosis(cluster, image, context.settings().get()).findings();
+        BackendSettings now = context.settings().get();
+        var pod = new PodSettings(image, now.limits(), now.network(), now.options(KubernetesOptions.class));
+        return new Diagnosis(cluster, pod).findings();
     }
 
     @Override

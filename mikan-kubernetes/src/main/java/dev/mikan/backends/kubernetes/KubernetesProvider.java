@@ -4,7 +4,8 @@ import dev.mikan.Capability;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.BackendProvider;
-import dev.mikan.spi.Mode;
+import dev.mikan.spi.ModeArguments;
+import dev.mikan.spi.SettingsSection;
 import java.util.Set;
 
 /** Opens {@code kubernetes:IMAGE}. */
@@ -12,6 +13,21 @@ public final class KubernetesProvider implements BackendProvider {
     @Override
     public String scheme() {
         return "kubernetes";
+    }
+
+    @Override
+    public String syntax() {
+        return "kubernetes:IMAGE";
+    }
+
+    @Override
+    public void checkArgument(String argument) {
+        ModeArguments.checkImage(argument, syntax(), "kubernetes:alpine:3");
+    }
+
+    @Override
+    public Object readSettings(SettingsSection section) {
+        return KubernetesOptions.read(section);
     }
 
     @Override
@@ -30,7 +46,7 @@ public final class KubernetesProvider implements BackendProvider {
     }
 
     @Override
-    public Backend open(Mode mode, BackendContext context) {
-        return KubernetesBackend.open(((Mode.Kubernetes) mode).image(), context, capabilities());
+    public Backend open(String argument, BackendContext context) {
+        return KubernetesBackend.open(argument, context, capabilities());
     }
 }

@@ -2,7 +2,7 @@ package dev.mikan.backends.kubernetes;
 
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
-import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.spi.Network;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicyBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -13,11 +13,11 @@ import java.util.Map;
 final class NetworkPolicies {
     private NetworkPolicies() {}
 
-    /** Makes the policies that a pod with these settings needs, where they are missing. */
-    static void ensure(Cluster cluster, Names names, Settings settings) {
+    /** Makes the policies that a pod with this network needs, where they are missing. */
+    static void ensure(Cluster cluster, Names names, Network network) {
         String instance = names.instance().get();
         ensure(cluster, names, "mikan-no-ingress-" + instance, "Ingress", Map.of(Names.INSTANCE, instance));
-        if (settings.network() == Settings.Network.NONE) {
+        if (network == Network.NONE) {
             ensure(
                     cluster,
                     names,

@@ -8,6 +8,7 @@ import dev.mikan.MikanException.Kind;
 import dev.mikan.Usage;
 import dev.mikan.internal.guest.GuestScript;
 import dev.mikan.internal.util.Hex;
+import dev.mikan.spi.Drift;
 import dev.mikan.spi.Machine;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.Machines;
@@ -38,6 +39,7 @@ final class PodMachines implements Machines {
 
     private final Cluster cluster;
     private final Names names;
+    private final String image;
     private final PodTemplate template;
     private final Claims claims;
     private final Consumer<Event> events;
@@ -45,12 +47,18 @@ final class PodMachines implements Machines {
     /** Learnt from the first pod that could not write its volumes. */
     private volatile boolean rootPrepares;
 
-    PodMachines(Cluster cluster, Names names, PodTemplate template, Consumer<Event> events) {
+    PodMachines(Cluster cluster, Names names, String image, Consumer<Event> events) {
         this.cluster = cluster;
         this.names = names;
-        this.template = template;
+        this.image = image;
+        this.template = new PodTemplate(names);
         this.claims = new Claims(cluster, names);
         this.events = events;
+    }
+
+    @Override
+    public String defaultImage() {
+        return image;
     }
 
     @Override
@@ -115,7 +123,7 @@ final class PodMachines implements Machines {
 
     private Pod launch(MachineSpec spec, Pod wanted) {
         String key = spec.placement().key();
-        NetworkPolicies.ensure(cluster, names, spec.settings());
+        NetworkPolicies.ensure(cluster, names, spec.network());
         // One that an earlier call left waiting for a node, or did not live to see start, is taken over.
         Optional<Pod> existing = cluster.pod(Pods.name(wanted)).map(names::claim);
         Optional<Pod> usable =
@@ -123,7 +131,7 @@ final class PodMachines implements Machines {
         if (usable.isEmpty()) {
             existing.ifPresent(this::deleteAndWait);
         }
-        PersistentVolumeClaim claim = claims.ensure(key, spec.settings().kubernetes());
+        PersistentVolumeClaim claim = claims.ensure(key, spec.options(KubernetesOptions.class));
         try {
             Pod pod = PodStartup.await(cluster, usable.orElseGet(() -> create(wanted)), List.of(claim), events);
             String writable = "[ -w " + PodTemplate.HOME + " ] && [ -w "
@@ -155,9 +163,9 @@ final class PodMachines implements Machines {
     }
 
     @Override
-    public Optional<String> drift(Machine machine, MachineSpec spec) {
+    public Optional<Drift> drift(Machine machine, MachineSpec spec) {
         return machine.running()
-                ? pod(machine.key()).flatMap(pod -> template.drift(pod, spec.settings()))
+                ? pod(machine.key()).flatMap(pod -> template.drift(pod, PodSettings.of(spec)))
                 : Optional.empty();
     }
 
@@ -165,11 +173,11 @@ final class PodMachines implements Machines {
     @Override
     public Machine replace(Machine old, MachineSpec spec) {
         pod(old.key()).filter(Pods::running).ifPresent(current -> {
-            Pod trial = template.trial("mikan-trial-" + Hex.random(8), spec.settings());
+            Pod trial = template.trial("mikan-trial-" + Hex.random(8), PodSettings.of(spec));
             // If mikan is killed, the cluster deletes it along with the old pod.
             trial.getMetadata().setNamespace(cluster.namespace());
             trial.addOwnerReference(current);
-            NetworkPolicies.ensure(cluster, names, spec.settings());
+            NetworkPolicies.ensure(cluster, names, spec.network());
             Pod created = create(trial);
             try {
                 PodStartup.await(cluster, created, List.of(), events);

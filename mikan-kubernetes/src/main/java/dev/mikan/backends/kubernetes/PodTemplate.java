@@ -1,14 +1,14 @@
 package dev.mikan.backends.kubernetes;
 
-import dev.mikan.Limits;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.guest.GuestScript;
-import dev.mikan.internal.store.settings.Settings;
-import dev.mikan.internal.store.workspace.Workspace;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
+import dev.mikan.spi.Drift;
+import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.MachineSpec;
+import dev.mikan.spi.Network;
 import dev.mikan.spi.Placement;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ContainerBuilder;
@@ -24,6 +24,7 @@ import io.fabric8.kubernetes.api.model.VolumeBuilder;
 import io.fabric8.kubernetes.api.model.VolumeMount;
 import io.fabric8.kubernetes.api.model.VolumeMountBuilder;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -47,39 +48,37 @@ final class PodTemplate {
     private static final long VOLUME_GROUP = 2000;
 
     /** What a running pod cannot change, by the annotation that records it. */
-    private record Trait(String annotation, String name, String value) {}
+    private record Trait(String annotation, String name, String value, boolean unsafeWhenStale) {}
 
     private final Names names;
-    private final String image;
 
-    PodTemplate(Names names, String image) {
+    PodTemplate(Names names) {
         this.names = names;
-        this.image = image;
     }
 
     static String directory(Placement placement) {
-        return Workspace.GUEST_ROOT + "/" + placement.directoryName();
+        return GuestLayout.WORKSPACE + "/" + placement.directoryName();
     }
 
     /** @param rootPrepares whether root opens up the volumes first, for storage that ignores {@code fsGroup} */
     Pod pod(MachineSpec spec, boolean rootPrepares) {
         String name = names.sandbox(spec.placement().key());
-        Settings settings = spec.settings();
+        var settings = PodSettings.of(spec);
         var volumes = new ArrayList<>(List.of(claim("own", name)));
         var mounts = new ArrayList<>(List.of(
                 mount("own", "home", HOME, false), mount("own", "directory", directory(spec.placement()), false)));
-        settings.kubernetes().sharedClaim().ifPresent(shared -> {
+        settings.options().sharedClaim().ifPresent(shared -> {
             volumes.add(claim("shared", shared));
             for (String part : List.of("MEMORY.md", "skills", "events")) {
                 mounts.add(mount(
                         "shared",
                         part,
-                        Workspace.GUEST_ROOT + "/" + part,
-                        settings.image().sharedReadOnly()));
+                        GuestLayout.WORKSPACE + "/" + part,
+                        settings.options().sharedReadOnly()));
             }
         });
 
-        Container sandbox = container(CONTAINER, "while :; do sleep 2000000; done", spec.limits())
+        Container sandbox = container(CONTAINER, "while :; do sleep 2000000; done", settings)
                 .addNewEnv()
                 .withName("HOME")
                 .withValue(HOME)
@@ -90,7 +89,7 @@ final class PodTemplate {
         pod.getMetadata().getLabels().put(Names.KEY, spec.placement().key());
         pod.getSpec().setVolumes(volumes);
         if (rootPrepares || volumes.size() > 1) {
-            Container prepare = container("prepare", PREPARE.text(), spec.limits())
+            Container prepare = container("prepare", PREPARE.text(), settings)
                     .withVolumeMounts(volumes.stream()
                             .map(volume -> mount(volume.getName(), null, "/" + volume.getName(), false))
                             .toList())
@@ -108,11 +107,8 @@ final class PodTemplate {
     }
 
     /** A pod with no volumes that ends at once, to learn whether these settings can run at all. */
-    Pod trial(String name, Settings settings) {
-        return base(
-                name,
-                settings,
-                container(CONTAINER, "exit 0", settings.limits()).build());
+    Pod trial(String name, PodSettings settings) {
+        return base(name, settings, container(CONTAINER, "exit 0", settings).build());
     }
 
     /** Whether an existing pod was made from the same request. */
@@ -122,36 +118,37 @@ final class PodTemplate {
                 wanted.getMetadata().getAnnotations().get(WHOLE_SPEC));
     }
 
-    Optional<String> drift(Pod pod, Settings settings) {
+    Optional<Drift> drift(Pod pod, PodSettings settings) {
         return traits(settings).stream()
                 .filter(trait ->
                         !trait.value().equals(pod.getMetadata().getAnnotations().get(trait.annotation())))
-                .map(trait -> "its " + trait.name() + " changed")
-                .findFirst();
+                .map(trait -> new Drift("its " + trait.name() + " changed", trait.unsafeWhenStale()))
+                .max(Comparator.comparing(Drift::unsafe));
     }
 
-    private List<Trait> traits(Settings settings) {
-        String shared = settings.kubernetes()
+    private List<Trait> traits(PodSettings settings) {
+        String shared = settings.options()
                 .sharedClaim()
-                .map(claim -> claim + (settings.image().sharedReadOnly() ? ":ro" : ""))
+                .map(claim -> claim + (settings.options().sharedReadOnly() ? ":ro" : ""))
                 .orElse("");
         return List.of(
-                new Trait("mikan.image", "image", image),
-                new Trait(Names.NETWORK, "network setting", network(settings)),
-                new Trait("mikan.user", "user", settings.image().user().orElse("")),
-                new Trait("mikan.shared", "shared claim", shared),
+                new Trait("mikan.image", "image", settings.image(), false),
+                new Trait(Names.NETWORK, "network setting", network(settings), settings.network() == Network.NONE),
+                new Trait("mikan.user", "user", settings.options().user().orElse(""), false),
+                new Trait("mikan.shared", "shared claim", shared, true),
                 new Trait(
                         "mikan.runtime",
                         "runtime class",
-                        settings.kubernetes().runtimeClass().orElse("")));
+                        settings.options().runtimeClass().orElse(""),
+                        false));
     }
 
-    private static String network(Settings settings) {
+    private static String network(PodSettings settings) {
         return settings.network().name().toLowerCase(Locale.ROOT);
     }
 
-    private Pod base(String name, Settings settings, Container container) {
-        Settings.Kubernetes placement = settings.kubernetes();
+    private Pod base(String name, PodSettings settings, Container container) {
+        KubernetesOptions placement = settings.options();
         return new PodBuilder()
                 .withNewMetadata()
                 .withName(name)
@@ -168,7 +165,7 @@ final class PodTemplate {
                 .withShareProcessNamespace(true)
                 .withAutomountServiceAccountToken(false)
                 .withEnableServiceLinks(false)
-                .withSecurityContext(security(settings.image().user()))
+                .withSecurityContext(security(settings.options().user()))
                 .withRuntimeClassName(placement.runtimeClass().orElse(null))
                 .withNodeSelector(new TreeMap<>(placement.nodeSelector()))
                 .withTolerations(placement.tolerations().stream()
@@ -181,14 +178,14 @@ final class PodTemplate {
                 .build();
     }
 
-    private ContainerBuilder container(String name, String script, Limits limits) {
+    private ContainerBuilder container(String name, String script, PodSettings settings) {
         return new ContainerBuilder()
                 .withName(name)
-                .withImage(image)
+                .withImage(settings.image())
                 // Kubernetes expands $(NAME) in a command, and turns $$ into $.
                 .withCommand("sh", "-c", script.replace("$", "$$"))
                 .withWorkingDir("/")
-                .withResources(PodResources.of(limits))
+                .withResources(PodResources.of(settings.limits()))
                 .withTerminationMessagePolicy("FallbackToLogsOnError")
                 .withNewSecurityContext()
                 .withAllowPrivilegeEscalation(false)
@@ -221,16 +218,13 @@ final class PodTemplate {
         return security.build();
     }
 
-    private static Toleration toleration(Settings.Toleration given) {
+    private static Toleration toleration(KubernetesOptions.Toleration given) {
         return new TolerationBuilder()
                 .withKey(given.key().orElse(null))
                 .withOperator(given.operator().orElse(null))
                 .withValue(given.value().orElse(null))
                 .withEffect(given.effect().orElse(null))
-                .withTolerationSeconds(
-                        given.tolerationSeconds().isPresent()
-                                ? Long.valueOf(given.tolerationSeconds().getAsLong())
-                                : null)
+                .withTolerationSeconds(given.tolerationSeconds().orElse(null))
                 .build();
     }
 

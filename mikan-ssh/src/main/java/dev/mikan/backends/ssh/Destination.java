@@ -2,9 +2,7 @@ package dev.mikan.backends.ssh;
 
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
-import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.util.Text;
-import dev.mikan.spi.Mode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -45,7 +43,7 @@ record Destination(
     /** A peer is dead once {@code missedAlives} questions in a row, one each {@code aliveInterval}, go unanswered. */
     record Timing(Duration connect, Duration aliveInterval, int missedAlives) {}
 
-    static Destination of(Mode.Firecracker mode, Settings.Ssh settings, Map<String, String> environment) {
+    static Destination of(VmAddress mode, SshOptions settings, Map<String, String> environment) {
         var setUp = new SetUp(environment);
         SshConfig config = SshConfig.read(setUp.home(), mode.vm());
         String user = mode.user().or(() -> config.get("User")).orElse("root");
@@ -80,7 +78,7 @@ record Destination(
                 SshConfig config,
                 String user,
                 int port,
-                Settings.Ssh settings,
+                SshOptions settings,
                 List<String> jumps,
                 int depth) {
             if (jumps.isEmpty() && config.get("ProxyCommand").isPresent() && !config.is("ProxyCommand", "none")) {
@@ -141,7 +139,7 @@ record Destination(
                     jumps.isEmpty() ? Optional.empty() : Optional.of(jump(jumps, settings, depth + 1)));
         }
 
-        private Destination jump(List<String> jumps, Settings.Ssh settings, int depth) {
+        private Destination jump(List<String> jumps, SshOptions settings, int depth) {
             Matcher parts = JUMP.matcher(jumps.getLast());
             if (!parts.matches() || depth > MOST_JUMPS) {
                 throw new MikanException(
@@ -158,7 +156,7 @@ record Destination(
                     parts.group(4) != null
                             ? Integer.parseInt(parts.group(4))
                             : config.number("Port").orElse(22),
-                    new Settings.Ssh(Optional.empty(), settings.knownHostsFile()),
+                    new SshOptions(Optional.empty(), settings.knownHostsFile()),
                     jumps.size() > 1 ? jumps.subList(0, jumps.size() - 1) : jumps(config),
                     depth);
         }

@@ -11,7 +11,6 @@ import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.Invocation;
-import dev.mikan.spi.Mode;
 import dev.mikan.spi.Placement;
 import dev.mikan.spi.Runner;
 import dev.mikan.spi.StopSignal;
@@ -28,19 +27,20 @@ import java.util.Set;
 final class SshBackend implements Backend {
     private static final String WORKSPACE = "/workspace";
 
-    private final Mode.Firecracker mode;
+    private final VmAddress mode;
     private final BackendContext context;
     private final Destination destination;
     private final Connections connections;
 
-    private SshBackend(Mode.Firecracker mode, BackendContext context) {
+    private SshBackend(VmAddress mode, BackendContext context) {
         this.mode = mode;
         this.context = context;
-        this.destination = Destination.of(mode, context.settings().get().ssh(), context.environment());
+        this.destination =
+                Destination.of(mode, context.settings().get().options(SshOptions.class), context.environment());
         this.connections = new Connections(new Dialer(destination, context.events()));
     }
 
-    static SshBackend open(Mode.Firecracker mode, BackendContext context) {
+    static SshBackend open(VmAddress mode, BackendContext context) {
         var backend = new SshBackend(mode, context);
         try {
             backend.connections.connect();

@@ -4,7 +4,7 @@ import dev.mikan.Capability;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.BackendProvider;
-import dev.mikan.spi.Mode;
+import dev.mikan.spi.SettingsSection;
 import java.util.Set;
 
 /** Serves {@code firecracker:VM:HOSTPATH[:USER[:PORT]]}. */
@@ -23,12 +23,27 @@ public final class SshProvider implements BackendProvider {
     }
 
     @Override
+    public String syntax() {
+        return "firecracker:VM:HOSTPATH[:USER[:PORT]]";
+    }
+
+    @Override
+    public void checkArgument(String argument) {
+        var unused = VmAddress.parse(argument);
+    }
+
+    @Override
+    public Object readSettings(SettingsSection section) {
+        return SshOptions.read(section);
+    }
+
+    @Override
     public Set<Capability> capabilities() {
         return CAPABILITIES;
     }
 
     @Override
-    public Backend open(Mode mode, BackendContext context) {
-        return SshBackend.open((Mode.Firecracker) mode, context);
+    public Backend open(String argument, BackendContext context) {
+        return SshBackend.open(VmAddress.parse(argument), context);
     }
 }

@@ -5,11 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.mikan.MikanException;
-import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.store.state.PrivateFiles;
-import dev.mikan.spi.Mode;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -91,8 +90,8 @@ class DestinationTest {
 
     private Destination resolve(String rest) {
         return Destination.of(
-                (Mode.Firecracker) Mode.parse("firecracker:" + rest),
-                Settings.DEFAULTS.ssh(),
+                VmAddress.parse(rest),
+                new SshOptions(Optional.empty(), Optional.empty()),
                 Map.of("HOME", home.toString()));
     }
 }

@@ -4,10 +4,10 @@ import dev.mikan.Capability;
 import dev.mikan.MikanException;
 import dev.mikan.Vault;
 import dev.mikan.internal.guest.GuestCommands;
-import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.store.vault.CredentialFile;
 import dev.mikan.internal.store.vault.StoredVault;
+import dev.mikan.internal.store.vault.VaultSnapshot;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.GuestLayout;
@@ -36,31 +36,32 @@ public final class CredentialDelivery {
     /** A file this young can change again without its time changing, so its content is compared too. */
     private static final Duration CLOCK_TICK = Duration.ofSeconds(2);
 
-    /** With no open stream, nothing tells that a quiet sandbox was recycled. */
-    private static final Duration UNWATCHED = Duration.ofMinutes(1);
+    /** Without an open shell, mikan cannot tell that a quiet sandbox was recycled, so it checks after this long. */
+    private static final Duration RECHECK_AFTER = Duration.ofMinutes(1);
 
-    /** A receipt's version while a delivery is under way, or after it failed. */
-    private static final String UNSETTLED = "unsettled";
+    /** A record's version while a delivery is under way, or after it failed. */
+    private static final String INCOMPLETE = "unsettled";
 
     private final StateDirectory state;
     private final StoredVault vault;
     private final Placement placement;
     private final GuestLayout layout;
     private final Set<Capability> capabilities;
-    private final Path receiptFile;
+    private final Path recordFile;
     private final AtomicLong resets = new AtomicLong();
     private volatile Listing listing = new Listing(List.of(), List.of(), "", true);
-    private volatile @Nullable Done done;
+    private volatile @Nullable Delivery last;
     private volatile @Nullable Variables variables;
     private volatile long lastUse = System.nanoTime();
 
     /** The vault's files, read. {@code settled} says that their times can be trusted to show the next change. */
-    private record Listing(List<CredentialFile> files, List<Parcel> parcels, String version, boolean settled) {}
+    private record Listing(List<CredentialFile> files, List<CredentialCopy> copies, String version, boolean settled) {}
 
     /** A delivery that this object made. It holds for as long as the first four stay the same. */
-    private record Done(String version, boolean enabled, long resets, Receipt receipt, Delivered delivered) {}
+    private record Delivery(
+            String version, boolean enabled, long resets, DeliveryRecord record, DeliveryResult delivered) {}
 
-    private record Variables(Map<String, String> stored, Done done, Map<String, String> complete) {}
+    private record Variables(Map<String, String> stored, Delivery delivery, Map<String, String> complete) {}
 
     public CredentialDelivery(
             StateDirectory state,
@@ -73,11 +74,11 @@ public final class CredentialDelivery {
         this.placement = placement;
         this.layout = layout;
         this.capabilities = Set.copyOf(capabilities);
-        this.receiptFile = state.root().resolve("deliveries").resolve(vault.name() + "." + way(layout, capabilities));
+        this.recordFile = state.root().resolve("deliveries").resolve(vault.name() + "." + way(layout, capabilities));
     }
 
     /**
-     * Conversations that share a vault share a sandbox, and so a receipt. But a vault may serve several modes, and of
+     * Conversations that share a vault share a sandbox, and so a record. But a vault may serve several modes, and of
      * those only the ones with a mount share their copies.
      */
     private static String way(GuestLayout layout, Set<Capability> capabilities) {
@@ -96,24 +97,27 @@ public final class CredentialDelivery {
      *
      * @param notices is told, once, of files that are stored but not delivered
      */
-    public Map<String, String> prepare(Settings settings, GuestCommands guest, Consumer<String> notices) {
+    public Map<String, String> prepare(
+            VaultSnapshot snapshot, boolean projectFiles, GuestCommands guest, Consumer<String> notices) {
         boolean enabled = capabilities.contains(Capability.VAULT_FILES)
-                || (capabilities.contains(Capability.PROJECTED_FILES) && settings.projectFiles());
+                || (capabilities.contains(Capability.PROJECTED_FILES) && projectFiles);
         if (!capabilities.contains(Capability.STREAMING)) {
             long now = System.nanoTime();
-            if (now - lastUse > UNWATCHED.toNanos()) {
+            if (now - lastUse > RECHECK_AFTER.toNanos()) {
                 reset();
             }
             lastUse = now;
         }
-        Done current = upToDate(enabled);
+        Delivery current = upToDate(snapshot, enabled);
         if (current == null) {
             current = state.locks().call("delivery/" + vault.name(), () -> {
-                Done meanwhile = upToDate(enabled);
-                return meanwhile != null ? meanwhile : deliver(enabled, guest, notices);
+                // Read anew, so that a caller who waited here does not put back what a later one replaced.
+                VaultSnapshot now = vault.snapshot();
+                Delivery meanwhile = upToDate(now, enabled);
+                return meanwhile != null ? meanwhile : deliver(now, enabled, guest, notices);
             });
         }
-        return capabilities.contains(Capability.VAULT_ENV) ? variables(current) : Map.of();
+        return capabilities.contains(Capability.VAULT_ENV) ? variables(snapshot.variables(), current) : Map.of();
     }
 
     /** Says that the sandbox may have been restarted or replaced, so that the next command checks its files. */
@@ -121,29 +125,29 @@ public final class CredentialDelivery {
         resets.incrementAndGet();
     }
 
-    private @Nullable Done upToDate(boolean enabled) {
+    private @Nullable Delivery upToDate(VaultSnapshot snapshot, boolean enabled) {
         long resetCount = resets.get();
-        String version = list().version();
-        Receipt receipt = Receipt.read(receiptFile);
-        Done known = done;
+        String version = list(snapshot).version();
+        DeliveryRecord record = DeliveryRecord.read(recordFile);
+        Delivery known = last;
         if (known != null
                 && known.version().equals(version)
                 && known.enabled() == enabled
                 && known.resets() == resetCount
-                && known.receipt().equals(receipt)) {
+                && known.record().equals(record)) {
             return known;
         }
-        if (version.isEmpty() && receipt.equals(Receipt.NONE) && !(enabled && layout.ownHome())) {
-            known = new Done(version, enabled, resetCount, receipt, Delivered.NOTHING);
-            done = known;
+        if (version.isEmpty() && record.equals(DeliveryRecord.NONE) && !(enabled && layout.ownHome())) {
+            known = new Delivery(version, enabled, resetCount, record, DeliveryResult.NOTHING);
+            last = known;
             return known;
         }
         return null;
     }
 
-    private Listing list() {
+    private Listing list(VaultSnapshot snapshot) {
         Listing known = listing;
-        List<CredentialFile> files = vault.credentialFiles();
+        List<CredentialFile> files = snapshot.files();
         if (!known.settled() || !known.files().equals(files)) {
             Instant now = Instant.now();
             boolean settled = files.stream()
@@ -151,79 +155,79 @@ public final class CredentialDelivery {
                                     .abs()
                                     .compareTo(CLOCK_TICK)
                             > 0);
-            List<Parcel> parcels =
-                    files.stream().flatMap(file -> Parcel.of(file).stream()).toList();
-            String stamps = parcels.stream().map(Parcel::stamp).collect(Collectors.joining());
-            known = new Listing(files, parcels, parcels.isEmpty() ? "" : Hex.sha256(stamps), settled);
+            List<CredentialCopy> copies = files.stream()
+                    .flatMap(file -> CredentialCopy.of(file).stream())
+                    .toList();
+            String stamps = copies.stream().map(CredentialCopy::stamp).collect(Collectors.joining());
+            known = new Listing(files, copies, copies.isEmpty() ? "" : Hex.sha256(stamps), settled);
             listing = known;
         }
         return known;
     }
 
-    private Done deliver(boolean enabled, GuestCommands guest, Consumer<String> notices) {
+    private Delivery deliver(VaultSnapshot snapshot, boolean enabled, GuestCommands guest, Consumer<String> notices) {
         state.prepare();
         long resetCount = resets.get();
-        Listing stored = list();
+        Listing stored = list(snapshot);
         var problems = new ArrayList<String>();
-        List<Parcel> parcels = deliverable(stored.parcels(), enabled, problems);
-        String version = parcels.isEmpty() ? "" : stored.version();
-        List<String> targets =
-                parcels.stream().map(parcel -> parcel.file().target()).toList();
+        List<CredentialCopy> copies = deliverable(stored.copies(), enabled, problems);
+        String version = copies.isEmpty() ? "" : stored.version();
+        List<String> targets = copies.stream().map(copy -> copy.file().target()).toList();
 
-        Receipt before = Receipt.read(receiptFile);
+        DeliveryRecord before = DeliveryRecord.read(recordFile);
         List<String> stale = before.targets().stream()
                 .filter(target -> !targets.contains(target))
                 .toList();
-        Receipt during = before;
+        DeliveryRecord during = before;
         if (!before.version().equals(version)) {
             // Recorded first, so that whatever a crash leaves in the sandbox is taken back later.
-            during = new Receipt(
-                    UNSETTLED,
-                    before.told(),
+            during = new DeliveryRecord(
+                    INCOMPLETE,
+                    before.noticesHash(),
                     Stream.concat(stale.stream(), targets.stream()).toList());
-            during.replace(before, receiptFile);
+            during.replace(before, recordFile);
         }
-        Delivered delivered = Delivered.NOTHING;
+        DeliveryResult delivered = DeliveryResult.NOTHING;
         if (!during.targets().isEmpty() || (enabled && layout.ownHome())) {
             if (layout.credentialsMount().isPresent()) {
-                MountedCopies.update(placement.credentials(), parcels);
+                MountedCopies.update(placement.credentials(), copies);
             }
-            delivered = links(guest).deliver(parcels, stale);
+            delivered = links(guest).deliver(copies, stale);
             if (enabled && layout.ownHome() && delivered.home().isEmpty()) {
                 throw new MikanException(MikanException.Kind.UNAVAILABLE, String.join(" ", delivered.problems()));
             }
         }
         problems.addAll(delivered.problems());
 
-        String told = problems.isEmpty() ? "" : Hex.sha256(stored.version() + problems);
-        Receipt after = delivered.complete()
-                ? new Receipt(version, told, targets)
-                : new Receipt(during.version(), told, during.targets());
-        after.replace(during, receiptFile);
-        if (!told.equals(before.told())) {
+        String noticesHash = problems.isEmpty() ? "" : Hex.sha256(stored.version() + problems);
+        DeliveryRecord after = delivered.complete()
+                ? new DeliveryRecord(version, noticesHash, targets)
+                : new DeliveryRecord(during.version(), noticesHash, during.targets());
+        after.replace(during, recordFile);
+        if (!noticesHash.equals(before.noticesHash())) {
             problems.forEach(notices);
         }
-        var result = new Done(stored.version(), enabled, resetCount, after, delivered);
-        done = result;
+        var result = new Delivery(stored.version(), enabled, resetCount, after, delivered);
+        last = result;
         return result;
     }
 
-    private List<Parcel> deliverable(List<Parcel> parcels, boolean enabled, List<String> problems) {
-        if (!enabled && !parcels.isEmpty()) {
+    private List<CredentialCopy> deliverable(List<CredentialCopy> copies, boolean enabled, List<String> problems) {
+        if (!enabled && !copies.isEmpty()) {
             problems.add("The vault's file credentials are stored, but not delivered: "
                     + (capabilities.contains(Capability.PROJECTED_FILES)
                             ? "set sandbox.projectFiles to true to copy them into this sandbox."
                             : "this mode gives commands none. Use image:, local or kubernetes:."));
             return List.of();
         }
-        var fit = new ArrayList<Parcel>();
-        for (Parcel parcel : parcels) {
-            CredentialFile file = parcel.file();
+        var fit = new ArrayList<CredentialCopy>();
+        for (CredentialCopy copy : copies) {
+            CredentialFile file = copy.file();
             if (file.size() > Vault.MAX_FILE_BYTES || file.target().chars().anyMatch(Character::isISOControl)) {
                 problems.add("The file credential " + Text.quoted(file.name()) + " is not delivered: it is over the"
                         + " limit of 10 MiB, or its name holds a control character. Remove it from the vault.");
             } else {
-                fit.add(parcel);
+                fit.add(copy);
             }
         }
         return fit;
@@ -231,17 +235,16 @@ public final class CredentialDelivery {
 
     private GuestLinks links(GuestCommands guest) {
         String ownHome = layout.ownHome() ? layout.dataDirectory() + "/home" : "";
-        String keeping = capabilities.contains(Capability.VAULT_FILES) ? "memory" : "home";
+        String location = capabilities.contains(Capability.VAULT_FILES) ? "memory" : "home";
         return layout.credentialsMount()
                 .map(mount -> new GuestLinks(guest, "mount", mount, ownHome))
-                .orElseGet(() -> new GuestLinks(guest, keeping, state.instance() + "-" + vault.name(), ownHome));
+                .orElseGet(() -> new GuestLinks(guest, location, state.instance() + "-" + vault.name(), ownHome));
     }
 
     @SuppressWarnings("ReferenceEquality") // Both are the same objects for as long as nothing has changed.
-    private Map<String, String> variables(Done current) {
-        Map<String, String> stored = vault.env();
+    private Map<String, String> variables(Map<String, String> stored, Delivery current) {
         Variables known = variables;
-        if (known == null || known.stored() != stored || known.done() != current) {
+        if (known == null || known.stored() != stored || known.delivery() != current) {
             boolean ownHome = current.enabled() && layout.ownHome();
             known = new Variables(stored, current, ToolVariables.complete(stored, current.delivered(), ownHome));
             variables = known;

@@ -19,35 +19,35 @@ import java.util.stream.Stream;
 /** Drives credentials.sh: links each target to its copy, and sends the copies that the guest lacks. */
 final class GuestLinks {
     private static final GuestScript SCRIPT = GuestScript.load(GuestLinks.class, "credentials.sh");
-    private static final Duration PATIENCE = Duration.ofMinutes(2);
-    private static final int LONGEST_REPLY = 1 << 18;
+    private static final Duration TIMEOUT = Duration.ofMinutes(2);
+    private static final int MAX_REPLY_BYTES = 1 << 18;
 
     private final GuestCommands guest;
     private final List<String> place;
 
     /**
-     * @param keeping {@code mount}, {@code memory} or {@code home}: where the copies are
+     * @param location {@code mount}, {@code memory} or {@code home}: where the copies are
      * @param store the mount's path, or else a name for the directory of copies
      * @param ownHome the home to make and use, or empty for the guest's
      */
-    GuestLinks(GuestCommands guest, String keeping, String store, String ownHome) {
+    GuestLinks(GuestCommands guest, String location, String store, String ownHome) {
         this.guest = guest;
-        this.place = List.of(keeping, store, ownHome);
+        this.place = List.of(location, store, ownHome);
     }
 
-    /** Delivers these parcels, and takes back the links at {@code staleTargets} and all other copies. */
-    Delivered deliver(List<Parcel> parcels, List<String> staleTargets) {
+    /** Delivers these copies, and takes back the links at {@code staleTargets} and all other copies. */
+    DeliveryResult deliver(List<CredentialCopy> copies, List<String> staleTargets) {
         var arguments = new ArrayList<>(staleTargets);
         arguments.add("--");
-        parcels.forEach(parcel -> arguments.addAll(
-                List.of(parcel.copyName(), parcel.stamp(), parcel.file().target())));
+        copies.forEach(copy -> arguments.addAll(
+                List.of(copy.copyName(), copy.stamp(), copy.file().target())));
         var output = new BoundedOutput();
         Optional<String> failure = run(command("link", arguments), output);
         List<String> lines = output.bytes.toString(UTF_8).lines().toList();
         Optional<String> home = field(lines, "home ");
         Optional<String> store = field(lines, "store ");
         if (failure.isPresent() || home.isEmpty() || store.isEmpty()) {
-            return new Delivered(
+            return new DeliveryResult(
                     home,
                     Map.of(),
                     List.of("File credentials could not be updated in the sandbox: " + failure.orElse("no answer")
@@ -56,34 +56,34 @@ final class GuestLinks {
         }
         var paths = new HashMap<String, String>();
         var problems = new ArrayList<String>();
-        for (Parcel parcel : parcels) {
-            String name = parcel.file().name();
-            String target = parcel.file().target();
-            String copy = store.get() + "/" + parcel.copyName();
-            Optional<String> unsent = lines.contains("send " + parcel.copyName()) ? send(parcel) : Optional.empty();
-            boolean taken = lines.contains("taken " + parcel.copyName());
+        for (CredentialCopy copy : copies) {
+            String name = copy.file().name();
+            String target = copy.file().target();
+            String copyPath = store.get() + "/" + copy.copyName();
+            Optional<String> unsent = lines.contains("send " + copy.copyName()) ? send(copy) : Optional.empty();
+            boolean taken = lines.contains("taken " + copy.copyName());
             if (unsent.isPresent()) {
                 problems.add("The file credential " + Text.quoted(name) + " was not delivered: " + unsent.get()
                         + ". Mend that, then store it again.");
-            } else if (taken || lines.contains("unwritable " + parcel.copyName())) {
-                paths.put(name, copy);
+            } else if (taken || lines.contains("unwritable " + copy.copyName())) {
+                paths.put(name, copyPath);
                 problems.add("The file credential " + Text.quoted(name) + " is not at " + Text.quoted(target)
                         + (taken
                                 ? ", because a file that mikan did not put there is in the way. Remove that file and"
                                         + " store the credential again."
                                 : ", because the sandbox's user cannot write there. Store it with a target under ~/.")
-                        + " Until then it is at " + Text.line(copy) + ".");
+                        + " Until then it is at " + Text.line(copyPath) + ".");
             } else {
                 paths.put(name, target.startsWith("~/") ? home.get() + target.substring(1) : target);
             }
         }
-        return new Delivered(home, paths, problems, true);
+        return new DeliveryResult(home, paths, problems, true);
     }
 
-    private Optional<String> send(Parcel parcel) {
-        byte[] content = parcel.content();
+    private Optional<String> send(CredentialCopy copy) {
+        byte[] content = copy.content();
         return run(
-                command("receive", List.of(parcel.copyName(), parcel.stamp(), String.valueOf(content.length)))
+                command("receive", List.of(copy.copyName(), copy.stamp(), String.valueOf(content.length)))
                         .withStdin(content),
                 OutputStream.nullOutputStream());
     }
@@ -92,7 +92,7 @@ final class GuestLinks {
         return SCRIPT.with(Stream.of(List.of(action), place, arguments)
                         .flatMap(List::stream)
                         .toArray(String[]::new))
-                .withTimeout(PATIENCE);
+                .withTimeout(TIMEOUT);
     }
 
     /** Gives the cause if the script refused, and throws if it did not get to answer. */
@@ -123,7 +123,7 @@ final class GuestLinks {
 
         @Override
         public void write(byte[] source, int offset, int length) {
-            bytes.write(source, offset, Math.min(length, LONGEST_REPLY - bytes.size()));
+            bytes.write(source, offset, Math.min(length, MAX_REPLY_BYTES - bytes.size()));
         }
     }
 }

@@ -15,16 +15,16 @@ final class MountedCopies {
 
     private MountedCopies() {}
 
-    /** Makes the directory hold a copy of each parcel, and nothing else. */
-    static void update(Path directory, List<Parcel> parcels) {
-        var wanted = parcels.stream().map(Parcel::copyName).collect(Collectors.toSet());
+    /** Makes the directory hold a copy of each copy, and nothing else. */
+    static void update(Path directory, List<CredentialCopy> copies) {
+        var wanted = copies.stream().map(CredentialCopy::copyName).collect(Collectors.toSet());
         String[] stale = directory.toFile().list((parent, name) -> !wanted.contains(name));
         for (String name : stale == null ? new String[0] : stale) {
             PrivateFiles.delete(directory.resolve(name));
         }
-        for (Parcel parcel : parcels) {
-            Path copy = directory.resolve(parcel.copyName());
-            byte[] content = parcel.content();
+        for (CredentialCopy source : copies) {
+            Path copy = directory.resolve(source.copyName());
+            byte[] content = source.content();
             try {
                 if (Files.isReadable(copy) && Arrays.equals(Files.readAllBytes(copy), content)) {
                     adopt(copy, directory);

@@ -24,7 +24,7 @@ final class ToolVariables {
     private ToolVariables() {}
 
     /** The vault's variables, with the tools' added. */
-    static Map<String, String> complete(Map<String, String> stored, Delivered delivered, boolean ownHome) {
+    static Map<String, String> complete(Map<String, String> stored, DeliveryResult delivered, boolean ownHome) {
         var variables = new LinkedHashMap<>(stored);
         if (!stored.getOrDefault("GH_TOKEN", "").isEmpty()
                 || !stored.getOrDefault("GITHUB_TOKEN", "").isEmpty()) {

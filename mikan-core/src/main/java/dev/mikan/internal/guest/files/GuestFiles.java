@@ -11,6 +11,7 @@ import dev.mikan.internal.store.state.NamedLocks;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
+import dev.mikan.spi.Locks;
 import java.io.ByteArrayInputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;
@@ -80,7 +81,7 @@ public final class GuestFiles implements SandboxFiles {
     @Override
     public void edit(String path, String oldText, String newText) {
         Command read = FileScripts.READ.with(FileScripts.checkPath(path), "sum").withTimeout(LIMIT);
-        try (NamedLocks.Held turn = locks.exclusive(editLock)) {
+        try (Locks.Held turn = locks.exclusive(editLock)) {
             GuestCommands.Reply stored;
             int attempts = 0;
             do {

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.Command;
 import dev.mikan.Job;
-import dev.mikan.Jobs;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.guest.BoundedBuffer;
@@ -24,107 +23,60 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BiFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** {@link Jobs} for every mode. jobs.sh is the other half. */
-public final class GuestJobs implements Jobs {
+/** The background commands of one sandbox. jobs.sh is the other half. An id has passed {@link #checkId}. */
+public final class GuestJobs {
     private static final GuestScript SCRIPT = GuestScript.load(GuestJobs.class, "jobs.sh");
-    private static final Duration LIMIT = Duration.ofSeconds(30);
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
     private static final int NO_SUCH_JOB = 70;
     private static final int RUNNING = 71;
     private static final Pattern ID = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9_-]{0,63}");
     private static final Pattern LINE = Pattern.compile(
             "^(" + ID + ") (RUNNING|EXITED|KILLED|LOST) (\\d{1,3}) (\\d{1,18}) (\\d{1,15}) (.*)$", Pattern.MULTILINE);
 
-    /** What jobs need from their conversation. */
-    public interface Host {
-        String dataDirectory();
+    private final GuestCommands guest;
+    private final String dataDirectory;
 
-        GuestCommands guest();
-
-        /**
-         * Runs {@code launch} with the variables that a command gets, while no other job of this conversation is being
-         * started, and keeps the sandbox from being stopped as idle afterwards.
-         */
-        Job launch(BiFunction<GuestCommands, Map<String, String>, Job> launch);
-
-        /** Masks vault values. */
-        String mask(String text);
-
-        Instant now();
-
-        void started(String id, String maskedCommand);
+    public GuestJobs(GuestCommands guest, String dataDirectory) {
+        this.guest = guest;
+        this.dataDirectory = dataDirectory;
     }
 
-    private final Host host;
-
-    public GuestJobs(Host host) {
-        this.host = host;
-    }
-
-    /** Whether a job runs in that sandbox. */
-    public static boolean anyRunning(GuestCommands guest, String dataDirectory) {
+    public boolean anyRunning() {
         GuestCommands.Reply reply =
-                guest.run(SCRIPT.with(dataDirectory, "busy").withTimeout(LIMIT), OutputStream.nullOutputStream());
+                guest.run(SCRIPT.with(dataDirectory, "busy").withTimeout(TIMEOUT), OutputStream.nullOutputStream());
         if (reply.code() != RUNNING) {
             reply.check("look for running jobs");
         }
         return reply.code() == RUNNING;
     }
 
-    @Override
-    public Job start(Command command) {
-        return start("job-" + Hex.random(4), command);
+    /** @param label what listings show of the command, with no secret in it */
+    public Job start(String id, Command command, Map<String, String> variables, String label, Instant now) {
+        var env = new LinkedHashMap<>(variables);
+        env.putAll(command.env());
+        String tag = Hex.random(8);
+        Command launcher = SCRIPT.with(
+                        dataDirectory, "start", id, tag, String.valueOf(now.toEpochMilli()), Text.line(label))
+                .withStdin(CommandScript.forJob(command.script(), env, tag).getBytes(UTF_8));
+        return one(command.cwd().map(launcher::withCwd).orElse(launcher), "start", id);
     }
 
-    @Override
-    public Job start(String id, Command command) {
-        checkId(id);
-        if (command.stdin().isPresent() || command.timeout().isPresent()) {
-            throw new MikanException(
-                    Kind.INVALID,
-                    "A job has no stdin and no timeout. Redirect from a file, and kill it when it is time.");
-        }
-        String masked = host.mask(command.script());
-        Job job = host.launch((guest, vaultEnv) -> {
-            var env = new LinkedHashMap<>(vaultEnv);
-            env.putAll(command.env());
-            String tag = Hex.random(8);
-            Command launcher = SCRIPT.with(
-                            host.dataDirectory(),
-                            "start",
-                            id,
-                            tag,
-                            String.valueOf(host.now().toEpochMilli()),
-                            Text.line(masked))
-                    .withStdin(CommandScript.forJob(command.script(), env, tag).getBytes(UTF_8));
-            return one(guest, command.cwd().map(launcher::withCwd).orElse(launcher), "start", id);
-        });
-        host.started(id, masked);
-        return job;
-    }
-
-    @Override
     public List<Job> list() {
         var lines = answer();
-        host.guest()
-                .run(SCRIPT.with(host.dataDirectory(), "list").withTimeout(LIMIT), lines)
+        guest.run(SCRIPT.with(dataDirectory, "list").withTimeout(TIMEOUT), lines)
                 .check("list the jobs");
         return parse(lines).sorted(Comparator.comparing(Job::started)).toList();
     }
 
-    @Override
     public Job get(String id) {
-        return one(host.guest(), SCRIPT.with(host.dataDirectory(), "get", checkId(id)), "find", id);
+        return one(SCRIPT.with(dataDirectory, "get", id), "find", id);
     }
 
-    @Override
+    /** Returns the next offset. */
     public long output(String id, long offset, OutputStream target) {
-        if (offset < 0 || offset == Long.MAX_VALUE) {
-            throw new MikanException(Kind.INVALID, "An offset must be a number of bytes from 0 up.");
-        }
         var next = new AtomicLong(offset);
         var counted = new FilterOutputStream(target) {
             @Override
@@ -133,23 +85,18 @@ public final class GuestJobs implements Jobs {
                 next.addAndGet(length);
             }
         };
-        Command tail = SCRIPT.with(host.dataDirectory(), "output", checkId(id), String.valueOf(offset + 1));
-        check(host.guest().run(tail, counted), "read the output of", id);
+        Command tail = SCRIPT.with(dataDirectory, "output", id, String.valueOf(offset + 1));
+        check(guest.run(tail, counted), "read the output of", id);
         return next.get();
     }
 
-    @Override
     public Job kill(String id) {
-        return one(
-                host.guest(),
-                GuestScript.processTree().then(SCRIPT).with(host.dataDirectory(), "kill", checkId(id)),
-                "kill",
-                id);
+        return one(GuestScript.processTree().then(SCRIPT).with(dataDirectory, "kill", id), "kill", id);
     }
 
-    private static Job one(GuestCommands guest, Command command, String verb, String id) {
+    private Job one(Command command, String verb, String id) {
         var line = answer();
-        check(guest.run(command.withTimeout(LIMIT), line), verb, id);
+        check(guest.run(command.withTimeout(TIMEOUT), line), verb, id);
         return parse(line)
                 .findFirst()
                 .orElseThrow(() -> new MikanException(
@@ -166,13 +113,12 @@ public final class GuestJobs implements Jobs {
         }
     }
 
-    private static String checkId(String id) {
+    public static void checkId(String id) {
         if (!ID.matcher(id).matches()) {
             throw new MikanException(
                     Kind.INVALID,
                     Text.quoted(id) + " is not a job id. Use up to 64 letters, digits, '_' and '-', such as build-1.");
         }
-        return id;
     }
 
     private static BoundedBuffer answer() {

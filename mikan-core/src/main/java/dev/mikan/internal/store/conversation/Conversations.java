@@ -4,19 +4,26 @@ import dev.mikan.ConversationId;
 import dev.mikan.MikanException;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
+import dev.mikan.internal.store.vault.VaultStore;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Gives each id a key that no other id has, now or later, in any process. */
 public final class Conversations {
     private final StateDirectory state;
+    private final Predicate<String> isCommonVault;
 
-    public Conversations(StateDirectory state) {
+    /** @param isCommonVault tells the names that modes with a common vault use, which no conversation gets as its key */
+    public Conversations(StateDirectory state, Predicate<String> isCommonVault) {
+        this.isCommonVault = isCommonVault;
         this.state = state;
     }
 
@@ -33,7 +40,9 @@ public final class Conversations {
     public Conversation preview(ConversationId id) {
         return find(id).orElseGet(() -> {
             String plain = Keys.plain(id);
-            boolean free = Keys.isUsable(plain) && owner(plain).orElse(id).equals(id);
+            boolean free = Keys.isUsable(plain)
+                    && !isCommonVault.test(plain)
+                    && owner(plain).orElse(id).equals(id);
             return new Conversation(state, id, free ? plain : Keys.hashed(id));
         });
     }
@@ -46,8 +55,48 @@ public final class Conversations {
         });
     }
 
-    public Optional<Conversation> byKey(String key) {
-        return owner(key).map(id -> new Conversation(state, id, key));
+    /** The conversations that own these keys. */
+    public List<Conversation> byKeys(Collection<String> keys) {
+        return keys.stream()
+                .flatMap(key -> owner(key).map(id -> new Conversation(state, id, key)).stream())
+                .toList();
+    }
+
+    /** The names of the conversations' directories in a workspace. */
+    public List<String> directoryNames(Path workspace) {
+        return byKeys(keys()).stream()
+                .map(one -> one.placement().directoryName())
+                .toList();
+    }
+
+    /** Whether more than this many keys are claimed. It reads no further than that. */
+    public boolean hasMoreThan(int count) {
+        try (Stream<Path> entries = Files.list(Conversation.directory(state))) {
+            return entries.limit(count + 1L).count() > count;
+        } catch (NoSuchFileException e) {
+            return false;
+        } catch (IOException e) {
+            throw PrivateFiles.failure("list", Conversation.directory(state), e);
+        }
+    }
+
+    /** Gives each conversation's vault its key. */
+    public VaultStore.Keys vaultKeys() {
+        return new VaultStore.Keys() {
+            @Override
+            public String preview(String text) {
+                var id = new ConversationId(text);
+                // A vault that must first be moved to its new key shows only once it has been.
+                return hasOldVault(id)
+                        ? claim(text)
+                        : Conversations.this.preview(id).key();
+            }
+
+            @Override
+            public String claim(String text) {
+                return Conversations.this.claim(new ConversationId(text)).key();
+            }
+        };
     }
 
     /** The claimed keys, sorted. */
@@ -71,9 +120,12 @@ public final class Conversations {
     }
 
     /** mikan 0.5.3 has vaults under plain keys that are too long or reserved here. The first id to come takes it. */
-    public boolean hasOldVault(ConversationId id) {
+    private boolean hasOldVault(ConversationId id) {
         String plain = Keys.plain(id);
-        return Keys.isConversationVault(plain) && !Keys.isUsable(plain) && Files.isDirectory(oldVault(id));
+        return Keys.isConversationVault(plain)
+                && !isCommonVault.test(plain)
+                && !Keys.isUsable(plain)
+                && Files.isDirectory(oldVault(id));
     }
 
     private Path oldVault(ConversationId id) {

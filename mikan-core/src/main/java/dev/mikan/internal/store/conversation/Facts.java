@@ -32,6 +32,10 @@ public record Facts(ConversationId id, Optional<WorkspaceMount> mount, Run run, 
      */
     public record Run(String id, WorkspaceMount mount, String sources, Limits override, boolean boosted) {
         public static final Run NONE = new Run("", WorkspaceMount.PRIVATE, "", Limits.NONE, false);
+
+        public boolean isRecorded() {
+            return !id.isEmpty();
+        }
     }
 
     static Facts fresh(ConversationId id) {

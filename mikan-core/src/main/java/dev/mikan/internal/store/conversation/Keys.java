@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 /** The rules that turn ids into keys and directory names. */
 final class Keys {
     /** With {@code mikan-sandbox-} in front, a key still fits the 63 characters of a DNS label. */
-    private static final int LONGEST = 48;
+    private static final int MAX_LENGTH = 48;
 
     private static final int HASH_DIGITS = 16;
     private static final Set<String> WORKSPACE_NAMES = Set.of("skills", "events", "memory-md");
@@ -26,17 +26,17 @@ final class Keys {
 
     /** Whether an id may own this plain key. */
     static boolean isUsable(String plain) {
-        return isConversationVault(plain) && plain.length() <= LONGEST && !WORKSPACE_NAMES.contains(plain);
+        return isConversationVault(plain) && plain.length() <= MAX_LENGTH && !WORKSPACE_NAMES.contains(plain);
     }
 
-    /** Whether a vault of this name can only be a conversation's. */
+    /** Whether mikan 0.5.3 could have a conversation's vault under this name. */
     static boolean isConversationVault(String plain) {
-        return !plain.isEmpty() && !plain.equals("shared") && !plain.startsWith("container-");
+        return !plain.isEmpty() && !plain.equals("shared");
     }
 
     static String hashed(ConversationId id) {
         String plain = plain(id);
-        String slug = trim(plain.substring(0, Math.min(plain.length(), LONGEST - HASH_DIGITS - 2)));
+        String slug = trim(plain.substring(0, Math.min(plain.length(), MAX_LENGTH - HASH_DIGITS - 2)));
         return (slug.isEmpty() ? "id" : slug) + "--" + Hex.sha256(id.value()).substring(0, HASH_DIGITS);
     }
 

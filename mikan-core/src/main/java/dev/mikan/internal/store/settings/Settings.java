@@ -2,18 +2,19 @@ package dev.mikan.internal.store.settings;
 
 import dev.mikan.Limits;
 import dev.mikan.WorkspaceMount;
-import java.nio.file.Path;
+import dev.mikan.spi.BackendSettings;
+import dev.mikan.spi.Network;
+import dev.mikan.spi.SettingValues;
+import dev.mikan.spi.SettingsSection;
 import java.time.Duration;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
+import java.util.function.Function;
 
 /**
  * The settings at one moment. docs/settings.md gives each key's meaning.
  *
- * @param max as written; the fallback to {@code boost} and {@code limits} is left to whoever enforces it
- * @param subnetPool an IPv4 range in CIDR form, already checked
+ * @param max as written, without its fallback to {@code boost} and {@code limits}
+ * @param modeOptions the keys that only the mode in use knows, as its provider read them
  */
 public record Settings(
         Limits limits,
@@ -23,70 +24,55 @@ public record Settings(
         Duration timeout,
         int maxRunning,
         Network network,
-        String subnetPool,
+        WorkspaceMount workspaceMount,
+        boolean sharedReadOnly,
         boolean projectFiles,
         Optional<String> defaultSharedVault,
-        Image image,
-        Ssh ssh,
-        Local local,
-        Kubernetes kubernetes) {
-    /** What holds when there is no file. */
-    public static final Settings DEFAULTS = new Settings(
-            Limits.NONE,
-            Limits.NONE,
-            Limits.NONE,
-            Duration.ofMinutes(10),
-            Duration.ofMinutes(10),
-            200,
-            Network.BRIDGE,
-            "10.213.0.0/16",
-            false,
-            Optional.empty(),
-            new Image(WorkspaceMount.PRIVATE, false, Optional.empty(), Optional.empty()),
-            new Ssh(Optional.empty(), Optional.empty()),
-            new Local(List.of()),
-            new Kubernetes(
-                    Optional.empty(),
-                    Optional.empty(),
-                    "1Gi",
-                    Optional.empty(),
-                    Optional.empty(),
-                    Map.of(),
-                    List.of(),
-                    List.of()));
+        Object modeOptions) {
 
-    /** Whether a sandbox has a network. */
-    public enum Network {
-        BRIDGE,
-        NONE
+    private static final String DURATION = "a time with its unit, up to a year, such as \"90s\", \"10m\" or \"2h\"";
+    private static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(10);
+
+    /** Reads the keys that all modes share, and has {@code modeReader} read the rest. */
+    public static Settings read(SettingsSection section, Function<SettingsSection, Object> modeReader) {
+        return new Settings(
+                limits(section, ""),
+                limits(section, "boost."),
+                limits(section, "max."),
+                section.scalar("idleTimeout", DURATION, SettingValues::duration).orElse(DEFAULT_TIMEOUT),
+                section.scalar("timeout", DURATION, SettingValues::duration).orElse(DEFAULT_TIMEOUT),
+                section.scalar("maxRunning", "a whole number from 1 up, such as 200", SettingValues::count)
+                        .orElse(200),
+                section.scalar("network", "\"bridge\" or \"none\"", SettingValues.oneOf(Network.class))
+                        .orElse(Network.BRIDGE),
+                section.scalar(
+                                "image.workspaceMount",
+                                "\"private\" or \"full\"",
+                                SettingValues.oneOf(WorkspaceMount.class))
+                        .orElse(WorkspaceMount.PRIVATE),
+                section.flag("image.sharedReadOnly"),
+                section.flag("projectFiles"),
+                section.scalar(
+                        "defaultSharedVault",
+                        "a shared profile's name, such as \"team\"",
+                        SettingValues.matching("[A-Za-z0-9][A-Za-z0-9._-]{0,63}")),
+                modeReader.apply(section));
     }
 
-    /** The keys under {@code image}. The first two hold for every mode that mounts the workspace. */
-    public record Image(
-            WorkspaceMount workspaceMount, boolean sharedReadOnly, Optional<String> user, Optional<String> runtime) {}
+    private static Limits limits(SettingsSection section, String group) {
+        Limits cpus = section.scalar(
+                        group + "cpus",
+                        "a number from 0.01 up, such as 0.5 or 2",
+                        text -> Limits.NONE.withCpus(Limits.parseCpus(text)))
+                .orElse(Limits.NONE);
+        return section.scalar(
+                        group + "memory",
+                        "a size from 16m up, such as \"512m\" or \"2g\"",
+                        text -> cpus.withMemoryBytes(Limits.parseMemory(text)))
+                .orElse(cpus);
+    }
 
-    /** The keys under {@code ssh}. */
-    public record Ssh(Optional<String> identityFile, Optional<String> knownHostsFile) {}
-
-    /** The keys under {@code local}. */
-    public record Local(List<Path> readOnlyPaths) {}
-
-    /** The keys under {@code kubernetes}. */
-    public record Kubernetes(
-            Optional<String> namespace,
-            Optional<String> storageClass,
-            String storageSize,
-            Optional<String> sharedClaim,
-            Optional<String> runtimeClass,
-            Map<String, String> nodeSelector,
-            List<Toleration> tolerations,
-            List<String> pullSecrets) {}
-
-    /** A pod's toleration, with Kubernetes' own field names. */
-    public record Toleration(
-            Optional<String> key,
-            Optional<String> operator,
-            Optional<String> value,
-            Optional<String> effect,
-            OptionalLong tolerationSeconds) {}
+    public BackendSettings forBackend() {
+        return new BackendSettings(limits, boost, max, maxRunning, network, modeOptions);
+    }
 }

@@ -6,6 +6,7 @@ import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Text;
 import dev.mikan.internal.util.TextFiles;
+import dev.mikan.spi.SettingsSection;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.FileNotFoundException;
@@ -13,9 +14,11 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** {@code STATE/settings.json}, read again whenever it changes. Safe for use from several threads. */
 public final class SettingsFile {
@@ -23,6 +26,7 @@ public final class SettingsFile {
 
     private final Path path;
     private final File file;
+    private final Function<SettingsSection, Object> modeReader;
     private final Consumer<Event> events;
     private final ReentrantLock reloading = new ReentrantLock();
     private volatile Reading last;
@@ -31,7 +35,8 @@ public final class SettingsFile {
     private record Reading(Optional<ByteBuffer> content, Optional<String> failure, Settings settings) {}
 
     /** Reads the file, if there is one, and refuses a bad one. Unknown keys are warnings. */
-    public SettingsFile(Path stateRoot, Consumer<Event> events) {
+    public SettingsFile(Path stateRoot, Function<SettingsSection, Object> modeReader, Consumer<Event> events) {
+        this.modeReader = modeReader;
         this.path = stateRoot.resolve("settings.json");
         this.file = path.toFile();
         this.events = events;
@@ -87,12 +92,14 @@ public final class SettingsFile {
     }
 
     private Settings parse(Optional<ByteBuffer> content) {
-        if (content.isEmpty()) {
-            return Settings.DEFAULTS;
-        }
         String source = Text.line(path.toString());
         var warnings = new ArrayList<String>();
-        Settings settings = SettingsReader.read(TextFiles.decode(content.get().array(), source), source, warnings::add);
+        Map<String, Object> values = content.map(
+                        bytes -> SettingsJson.read(TextFiles.decode(bytes.array(), source), source, warnings::add))
+                .orElse(Map.of());
+        var section = new SettingsSection(values, source, "sandbox.");
+        Settings settings = Settings.read(section, modeReader);
+        section.warnOfUnknown(warnings::add);
         warnings.forEach(warning -> events.accept(new Event.Warning(warning)));
         return settings;
     }

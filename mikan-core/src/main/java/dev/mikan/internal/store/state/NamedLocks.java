@@ -3,6 +3,8 @@ package dev.mikan.internal.store.state;
 import static java.util.Objects.requireNonNull;
 
 import dev.mikan.internal.util.Hex;
+import dev.mikan.spi.Locks;
+import dev.mikan.spi.Locks.Held;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
@@ -23,73 +25,48 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Locks by name that hold across threads and processes, and end with the process that held them. They are not
- * reentrant, and any thread may release one.
- *
- * <p>Each name is one byte of a single file, so a thousand conversations cost one descriptor.
- */
-public final class NamedLocks {
+/** {@link Locks} as bytes of a single file, one for each name, so that a thousand conversations cost one descriptor. */
+public final class NamedLocks implements Locks {
     /**
      * A process loses all its locks on a file when it closes any descriptor of that file. So each file is opened once
      * in a JVM, by whichever class instance comes first, and stays open.
      */
     private static final Map<Object, LockFile> FILES = new ConcurrentHashMap<>();
 
-    private static final long LONGEST_PAUSE = Duration.ofMillis(20).toNanos();
+    private static final long MAX_PAUSE = Duration.ofMillis(20).toNanos();
 
     private final Supplier<Path> path;
     private volatile @Nullable LockFile file;
-
-    /** A lock that is held. Closing it twice does no harm. */
-    public interface Held extends AutoCloseable {
-        @Override
-        void close();
-    }
 
     /** Locks in the file that {@code path} gives. It is asked at the first use, and may create the directory then. */
     NamedLocks(Supplier<Path> path) {
         this.path = path;
     }
 
-    /** Waits until nobody else holds the name. */
+    @Override
     public Held exclusive(String name) {
         return acquire(name, false, Long.MAX_VALUE).orElseThrow();
     }
 
-    /** Waits until nobody holds the name exclusively. */
+    @Override
     public Held shared(String name) {
         return acquire(name, true, Long.MAX_VALUE).orElseThrow();
     }
 
-    /** Takes the name if nobody else holds it, or lets go of it, within {@code patience}. */
-    public Optional<Held> tryExclusive(String name, Duration patience) {
-        return acquire(name, false, patience.toNanos());
-    }
-
-    /** Does some work while holding the name exclusively. */
-    public <T> T call(String name, Supplier<T> work) {
-        try (Held held = exclusive(name)) {
-            return work.get();
-        }
-    }
-
-    /** Does some work while holding the name exclusively. */
-    public void run(String name, Runnable work) {
-        try (Held held = exclusive(name)) {
-            work.run();
-        }
+    @Override
+    public Optional<Held> tryExclusive(String name, Duration timeout) {
+        return acquire(name, false, timeout.toNanos());
     }
 
     /** Polls, because a blocking file lock closes its channel when the waiting thread is interrupted. */
-    private Optional<Held> acquire(String name, boolean shared, long patience) {
+    private Optional<Held> acquire(String name, boolean shared, long timeout) {
         LockFile locks = file();
         long start = System.nanoTime();
         boolean interrupted = false;
         try {
-            for (long pause = 100_000; ; pause = Math.min(pause * 2, LONGEST_PAUSE)) {
+            for (long pause = 100_000; ; pause = Math.min(pause * 2, MAX_PAUSE)) {
                 Optional<Held> held = locks.tryAcquire(name, shared);
-                if (held.isPresent() || System.nanoTime() - start >= patience) {
+                if (held.isPresent() || System.nanoTime() - start >= timeout) {
                     return held;
                 }
                 interrupted |= Thread.interrupted();

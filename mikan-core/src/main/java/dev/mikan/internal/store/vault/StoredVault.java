@@ -1,7 +1,5 @@
 package dev.mikan.internal.store.vault;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.mikan.EnvName;
 import dev.mikan.Event;
 import dev.mikan.MikanException;
@@ -12,11 +10,7 @@ import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.store.vault.VaultDirectory.NewFile;
 import dev.mikan.internal.util.Text;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -29,38 +23,34 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A vault on disk, with the values that the public {@link Vault} never gives out. Safe for use from several threads
- * and processes.
+ * A vault on disk. Safe for use from several threads and processes.
  *
  * <p>A vault exists once its directory does. Until then it shows the default profile, and the first command or change
  * copies that profile.
  */
 public final class StoredVault implements Vault {
-    private static final int LARGEST_IMPORT = 8 << 20;
-    private static final int MOST_MASKED_FILE_BYTES = 1 << 20;
+    private static final int MAX_IMPORT_BYTES = 8 << 20;
 
     private final StateDirectory state;
     private final String name;
+    private final boolean common;
     private final VaultDirectory directory;
     private final Supplier<Optional<StoredVault>> defaultProfile;
     private final Runnable beforeChange;
     private final Consumer<Event> events;
-    private volatile Parsed parsed = new Parsed(ByteBuffer.allocate(0), Map.of());
-    private volatile @Nullable Masked masked;
-
-    private record Parsed(ByteBuffer content, Map<String, String> variables) {}
-
-    private record Masked(Parsed env, List<CredentialFile> files, SecretMask mask) {}
+    private volatile @Nullable VaultSnapshot last;
 
     StoredVault(
             StateDirectory state,
             String name,
+            boolean common,
             Supplier<Optional<StoredVault>> defaultProfile,
             Runnable beforeChange,
             Consumer<Event> events) {
         this.beforeChange = beforeChange;
         this.state = state;
         this.name = name;
+        this.common = common;
         this.directory = new VaultDirectory(state.root().resolve("vaults").resolve(name));
         this.defaultProfile = defaultProfile;
         this.events = events;
@@ -73,19 +63,13 @@ public final class StoredVault implements Vault {
 
     @Override
     public boolean isCommon() {
-        return name.startsWith("container-");
+        return common;
     }
 
-    /** The variables for a command. While they are unchanged it is the same map, at the cost of one small read. */
-    public Map<String, String> env() {
+    /** What a command gets now. While the vault is unchanged it is the same object, so nothing is parsed twice. */
+    public VaultSnapshot snapshot() {
         applyDefaultProfile();
-        return injectable(directory).variables();
-    }
-
-    /** The file credentials for a command, sorted by name. */
-    public List<CredentialFile> credentialFiles() {
-        applyDefaultProfile();
-        return directory.files();
+        return read(directory);
     }
 
     /** Deletes the whole vault. The conversation then counts as new. */
@@ -132,7 +116,7 @@ public final class StoredVault implements Vault {
 
     @Override
     public List<String> importEnv(byte[] content, String source) {
-        if (content.length > LARGEST_IMPORT) {
+        if (content.length > MAX_IMPORT_BYTES) {
             throw new MikanException(
                     Kind.TOO_LARGE, Text.line(source) + " is over the limit of 8 MiB. Check that it is a .env file.");
         }
@@ -187,30 +171,7 @@ public final class StoredVault implements Vault {
 
     @Override
     public SecretMask mask() {
-        VaultDirectory source = visible();
-        Parsed env = injectable(source);
-        List<CredentialFile> files = source.files();
-        Masked known = masked;
-        if (known == null || !known.env().equals(env) || !known.files().equals(files)) {
-            known = new Masked(env, files, new ValueMask(env.variables(), maskable(files)));
-            masked = known;
-        }
-        return known.mask();
-    }
-
-    /** The texts of as many files as fit, smallest first: a mask takes five times their size in memory. */
-    private static Map<String, String> maskable(List<CredentialFile> files) {
-        var texts = new TreeMap<String, String>();
-        long room = MOST_MASKED_FILE_BYTES;
-        for (CredentialFile file : files.stream()
-                .sorted(Comparator.comparingLong(CredentialFile::size))
-                .toList()) {
-            if (file.size() <= Math.min(room, EnvName.MAX_VALUE_BYTES)) {
-                room -= file.size();
-                file.read().ifPresent(bytes -> texts.put(file.name(), new String(bytes, UTF_8)));
-            }
-        }
-        return texts;
+        return read(visible()).mask();
     }
 
     boolean exists() {
@@ -259,7 +220,7 @@ public final class StoredVault implements Vault {
     /** The caller holds the other vault's lock. A profile's lock is always the second, so the two cannot deadlock. */
     private List<String> copyTo(VaultDirectory other) {
         return locked(() -> {
-            Map<String, String> variables = injectable(directory).variables();
+            Map<String, String> variables = read(directory).variables();
             List<NewFile> files = directory.files().stream()
                     .map(file -> new NewFile(
                             file.name(), file.target(), () -> file.read().orElseThrow()))
@@ -301,22 +262,15 @@ public final class StoredVault implements Vault {
                 : defaultProfile.get().map(profile -> profile.directory).orElse(directory);
     }
 
-    /** Leaves out a value that no process can be given, because it would make every command fail. */
-    private Parsed injectable(VaultDirectory source) {
-        var content = ByteBuffer.wrap(source.envBytes());
-        Parsed known = parsed;
-        if (!known.content().equals(content)) {
-            var variables = new LinkedHashMap<String, String>();
-            EnvFile.parse(source.envText(content.array())).forEach((key, value) -> {
-                try {
-                    variables.put(key, new EnvName(key).checkValue(value));
-                } catch (MikanException e) {
-                    events.accept(new Event.Warning(
-                            "The vault " + name + " has a variable that commands do not get. " + e.getMessage()));
-                }
-            });
-            known = new Parsed(content, Collections.unmodifiableMap(variables));
-            parsed = known;
+    private VaultSnapshot read(VaultDirectory source) {
+        var now = new VaultSnapshot(
+                source,
+                fault -> events.accept(
+                        new Event.Warning("The vault " + name + " has a variable that commands do not get. " + fault)));
+        VaultSnapshot known = last;
+        if (known == null || !known.hasSameContent(now)) {
+            known = now;
+            last = known;
         }
         return known;
     }

@@ -30,11 +30,6 @@ final class UnclaimedVault implements Vault {
     }
 
     @Override
-    public boolean isCommon() {
-        return current.get().isCommon();
-    }
-
-    @Override
     public List<String> envNames() {
         return current.get().envNames();
     }

@@ -35,11 +35,11 @@ final class VaultDirectory {
     /** Lines of a name, a tab and a target, for the files that have a stated one. */
     private static final String TARGETS = FileNames.RESERVED + "targets";
 
-    private static final int MOST_FILES = 500;
-    private static final int DEEPEST = 32;
+    private static final int MAX_FILES = 500;
+    private static final int MAX_DEPTH = 32;
 
     /** All variables travel with every command, and Linux gives a process 2 MiB for them and its arguments. */
-    private static final int MOST_ENV_BYTES = 1 << 20;
+    private static final int MAX_ENV_BYTES = 1 << 20;
 
     private final Path root;
 
@@ -101,7 +101,7 @@ final class VaultDirectory {
                     var attributes = Files.readAttributes(entry, BasicFileAttributes.class);
                     if (attributes.isRegularFile()) {
                         found.put(prefix + name, Map.entry(entry, attributes));
-                    } else if (attributes.isDirectory() && depth < DEEPEST) {
+                    } else if (attributes.isDirectory() && depth < MAX_DEPTH) {
                         collect(entry, prefix + name + "/", depth + 1, found);
                     }
                 } catch (NoSuchFileException e) {
@@ -157,7 +157,7 @@ final class VaultDirectory {
         if (variables.entrySet().stream()
                         .mapToLong(entry -> entry.toString().getBytes(UTF_8).length)
                         .sum()
-                > MOST_ENV_BYTES) {
+                > MAX_ENV_BYTES) {
             throw new MikanException(
                     Kind.TOO_LARGE,
                     "The vault's variables would pass the limit of 1 MiB together. Store large values as files.");
@@ -180,7 +180,7 @@ final class VaultDirectory {
             });
             targets.put(file.name(), file.target());
         }
-        if (targets.size() > MOST_FILES) {
+        if (targets.size() > MAX_FILES) {
             throw new MikanException(Kind.TOO_LARGE, "A vault holds at most 500 files. Remove some first.");
         }
         return targets.entrySet().stream()
@@ -215,7 +215,7 @@ final class VaultDirectory {
                     Kind.INVALID,
                     "This locale cannot hold the file name " + Text.quoted(name) + ". Run mikan with LC_ALL=C.UTF-8.");
         }
-        if (path.getNameCount() - root.getNameCount() > DEEPEST) {
+        if (path.getNameCount() - root.getNameCount() > MAX_DEPTH) {
             throw new MikanException(Kind.INVALID, "A stored file's name has at most 32 parts. Use a shorter one.");
         }
         for (Path parent = path.getParent(); parent != null && !parent.equals(root); parent = parent.getParent()) {

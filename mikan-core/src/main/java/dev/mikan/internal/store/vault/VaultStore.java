@@ -28,6 +28,7 @@ public final class VaultStore implements Vaults {
     private final StateDirectory state;
     private final Supplier<Settings> settings;
     private final Keys keys;
+    private final Optional<String> common;
     private final Consumer<Event> events;
     private final Set<String> reportedMissing = ConcurrentHashMap.newKeySet();
 
@@ -40,33 +41,51 @@ public final class VaultStore implements Vaults {
         String claim(String id);
     }
 
-    public VaultStore(StateDirectory state, Supplier<Settings> settings, Keys keys, Consumer<Event> events) {
+    /** @param common the name of the vault that all conversations have, in a mode that has one */
+    public VaultStore(
+            StateDirectory state,
+            Supplier<Settings> settings,
+            Keys keys,
+            Optional<String> common,
+            Consumer<Event> events) {
+        this.common = common;
         this.state = state;
         this.settings = settings;
         this.keys = keys;
         this.events = events;
     }
 
-    /** The vault of a conversation's key, or of {@code container-NAME}. Keep it: it remembers what it has parsed. */
+    /** The vault that the commands of this key's conversation get. Keep it: it remembers what it has parsed. */
+    public StoredVault forCommands(String key) {
+        return common.map(this::commonVault).orElseGet(() -> byKey(key));
+    }
+
+    private StoredVault commonVault(String name) {
+        return new StoredVault(state, checked(name), true, Optional::empty, () -> {}, events);
+    }
+
+    /** A conversation's own vault, whether or not its commands get it in this mode. */
     public StoredVault byKey(String key) {
         return byKey(key, () -> {});
     }
 
     private StoredVault byKey(String key, Runnable beforeChange) {
+        return new StoredVault(state, checked(key), false, this::defaultProfile, beforeChange, events);
+    }
+
+    private static String checked(String key) {
         if (!KEY.matcher(key).matches() || key.equalsIgnoreCase(SHARED)) {
             throw new IllegalArgumentException("Not a vault key: " + Text.quoted(key));
         }
-        return new StoredVault(
-                state,
-                key,
-                key.startsWith("container-") ? Optional::empty : this::defaultProfile,
-                beforeChange,
-                events);
+        return key;
     }
 
     @Override
     public Vault conversation(String id) {
         var unused = new ConversationId(id);
+        if (common.isPresent()) {
+            return commonVault(common.get());
+        }
         return new UnclaimedVault(() -> {
             String key = keys.preview(id);
             return byKey(key, () -> {
@@ -85,7 +104,7 @@ public final class VaultStore implements Vaults {
                     Text.quoted(name) + " cannot name a shared profile. Use up to 64 letters, digits, '.', '_' and '-',"
                             + " such as team.");
         }
-        return new StoredVault(state, SHARED + "/" + name, Optional::empty, () -> {}, events);
+        return new StoredVault(state, SHARED + "/" + name, false, Optional::empty, () -> {}, events);
     }
 
     @Override
@@ -119,7 +138,9 @@ public final class VaultStore implements Vaults {
         if (!profile.exists()) {
             throw new MikanException(Kind.NOT_FOUND, "There is no shared profile " + name + ". Create it first.");
         }
-        return byKey(keys.claim(conversationId)).copyFrom(profile);
+        return common.map(this::commonVault)
+                .orElseGet(() -> byKey(keys.claim(conversationId)))
+                .copyFrom(profile);
     }
 
     private Optional<StoredVault> defaultProfile() {

@@ -5,6 +5,7 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import dev.mikan.internal.store.state.NamedLocks;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Hex;
+import dev.mikan.spi.Locks;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -154,7 +155,7 @@ final class MemoryFile {
     }
 
     private void locked(Work work) {
-        try (NamedLocks.Held held = locks.exclusive("memory:" + file)) {
+        try (Locks.Held held = locks.exclusive("memory:" + file)) {
             work.run();
         } catch (IOException e) {
             throw PrivateFiles.failure("share", file, e);

@@ -10,6 +10,7 @@ import dev.mikan.internal.store.state.NamedLocks;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.util.Text;
+import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.MachineSpec.Mount;
 import dev.mikan.spi.Placement;
 import java.io.IOException;
@@ -22,8 +23,6 @@ import java.util.function.Consumer;
 
 /** The host directory that holds the conversations' directories and what they share. */
 public final class Workspace {
-    /** Where sandboxes see it. */
-    public static final String GUEST_ROOT = "/workspace";
 
     private static final List<String> SHARED_DIRECTORIES = List.of("skills", "events");
     private static final List<String> SHARED = List.of(MemoryFile.NAME, "skills", "events");
@@ -71,7 +70,7 @@ public final class Workspace {
 
         var mounts = new ArrayList<Mount>();
         if (mode == WorkspaceMount.FULL) {
-            mounts.add(new Mount(root, GUEST_ROOT, false));
+            mounts.add(new Mount(root, GuestLayout.WORKSPACE, false));
         } else {
             mounts.add(mount(placement.directoryName(), false));
         }
@@ -118,7 +117,7 @@ public final class Workspace {
     }
 
     private Mount mount(String name, boolean readOnly) {
-        return new Mount(root.resolve(name), GUEST_ROOT + "/" + name, readOnly);
+        return new Mount(root.resolve(name), GuestLayout.WORKSPACE + "/" + name, readOnly);
     }
 
     private void ensureDirectory(String name) {

@@ -71,7 +71,7 @@ class CredentialDeliveryTest {
         home = Files.createDirectory(root.resolve("the user's home"));
         state = StateDirectory.open(root.resolve("state"), Optional.empty());
         projectFiles(true);
-        settings = new SettingsFile(state.root(), event -> {});
+        settings = new SettingsFile(state.root(), section -> "", event -> {});
         vault = TestVaults.open(state.root(), event -> {}).byKey("d1");
     }
 
@@ -125,7 +125,7 @@ class CredentialDeliveryTest {
     }
 
     private Map<String, String> prepare(CredentialDelivery delivery) {
-        return delivery.prepare(settings.current(), this::guest, notices::add);
+        return delivery.prepare(vault.snapshot(), settings.current().projectFiles(), this::guest, notices::add);
     }
 
     /** A user's command. */
@@ -224,7 +224,8 @@ class CredentialDeliveryTest {
             GuestCommands.Reply reply = guest(command, stdout);
             return command.stdin().isEmpty() ? reply : new GuestCommands.Reply(new Outcome.Lost("it went away"), "");
         };
-        assertThatThrownBy(() -> delivery(Way.PROJECTED).prepare(settings.current(), dying, notices::add))
+        assertThatThrownBy(() -> delivery(Way.PROJECTED)
+                        .prepare(vault.snapshot(), settings.current().projectFiles(), dying, notices::add))
                 .hasMessageContaining("it went away");
         vault.removeFile("key");
         assertThat(run(delivery(Way.PROJECTED), "ls")).isEmpty();

@@ -27,7 +27,8 @@ class ConversationsTest {
     Path root;
 
     private Conversation claim(String id) {
-        return new Conversations(StateDirectory.open(root, Optional.empty())).claim(new ConversationId(id));
+        return new Conversations(StateDirectory.open(root, Optional.empty()), name -> name.startsWith("container-"))
+                .claim(new ConversationId(id));
     }
 
     @ParameterizedTest
@@ -69,7 +70,8 @@ class ConversationsTest {
 
     @Test
     void aLookDoesNotClaimAKey() {
-        new Conversations(StateDirectory.open(root, Optional.empty())).preview(new ConversationId("d123"));
+        new Conversations(StateDirectory.open(root, Optional.empty()), name -> name.startsWith("container-"))
+                .preview(new ConversationId("d123"));
         assertThat(root).isEmptyDirectory();
         assertThat(claim("D123").key()).isEqualTo("d123");
     }

@@ -7,6 +7,8 @@ import dev.mikan.Event;
 import dev.mikan.Limits;
 import dev.mikan.MikanException;
 import dev.mikan.WorkspaceMount;
+import dev.mikan.backends.local.LocalProvider;
+import dev.mikan.spi.Network;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
@@ -15,9 +17,7 @@ import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,13 +31,30 @@ class SettingsFileTest {
             }
             """;
 
+    private static final Settings DEFAULTS = new Settings(
+            Limits.NONE,
+            Limits.NONE,
+            Limits.NONE,
+            Duration.ofMinutes(10),
+            Duration.ofMinutes(10),
+            200,
+            Network.BRIDGE,
+            WorkspaceMount.PRIVATE,
+            false,
+            false,
+            Optional.empty(),
+            "LocalOptions[readOnlyPaths=[]]");
+
     @TempDir
     Path state;
 
     private final List<String> warnings = new ArrayList<>();
 
     private SettingsFile open() {
-        return new SettingsFile(state, event -> warnings.add(((Event.Warning) event).message()));
+        return new SettingsFile(
+                state,
+                section -> new LocalProvider().readSettings(section).toString(),
+                event -> warnings.add(((Event.Warning) event).message()));
     }
 
     private void save(String text) throws IOException {
@@ -51,10 +68,10 @@ class SettingsFileTest {
 
     @Test
     void withNoFileOrNoValuesTheDefaultsHold() throws IOException {
-        assertThat(open().current()).isEqualTo(Settings.DEFAULTS);
+        assertThat(open().current()).isEqualTo(DEFAULTS);
         assertThat(state).isEmptyDirectory();
         assertThat(read("\"cpus\": null, \"boost\": null, \"defaultSharedVault\": \"\""))
-                .isEqualTo(Settings.DEFAULTS);
+                .isEqualTo(DEFAULTS);
         assertThat(warnings).isEmpty();
     }
 
@@ -63,13 +80,8 @@ class SettingsFileTest {
         Settings settings = read("""
                 "cpus": 0.5, "memory": "512Mi", "boost": {"cpus": "2", "memory": "2GB"}, "max.cpus": 4,
                 "idleTimeout": "1h30m", "timeout": "90s", "maxRunning": 7, "network": "none",
-                "subnetPool": "172.30.8.0/22", "projectFiles": true, "defaultSharedVault": "team",
-                "image": {"workspaceMount": "full", "sharedReadOnly": true, "user": "1000:1000", "runtime": "runsc"},
-                "ssh": {"identityFile": "~/key", "knownHostsFile": "/etc/hosts.known"},
-                "local": {"readOnlyPaths": ["/opt/tools"]},
-                "kubernetes": {"namespace": "bots", "storageClass": "fast", "storageSize": "5Gi", "sharedClaim": "common",
-                  "runtimeClass": "gvisor", "nodeSelector": {"kubernetes.io/os": "linux"}, "pullSecrets": ["registry"],
-                  "tolerations": [{"key": "k", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 30}]}
+                "projectFiles": true, "defaultSharedVault": "team",
+                "image": {"workspaceMount": "full", "sharedReadOnly": true}, "local": {"readOnlyPaths": ["/opt/tools"]}
                 """);
         assertThat(settings)
                 .isEqualTo(new Settings(
@@ -79,29 +91,19 @@ class SettingsFileTest {
                         Duration.ofMinutes(90),
                         Duration.ofSeconds(90),
                         7,
-                        Settings.Network.NONE,
-                        "172.30.8.0/22",
+                        Network.NONE,
+                        WorkspaceMount.FULL,
+                        true,
                         true,
                         Optional.of("team"),
-                        new Settings.Image(WorkspaceMount.FULL, true, Optional.of("1000:1000"), Optional.of("runsc")),
-                        new Settings.Ssh(
-                                Optional.of(System.getProperty("user.home") + "/key"), Optional.of("/etc/hosts.known")),
-                        new Settings.Local(List.of(Path.of("/opt/tools"))),
-                        new Settings.Kubernetes(
-                                Optional.of("bots"),
-                                Optional.of("fast"),
-                                "5Gi",
-                                Optional.of("common"),
-                                Optional.of("gvisor"),
-                                Map.of("kubernetes.io/os", "linux"),
-                                List.of(new Settings.Toleration(
-                                        Optional.of("k"),
-                                        Optional.of("Exists"),
-                                        Optional.empty(),
-                                        Optional.of("NoExecute"),
-                                        OptionalLong.of(30))),
-                                List.of("registry"))));
+                        "LocalOptions[readOnlyPaths=[/opt/tools]]"));
         assertThat(warnings).isEmpty();
+    }
+
+    @Test
+    void aKeyThatIsBothDottedAndNestedIsRefused() {
+        assertThatThrownBy(() -> read("\"max.cpus\": 1, \"max\": {\"cpus\": 2}"))
+                .hasMessageContaining("sandbox.max.cpus is set twice");
     }
 
     @ParameterizedTest
@@ -117,7 +119,7 @@ class SettingsFileTest {
             throws IOException {
         save(CLEAN);
         Settings clean = open().current();
-        assertThat(clean.image().workspaceMount()).isEqualTo(WorkspaceMount.FULL);
+        assertThat(clean.workspaceMount()).isEqualTo(WorkspaceMount.FULL);
         String messy = "\n// ours\n" + CLEAN.replace("\"1g\"", "\" 1G \"").replace("\"full\"", "\"Full\",");
         Files.write(
                 state.resolve("settings.json"),
@@ -138,14 +140,9 @@ class SettingsFileTest {
             "timeout": "10 months"                | sandbox.timeout
             "maxRunning": 1.5                     | sandbox.maxRunning
             "network": "host"                     | sandbox.network
-            "subnetPool": "10.1.2.3/16"           | sandbox.subnetPool
-            "subnetPool": "10.300.0.0/16"         | sandbox.subnetPool
             "projectFiles": "yes"                 | sandbox.projectFiles
             "defaultSharedVault": "../d123"       | sandbox.defaultSharedVault
-            "image": {"user": ["root"]}           | sandbox.image.user
             "local": {"readOnlyPaths": ["opt"]}   | sandbox.local.readOnlyPaths
-            "kubernetes": {"storageSize": "5g"}   | sandbox.kubernetes.storageSize
-            "kubernetes": {"tolerations": [{"effect": "x"}]} | sandbox.kubernetes.tolerations
             """)
     void aBadValueIsRefusedWithItsFileItsKeyAndWhatItMustBe(String member, String key) {
         assertThatThrownBy(() -> read(member))
@@ -188,7 +185,7 @@ class SettingsFileTest {
         "bost, boost"
     })
     void anUnknownKeyIsAWarningThatNamesTheNearest(String key, String nearest) throws IOException {
-        assertThat(read("\"" + key + "\": 1")).isEqualTo(Settings.DEFAULTS);
+        assertThat(read("\"" + key + "\": 1")).isEqualTo(DEFAULTS);
         assertThat(warnings)
                 .singleElement()
                 .asString()
@@ -206,7 +203,7 @@ class SettingsFileTest {
         }
         assertThat(file.current()).isSameAs(file.current());
         Files.delete(state.resolve("settings.json"));
-        assertThat(file.current()).isEqualTo(Settings.DEFAULTS);
+        assertThat(file.current()).isEqualTo(DEFAULTS);
     }
 
     @Test
@@ -221,6 +218,6 @@ class SettingsFileTest {
             assertThat(warnings).singleElement().asString().contains("last good settings");
         }
         save("{}");
-        assertThat(file.current()).isEqualTo(Settings.DEFAULTS);
+        assertThat(file.current()).isEqualTo(DEFAULTS);
     }
 }

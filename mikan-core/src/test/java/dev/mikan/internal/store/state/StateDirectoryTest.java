@@ -3,6 +3,7 @@ package dev.mikan.internal.store.state;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.mikan.spi.Locks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -66,8 +67,8 @@ class StateDirectoryTest {
 
     @Test
     void aSharedLockKeepsAnExclusiveOneOutUntilItsLastHolderLetsGo() {
-        NamedLocks.Held first = open(top).locks().shared("a");
-        NamedLocks.Held second = open(top).locks().shared("a");
+        Locks.Held first = open(top).locks().shared("a");
+        Locks.Held second = open(top).locks().shared("a");
         first.close();
         first.close();
         assertThat(open(top).locks().tryExclusive("a", Duration.ZERO)).isEmpty();

@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -64,7 +65,7 @@ class StoredVaultTest {
 
     @Test
     void readingListingAndRefusalsCreateNothing() {
-        assertThat(vault.env()).isEmpty();
+        assertThat(vault.snapshot().variables()).isEmpty();
         assertThat(vault.files()).isEmpty();
         assertThat(vault.removeEnv("A") || vault.removeFile("a") || vaults.deleteShared("team"))
                 .isFalse();
@@ -82,10 +83,10 @@ class StoredVaultTest {
     @Test
     void changesArePrivateOnDiskSeenByOthersAndAnnouncedByName() throws IOException {
         StoredVault other = TestVaults.open(state, event -> {}).byKey("d1");
-        assertThat(other.env()).isEmpty();
+        assertThat(other.snapshot().variables()).isEmpty();
         vault.putEnv("A", "secret");
         vault.putFile(".ssh/id", KEY);
-        assertThat(other.env()).isEqualTo(Map.of("A", "secret"));
+        assertThat(other.snapshot().variables()).isEqualTo(Map.of("A", "secret"));
         try (Stream<Path> paths = Files.walk(state)) {
             for (Path path : paths.toList()) {
                 assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(path)))
@@ -93,7 +94,7 @@ class StoredVaultTest {
             }
         }
         assertThat(vault.removeEnv("A") && vault.removeFile(".ssh")).isTrue();
-        assertThat(other.env()).isEmpty();
+        assertThat(other.snapshot().variables()).isEmpty();
         assertThat(other.files()).isEmpty();
         assertThat(events)
                 .containsExactly(
@@ -107,7 +108,7 @@ class StoredVaultTest {
     void variablesThatNoProcessCouldBeGivenTogetherAreRefused() {
         IntStream.range(0, 8).forEach(i -> vault.putEnv("V" + i, "x".repeat(128_000)));
         assertThatThrownBy(() -> vault.putEnv("V8", "x".repeat(128_000))).hasMessageContaining("1 MiB together");
-        assertThat(vault.env()).hasSize(8);
+        assertThat(vault.snapshot().variables()).hasSize(8);
     }
 
     @ParameterizedTest
@@ -124,7 +125,7 @@ class StoredVaultTest {
         assertThat(vault.importEnv(text.getBytes(Charset.forName(charset)), ".env"))
                 .hasSize(8)
                 .isSorted();
-        assertThat(vault.env())
+        assertThat(vault.snapshot().variables())
                 .isEqualTo(Map.of(
                         "TOKEN", "abc",
                         "SPACED", "two words",
@@ -153,7 +154,7 @@ class StoredVaultTest {
         assertThatThrownBy(() -> vault.importEnv(("A=new\r\n\r\n" + line + "\nC=1\n").getBytes(ISO_8859_1), "my.env"))
                 .hasMessageStartingWith("my.env, line 3: ")
                 .hasMessageNotContaining("hunter2");
-        assertThat(vault.env()).isEqualTo(Map.of("A", "old"));
+        assertThat(vault.snapshot().variables()).isEqualTo(Map.of("A", "old"));
     }
 
     @ParameterizedTest
@@ -178,7 +179,7 @@ class StoredVaultTest {
         assertThatThrownBy(() -> vault.putFile(name, KEY)).isInstanceOf(MikanException.class);
         assertThatThrownBy(() -> vault.removeFile(name)).isInstanceOf(MikanException.class);
         assertThat(vault.files()).isEmpty();
-        assertThat(vault.env()).isEqualTo(Map.of("A", "1"));
+        assertThat(vault.snapshot().variables()).isEqualTo(Map.of("A", "1"));
     }
 
     @ParameterizedTest
@@ -250,15 +251,16 @@ class StoredVaultTest {
     @Test
     void theOriginalsStateOpensUnchangedAndGetsNoDefaultProfile() throws IOException {
         TestVaults.copyOriginalState(state);
-        assertThat(new SettingsFile(state, events::add).current().boost()).hasToString("2 CPU, 4g memory");
+        assertThat(new SettingsFile(state, section -> "", events::add).current().boost())
+                .hasToString("2 CPU, 4g memory");
         useDefaultProfile();
         StoredVault original = vaults.byKey("d123");
-        assertThat(original.env()).isEqualTo(TestVaults.originalVariables());
+        assertThat(original.snapshot().variables()).isEqualTo(TestVaults.originalVariables());
         assertThat(original.files())
                 .containsExactly(
                         new StoredFile(".ssh/config", "~/.ssh/config"),
                         new StoredFile("gws.json", "~/.config/gws/credentials.json"));
-        assertThat(vaults.byKey("container-mikan-tools").env()).isEqualTo(Map.of("TOOL", "1"));
+        assertThat(vaults.byKey("container-mikan-tools").snapshot().variables()).isEqualTo(Map.of("TOOL", "1"));
         assertThat(vaults.sharedNames()).containsExactly("team");
         assertThat(events).isEmpty();
     }
@@ -273,7 +275,7 @@ class StoredVaultTest {
         vault.putFile("key", new byte[1]);
         assertThat(vaults.copyShared("team", "D1")).containsExactly("BOTH", "PEM", "key");
         assertThat(vaults.deleteShared("team")).isTrue();
-        assertThat(vault.env()).isEqualTo(Map.of("BOTH", "team", "PEM", "a\nb", "OWN", "own"));
+        assertThat(vault.snapshot().variables()).isEqualTo(Map.of("BOTH", "team", "PEM", "a\nb", "OWN", "own"));
         assertThat(vault.files()).containsExactly(new StoredFile("key", "/etc/key"));
         assertThat(state.resolve("vaults/d1/key")).hasBinaryContent(KEY);
         assertThatThrownBy(() -> vaults.copyShared("team", "D1")).hasMessageContaining("no shared profile team");
@@ -289,16 +291,21 @@ class StoredVaultTest {
         events.clear();
         IntStream.range(0, 16)
                 .parallel()
-                .forEach(i -> assertThat(vaults.byKey("d1").env()).hasSize(2));
+                .forEach(i ->
+                        assertThat(vaults.byKey("d1").snapshot().variables()).hasSize(2));
         assertThat(events).containsExactly(new Event.VaultChanged("d1", "copy", "shared/team"));
         vault.removeEnv("A");
         vault.removeEnv("B");
-        assertThat(vaults.byKey("d1").env()).isEmpty();
-        assertThat(vaults.byKey("container-tools").env()).isEmpty();
+        assertThat(vaults.byKey("d1").snapshot().variables()).isEmpty();
+        assertThat(TestVaults.open(state, Optional.of("container-tools"), events::add)
+                        .forCommands("d1")
+                        .snapshot()
+                        .variables())
+                .isEmpty();
 
         vault.delete();
         vault.putEnv("A", "own");
-        assertThat(vault.env()).isEqualTo(Map.of("A", "own", "B", "2"));
+        assertThat(vault.snapshot().variables()).isEqualTo(Map.of("A", "own", "B", "2"));
     }
 
     @Test
@@ -306,7 +313,7 @@ class StoredVaultTest {
         vaults.shared("team").putEnv("A", "1");
         useDefaultProfile();
         PrivateFiles.write(state.resolve("vaults/.mikan-tmp-d1/half"), KEY);
-        assertThat(vault.env()).isEqualTo(Map.of("A", "1"));
+        assertThat(vault.snapshot().variables()).isEqualTo(Map.of("A", "1"));
         assertThat(vault.files()).isEmpty();
         assertThat(state.resolve("vaults").toFile().list()).containsExactlyInAnyOrder("d1", "shared");
     }
@@ -314,8 +321,8 @@ class StoredVaultTest {
     @Test
     void aMissingDefaultProfileIsOneWarning() {
         useDefaultProfile();
-        assertThat(vault.env()).isEmpty();
-        assertThat(vaults.byKey("d2").env()).isEmpty();
+        assertThat(vault.snapshot().variables()).isEmpty();
+        assertThat(vaults.byKey("d2").snapshot().variables()).isEmpty();
         assertThat(events).singleElement().asString().contains("team, which does not exist");
     }
 }

@@ -19,6 +19,10 @@ public final class TestVaults {
     private TestVaults() {}
 
     public static VaultStore open(Path state, Consumer<Event> events) {
+        return open(state, Optional.empty(), events);
+    }
+
+    static VaultStore open(Path state, Optional<String> common, Consumer<Event> events) {
         StateDirectory directory = StateDirectory.open(state, Optional.empty());
         var keys = new VaultStore.Keys() {
             @Override
@@ -31,7 +35,7 @@ public final class TestVaults {
                 return preview(id);
             }
         };
-        return new VaultStore(directory, new SettingsFile(state, events)::current, keys, events);
+        return new VaultStore(directory, new SettingsFile(state, section -> "", events)::current, keys, common, events);
     }
 
     /** Fills a state directory with what mikan 0.5.3 writes. */

@@ -68,7 +68,7 @@ class VaultFaultTest {
         for (Process process : processes) {
             assertThat(process.waitFor()).isZero();
         }
-        assertThat(vault().env()).hasSize(80);
+        assertThat(vault().snapshot().variables()).hasSize(80);
     }
 
     @Test
@@ -86,10 +86,10 @@ class VaultFaultTest {
                     .until(() -> directory.list().length > 2);
             process.destroyForcibly().waitFor();
 
-            Map<String, String> variables = vault.env();
+            Map<String, String> variables = vault.snapshot().variables();
             assertThat(variables).containsEntry("KEPT", "kept").containsEntry("B", variables.get("A"));
             assertThat(variables.get("A").length()).isEqualTo(100_000);
-            assertThat(vault.credentialFiles())
+            assertThat(vault.snapshot().files())
                     .singleElement()
                     .extracting(CredentialFile::size)
                     .isEqualTo(2_000_000L);

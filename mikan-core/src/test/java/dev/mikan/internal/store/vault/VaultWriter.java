@@ -57,8 +57,8 @@ final class VaultWriter {
             }
         }
         Path directory = state.resolve("vaults/d1");
-        System.out.println(
-                vault.env() + " " + vault.files().getFirst().target() + " " + Files.readString(directory.resolve("key"))
-                        + " " + new TreeSet<>(List.of(directory.toFile().list())));
+        System.out.println(vault.snapshot().variables() + " "
+                + vault.files().getFirst().target() + " " + Files.readString(directory.resolve("key")) + " "
+                + new TreeSet<>(List.of(directory.toFile().list())));
     }
 }

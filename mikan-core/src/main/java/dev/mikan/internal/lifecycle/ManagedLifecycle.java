@@ -1,0 +1,249 @@
+package dev.mikan.internal.lifecycle;
+
+import dev.mikan.ConversationId;
+import dev.mikan.Event;
+import dev.mikan.Limits;
+import dev.mikan.MikanException;
+import dev.mikan.SandboxStatus;
+import dev.mikan.SandboxStatus.State;
+import dev.mikan.Usage;
+import dev.mikan.internal.store.Store;
+import dev.mikan.internal.store.conversation.Conversation;
+import dev.mikan.internal.store.conversation.Conversations;
+import dev.mikan.internal.store.conversation.Facts;
+import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.internal.store.workspace.Workspace;
+import dev.mikan.spi.Locks.Held;
+import dev.mikan.spi.Machine;
+import dev.mikan.spi.Machines;
+import dev.mikan.spi.NotStartedException;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The life of the sandboxes that mikan starts and stops: containers, pods or namespaces.
+ *
+ * <p>The engine is the truth about them, but asking it is slow. So after {@link #provision} has checked a machine, this
+ * class remembers the {@link DesiredState} that it met. While that stays the same, {@link #tryLease} asks nobody. What
+ * only the engine knows, such as a tag that moved, is noticed by {@link #sweep}.
+ */
+public final class ManagedLifecycle implements Lifecycle {
+    /**
+     * What a sweep found.
+     *
+     * @param flagged the running conversations that were left alone because of their {@link JobFlags job flag}
+     */
+    public record Sweep(List<ConversationId> stopped, List<Conversation> flagged) {}
+
+    private final Machines machines;
+    private final Conversations conversations;
+    private final JobFlags jobs;
+    private final InstantSource clock;
+    private final Consumer<Event> events;
+    private final SandboxLocks locks;
+    private final MachinePlanner planner;
+    private final IdleStopper stopper;
+    private final RunningLimit runningLimit;
+    private final Provisioner provisioner;
+
+    /** By key, the desired state that each running machine was last seen to meet. */
+    private final Map<String, DesiredState> verified = new ConcurrentHashMap<>();
+
+    /** @param workspace present if this mode mounts it, and it was named */
+    public ManagedLifecycle(
+            Machines machines,
+            boolean hasLimits,
+            Store store,
+            Optional<Workspace> workspace,
+            JobFlags jobs,
+            InstantSource clock,
+            Consumer<Event> events) {
+        this.machines = machines;
+        this.conversations = store.conversations();
+        this.jobs = jobs;
+        this.clock = clock;
+        this.events = events;
+        this.locks = new SandboxLocks(store.locks());
+        this.planner = new MachinePlanner(machines, hasLimits, workspace);
+        this.stopper = new IdleStopper(machines, locks, verified, clock, events);
+        this.runningLimit = new RunningLimit(machines, store, locks, jobs, stopper, events);
+        this.provisioner = new Provisioner(machines, planner, locks, jobs, stopper, runningLimit, events);
+    }
+
+    @Override
+    public Optional<Held> tryLease(Conversation conversation, Settings settings) {
+        Held lease = locks.lease(conversation.key());
+        boolean unchanged = false;
+        try {
+            unchanged = planner.desired(conversation, settings).equals(verified.get(conversation.key()));
+            return unchanged ? Optional.of(lease) : Optional.empty();
+        } finally {
+            if (!unchanged) {
+                lease.close();
+            }
+        }
+    }
+
+    @Override
+    public Provision provision(Conversation conversation, Settings settings) {
+        String key = conversation.key();
+        var notices = new CopyOnWriteArrayList<String>();
+        try (Held transition = locks.transition(key)) {
+            verified.remove(key);
+            // Read before the work, so that a change which comes meanwhile is seen by the next command.
+            DesiredState desired = planner.desired(conversation, settings);
+            conversation.touch(clock.instant());
+            Provisioner.Done done =
+                    provisioner.provision(conversation, desired, notices::add).orElse(null);
+            if (done == null) {
+                return new Provision.NoRoom(settings.maxRunning(), runningLimit.flagged());
+            }
+            conversation.touch(clock.instant());
+            if (done.postponed().isEmpty()) {
+                verified.put(key, desired.withRun(conversation.facts().run()));
+            }
+            return new Provision.Running(locks.lease(key), done.restarted(), notices, done.postponed());
+        } catch (MikanException e) {
+            // No result will carry them.
+            notices.forEach(notice -> events.accept(new Event.Warning(notice)));
+            throw e;
+        }
+    }
+
+    /** Reads the limits that an agent asks for, and refuses those outside {@code sandbox.max}. */
+    public Limits checkRequest(@Nullable String cpus, @Nullable String memory, Settings settings) {
+        return LimitRules.request(cpus, memory, settings, machines.capacity());
+    }
+
+    /** Sets limits that last until the machine stops, and returns notices. The caller holds a lease. */
+    public List<String> overrideLimits(Conversation conversation, Settings settings, Limits asked, boolean boost) {
+        var notices = new ArrayList<String>();
+        try (Held transition = locks.transition(conversation.key())) {
+            // If the record cannot be written, or mikan dies first, the next use takes the limits back.
+            verified.remove(conversation.key());
+            Machine machine = machines.find(conversation.key())
+                    .filter(Machine::running)
+                    .orElseThrow(() -> new NotStartedException("The sandbox stopped just now. Try again.", null));
+            Facts.Run run = planner.desired(conversation, settings).runOf(machine);
+            Limits override = asked.or(run.override());
+            Machine resized = machines.resize(machine, planner.limits(override, settings, notices::add));
+            conversation.update(
+                    facts -> facts.withRun(new Facts.Run(resized.run(), run.mount(), run.sources(), override, boost)));
+            events.accept(new Event.LimitsChanged(conversation.id(), boost ? "boost" : "request", resized.limits()));
+        }
+        return notices;
+    }
+
+    /** The caller holds {@link SandboxLocks#both}. */
+    public void stop(Conversation conversation) {
+        if (!stopper.stop(conversation, "it was asked for")) {
+            machines.tidy(conversation.key());
+        }
+    }
+
+    /** With {@code purge}, what the back end stores for it goes too. The caller holds {@link SandboxLocks#both}. */
+    public void remove(Conversation conversation, boolean purge) {
+        verified.remove(conversation.key());
+        boolean existed = machines.find(conversation.key()).isPresent();
+        machines.remove(conversation.key(), purge);
+        if (existed || purge) {
+            events.accept(new Event.Lifecycle(
+                    conversation.id(), Event.Transition.REMOVED, purge ? "it was purged" : "it was asked for"));
+        }
+    }
+
+    public Optional<Usage> usage(Conversation conversation) {
+        return machines.find(conversation.key()).filter(Machine::running).flatMap(machines::usage);
+    }
+
+    @Override
+    public SandboxStatus status(Conversation conversation, Settings settings) {
+        // An id that has no key yet must not see the machine of whoever takes that key next.
+        boolean known = conversations.find(conversation.id()).isPresent();
+        return status(conversation, settings, known ? machines.find(conversation.key()) : Optional.empty());
+    }
+
+    @Override
+    public List<SandboxStatus> statuses(List<Conversation> all, Settings settings) {
+        var byKey = new HashMap<String, Machine>();
+        if (!all.isEmpty()) {
+            machines.list().forEach(machine -> byKey.put(machine.key(), machine));
+        }
+        return all.stream()
+                .map(one -> status(one, settings, Optional.ofNullable(byKey.get(one.key()))))
+                .toList();
+    }
+
+    private SandboxStatus status(Conversation conversation, Settings settings, Optional<Machine> machine) {
+        DesiredState desired = DesiredState.of(conversation, settings, Optional.empty());
+        Optional<Machine> running = machine.filter(Machine::running);
+        Facts.Run run = running.map(desired::runOf).orElse(Facts.Run.NONE);
+        return new SandboxStatus(
+                conversation.id(),
+                conversation.key(),
+                running.isPresent() ? State.RUNNING : machine.isPresent() ? State.STOPPED : State.ABSENT,
+                running.map(Machine::limits).orElseGet(() -> planner.limits(Limits.NONE, settings, notice -> {})),
+                run.boosted(),
+                run.isRecorded() ? run.mount() : desired.mount(),
+                conversation.lastUse());
+    }
+
+    /** Stops the idle machines, checks the others against the engine, and clears what crashes left behind. */
+    public Sweep sweep(Settings settings) {
+        var sweep = new Sweep(new ArrayList<>(), new ArrayList<>());
+        if (!conversations.hasMoreThan(0)) {
+            return sweep;
+        }
+        Set<String> running = machines.runningKeys();
+        verified.keySet().retainAll(running);
+        for (Conversation conversation : conversations.byKeys(running)) {
+            warnOnFailure(conversation.key(), () -> {
+                if (jobs.isRaised(conversation)) {
+                    sweep.flagged().add(conversation);
+                } else if (stopper.stopIfIdle(conversation, settings.idleTimeout())) {
+                    sweep.stopped().add(conversation.id());
+                }
+                if (verified.containsKey(conversation.key())) {
+                    unlessInTransition(conversation.key(), () -> verify(conversation, settings));
+                }
+            });
+        }
+        machines.untidy().forEach(key -> warnOnFailure(key, () -> unlessInTransition(key, () -> machines.tidy(key))));
+        return sweep;
+    }
+
+    private void verify(Conversation conversation, Settings settings) {
+        DesiredState desired = planner.desired(conversation, settings);
+        if (machines.find(conversation.key())
+                .filter(found -> provisioner.isCurrent(conversation, desired, found))
+                .isEmpty()) {
+            verified.remove(conversation.key());
+        }
+    }
+
+    private void unlessInTransition(String key, Runnable work) {
+        try (Held transition = locks.tryTransition(key).orElse(null)) {
+            if (transition != null) {
+                work.run();
+            }
+        }
+    }
+
+    /** One machine's fault must not keep the sweep from the others. */
+    private void warnOnFailure(String key, Runnable work) {
+        try {
+            work.run();
+        } catch (MikanException e) {
+            events.accept(new Event.Warning("Could not look after the sandbox " + key + ". " + e.getMessage()));
+        }
+    }
+}

@@ -1,0 +1,30 @@
+package dev.mikan.internal.lifecycle;
+
+import dev.mikan.internal.store.conversation.Conversation;
+import dev.mikan.spi.Drift;
+import dev.mikan.spi.Locks.Held;
+import java.util.List;
+import java.util.Optional;
+
+/** The result of {@link Lifecycle#provision}. */
+public sealed interface Provision {
+    /**
+     * The sandbox runs, and is not stopped or replaced until {@code lease} is closed.
+     *
+     * @param restarted whether it was just started or replaced, so that old shells are of no use
+     * @param notices what the user should be told with the next result
+     * @param postponed a replacement that has to wait
+     */
+    record Running(Held lease, boolean restarted, List<String> notices, Optional<Postponed> postponed)
+            implements Provision {}
+
+    /**
+     * All of the {@code maxRunning} places are taken.
+     *
+     * @param flagged the conversations that keep theirs because of a {@link JobFlags job flag}
+     */
+    record NoRoom(int maxRunning, List<Conversation> flagged) implements Provision {}
+
+    /** @param byJobs whether a {@link JobFlags job flag} is in the way, and not a command */
+    record Postponed(Drift drift, boolean byJobs) {}
+}

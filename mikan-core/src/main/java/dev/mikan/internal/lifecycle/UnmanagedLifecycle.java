@@ -1,0 +1,40 @@
+package dev.mikan.internal.lifecycle;
+
+import dev.mikan.Limits;
+import dev.mikan.SandboxStatus;
+import dev.mikan.WorkspaceMount;
+import dev.mikan.internal.store.conversation.Conversation;
+import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.spi.Locks.Held;
+import java.util.List;
+import java.util.Optional;
+
+/** For a sandbox that mikan neither starts nor stops, such as the host or a user's VM. It always counts as running. */
+public final class UnmanagedLifecycle implements Lifecycle {
+    @Override
+    public Optional<Held> tryLease(Conversation conversation, Settings settings) {
+        return Optional.of(() -> {});
+    }
+
+    @Override
+    public Provision provision(Conversation conversation, Settings settings) {
+        return new Provision.Running(() -> {}, false, List.of(), Optional.empty());
+    }
+
+    @Override
+    public SandboxStatus status(Conversation conversation, Settings settings) {
+        return new SandboxStatus(
+                conversation.id(),
+                conversation.key(),
+                SandboxStatus.State.RUNNING,
+                Limits.NONE,
+                false,
+                WorkspaceMount.FULL,
+                conversation.lastUse());
+    }
+
+    @Override
+    public List<SandboxStatus> statuses(List<Conversation> conversations, Settings settings) {
+        return conversations.stream().map(one -> status(one, settings)).toList();
+    }
+}

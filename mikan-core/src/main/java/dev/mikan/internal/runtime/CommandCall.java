@@ -1,0 +1,106 @@
+package dev.mikan.internal.runtime;
+
+import dev.mikan.Command;
+import dev.mikan.Completion;
+import dev.mikan.ConversationId;
+import dev.mikan.Event;
+import dev.mikan.Execution;
+import dev.mikan.Outcome;
+import dev.mikan.Output;
+import dev.mikan.OutputListener;
+import dev.mikan.Result;
+import dev.mikan.spi.Invocation;
+import dev.mikan.spi.StopSignal;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+
+/** One of a user's commands, from the request to its completion. {@link #execute} tells the whole story. */
+final class CommandCall implements Execution {
+    private final Sessions sessions;
+    private final Events events;
+    private final ConversationId id;
+    private final Command command;
+    private final StopSignal stop = new StopSignal();
+    private final CompletableFuture<Completion> completion = new CompletableFuture<>();
+    private volatile boolean sent;
+
+    CommandCall(Sessions sessions, Events events, ConversationId id, Command command) {
+        this.sessions = sessions;
+        this.events = events;
+        this.id = id;
+        this.command = command;
+    }
+
+    /** Runs the command to its end, and collects its output. */
+    Result run(Operations operations) {
+        var stdout = new HeadAndTail(Result.MAX_BYTES);
+        var stderr = new HeadAndTail(Result.MAX_BYTES);
+        Invocation.Sink collect = (stream, bytes, offset, length) ->
+                (stream == Output.STDOUT ? stdout : stderr).add(bytes, offset, length);
+        start(operations, collect, () -> true);
+        return new Result(await(), stdout.bytes(), stderr.bytes(), stdout.truncated() || stderr.truncated());
+    }
+
+    /** Starts the command, and streams its output. */
+    Execution start(Operations operations, OutputListener listener) {
+        var pump = new OutputPump(listener, stop);
+        start(operations, pump, pump::finish);
+        return this;
+    }
+
+    private void start(Operations operations, Invocation.Sink output, BooleanSupplier awaitDelivery) {
+        var unused = operations.start(stop, () -> {
+            try {
+                return completion.complete(execute(output, awaitDelivery));
+            } catch (RuntimeException | Error e) {
+                return completion.completeExceptionally(e);
+            }
+        });
+        // A command that is still waiting for its sandbox or its turn will never be sent now, so it has ended.
+        stop.onRaise(() -> {
+            if (!sent) {
+                completion.complete(new Completion(new Outcome.Cancelled(), Duration.ZERO, List.of()));
+            }
+        });
+    }
+
+    private Completion execute(Invocation.Sink output, BooleanSupplier awaitDelivery) {
+        String masked;
+        Completion ended;
+        try (Lease lease = sessions.acquire(id, Purpose.WORK, stop)) {
+            masked = events.hasListeners() ? lease.mask(command.script()) : "";
+            sent = true;
+            events.accept(new Event.CommandStarted(id, masked));
+            ended = lease.run(command, output);
+        }
+        events.accept(new Event.CommandEnded(id, masked, ended.outcome(), ended.duration()));
+
+        boolean delivered = awaitDelivery.getAsBoolean();
+        var notices = new ArrayList<>(sessions.notices().take(id));
+        if (!delivered) {
+            notices.add("The last output was dropped, because its reader was too slow after the command was stopped.");
+        }
+        // A cancel that cut the output short must not look like a whole run.
+        return new Completion(delivered ? ended.outcome() : stop.reason().orElseThrow(), ended.duration(), notices);
+    }
+
+    @Override
+    public void cancel() {
+        stop.raise(new Outcome.Cancelled());
+    }
+
+    @Override
+    public Completion await() {
+        return Detached.join(completion, this::cancel);
+    }
+
+    @Override
+    public Optional<Completion> await(Duration limit) {
+        return Detached.join(completion, this::cancel, TimeUnit.NANOSECONDS.convert(limit));
+    }
+}

@@ -1,0 +1,118 @@
+package dev.mikan.internal.runtime;
+
+import dev.mikan.Capability;
+import dev.mikan.ConversationId;
+import dev.mikan.Event;
+import dev.mikan.SandboxFiles;
+import dev.mikan.internal.guest.files.GuestFiles;
+import dev.mikan.internal.guest.transfer.Transfers;
+import dev.mikan.spi.GuestLayout;
+import java.io.ByteArrayInputStream;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** A conversation's {@link SandboxFiles}. Each call takes a lease. */
+record ConversationFiles(Services services, Sessions sessions, Operations operations, ConversationId id)
+        implements SandboxFiles {
+
+    @Override
+    public void read(String path, OutputStream target) {
+        var unused = withLease(lease -> {
+            files(lease).read(path, target);
+            return true;
+        });
+    }
+
+    @Override
+    public byte[] read(String path) {
+        return withLease(lease -> files(lease).read(path));
+    }
+
+    @Override
+    public void write(String path, InputStream content) {
+        change("write", path, files -> files.write(path, content));
+    }
+
+    @Override
+    public void write(String path, byte[] content) {
+        write(path, new ByteArrayInputStream(content));
+    }
+
+    @Override
+    public void edit(String path, String oldText, String newText) {
+        change("edit", path, files -> files.edit(path, oldText, newText));
+    }
+
+    @Override
+    public List<Entry> list(String path) {
+        return withLease(lease -> files(lease).list(path));
+    }
+
+    @Override
+    public void delete(String path) {
+        change("delete", path, files -> files.delete(path));
+    }
+
+    @Override
+    public Transfer push(String path) {
+        services.require(Capability.TRANSFER, "push");
+        return withLease(lease -> {
+            Transfer pushed = transfers(lease).push(path);
+            announce(lease, "push", path);
+            return pushed;
+        });
+    }
+
+    @Override
+    public Transfer pull(String path) {
+        services.require(Capability.TRANSFER, "pull");
+        return withLease(lease -> transfers(lease).pull(path));
+    }
+
+    private void change(String action, String path, Consumer<GuestFiles> work) {
+        var unused = withLease(lease -> {
+            work.accept(files(lease));
+            announce(lease, action, path);
+            return true;
+        });
+    }
+
+    private void announce(Lease lease, String action, String path) {
+        services.events().accept(new Event.FileChanged(id, action, lease.mask(path)));
+    }
+
+    private <T> T withLease(Function<Lease, T> work) {
+        return operations.call(stop -> {
+            try (Lease lease = sessions.acquire(id, Purpose.WORK, stop)) {
+                return work.apply(lease);
+            }
+        });
+    }
+
+    private GuestFiles files(Lease lease) {
+        return new GuestFiles(
+                lease.scripts("HOME"),
+                (action, path) -> {},
+                services.store().state().locks(),
+                "edit:" + id,
+                operation -> transfers(lease));
+    }
+
+    /** A sandbox that starts in its conversation's directory is matched with that, and any other with the workspace. */
+    private Transfers transfers(Lease lease) {
+        Path workspace = services.requireWorkspace().root();
+        String own = lease.conversation().placement().directoryName();
+        if (lease.layout().workingDirectory().equals(GuestLayout.WORKSPACE + "/" + own)) {
+            return new Transfers(lease.scripts(), workspace.resolve(own), Set.of(), services.events());
+        }
+        var others = new HashSet<>(services.store().conversations().directoryNames(workspace));
+        others.remove(own);
+        return new Transfers(lease.scripts(), workspace, others, services.events());
+    }
+}

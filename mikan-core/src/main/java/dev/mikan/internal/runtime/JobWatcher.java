@@ -1,0 +1,81 @@
+package dev.mikan.internal.runtime;
+
+import dev.mikan.Job;
+import dev.mikan.MikanException;
+import dev.mikan.internal.guest.GuestCommands;
+import dev.mikan.internal.guest.jobs.GuestJobs;
+import dev.mikan.internal.lifecycle.JobFlags;
+import dev.mikan.internal.store.conversation.Conversation;
+import dev.mikan.spi.GuestLayout;
+import dev.mikan.spi.Locks.Held;
+import dev.mikan.spi.Runner;
+import dev.mikan.spi.StopSignal;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+
+/**
+ * Keeps the {@link JobFlags} true to the guests. Asking a guest can take long, so it is done under no lock but that
+ * conversation's own {@code jobs:KEY}, which keeps a job from starting between the answer and the lowering of the flag.
+ */
+final class JobWatcher {
+    enum Answer {
+        RUNNING,
+        NONE_RUNNING,
+        NO_ANSWER
+    }
+
+    private final Services services;
+
+    JobWatcher(Services services) {
+        this.services = services;
+    }
+
+    /** Starts a job with the flag raised, while no other job of this conversation starts. */
+    Job launch(Conversation conversation, Supplier<Job> start) {
+        return services.store().locks().call(lockName(conversation), () -> {
+            services.jobFlags().set(conversation, true);
+            return start.get();
+        });
+    }
+
+    /** Asks the guest, and lowers the flag if no job runs. */
+    Answer check(Conversation conversation, Runner runner) {
+        try (Held lock = services.store()
+                .locks()
+                .tryExclusive(lockName(conversation), Duration.ZERO)
+                .orElse(null)) {
+            if (lock == null) {
+                // A job is starting, or somebody else is asking.
+                return Answer.RUNNING;
+            }
+            GuestLayout layout = services.backend().layout(conversation.placement());
+            GuestCommands guest = new Guest(runner, layout.workingDirectory()).scripts(Map.of(), new StopSignal());
+            boolean running = new GuestJobs(guest, layout.dataDirectory()).anyRunning();
+            // Either way a job was running when it was last looked for, so the idle time starts now.
+            conversation.touch(services.clock().instant());
+            services.jobFlags().set(conversation, running);
+            return running ? Answer.RUNNING : Answer.NONE_RUNNING;
+        } catch (MikanException e) {
+            services.events()
+                    .warn("Could not ask the sandbox " + conversation.key() + " about its jobs. " + e.getMessage());
+            return Answer.NO_ANSWER;
+        }
+    }
+
+    /** Like {@link #check}, on a thread of its own. Without an open runner, it opens one for the question. */
+    CompletableFuture<Answer> checkLater(Conversation conversation, Optional<Runner> open) {
+        return Detached.start(() -> open.map(runner -> check(conversation, runner))
+                .orElseGet(() -> {
+                    try (Runner runner = services.backend().runner(conversation.placement())) {
+                        return check(conversation, runner);
+                    }
+                }));
+    }
+
+    private static String lockName(Conversation conversation) {
+        return "jobs:" + conversation.key();
+    }
+}

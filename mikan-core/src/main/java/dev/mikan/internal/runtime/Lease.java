@@ -1,0 +1,173 @@
+package dev.mikan.internal.runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.mikan.Command;
+import dev.mikan.Completion;
+import dev.mikan.MikanException;
+import dev.mikan.Outcome;
+import dev.mikan.internal.guest.GuestCommands;
+import dev.mikan.internal.store.conversation.Conversation;
+import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.internal.store.vault.VaultSnapshot;
+import dev.mikan.spi.GuestLayout;
+import dev.mikan.spi.Invocation;
+import dev.mikan.spi.NotStartedException;
+import dev.mikan.spi.StopSignal;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The right to use a conversation's sandbox, with one view of the settings and the vault. While a lease is open the
+ * sandbox is not stopped or replaced, by any process. Commands, file operations and jobs each take one, from {@link
+ * Sessions#acquire}. It is for one thread.
+ *
+ * <p>If the sandbox turns out to be gone before anything was sent, the lease starts it again and retries.
+ */
+final class Lease implements AutoCloseable {
+    private static final int MAX_ATTEMPTS = 3;
+    private static final Duration RETRY_PAUSE = Duration.ofMillis(200);
+
+    private final Session session;
+    private final Purpose purpose;
+    private final StopSignal stop;
+
+    /** The last is the view in force. The first is from before any wait, so that what was secret then is masked. */
+    private final Deque<VaultSnapshot> vaultViews = new ArrayDeque<>(2);
+
+    private boolean hasTurn;
+    private boolean waited;
+    private Session.@Nullable Attachment attachment;
+    private Map<String, String> variables = Map.of();
+
+    private Lease(Session session, Purpose purpose, StopSignal stop) {
+        this.session = session;
+        this.purpose = purpose;
+        this.stop = stop;
+    }
+
+    /** The caller has retained the session, and closing the lease releases it. */
+    static Lease open(Session session, Purpose purpose, StopSignal stop) {
+        var lease = new Lease(session, purpose, stop);
+        try {
+            lease.vaultViews.add(session.vault().snapshot());
+            lease.waited = session.awaitTurn();
+            lease.hasTurn = true;
+            return lease.whenAttached(() -> lease);
+        } catch (RuntimeException | Error e) {
+            lease.close();
+            throw e;
+        }
+    }
+
+    /** Runs a user's command, with the vault's variables. The completion has no notices. */
+    Completion run(Command command, Invocation.Sink output) {
+        return whenAttached(() -> {
+            long start = System.nanoTime();
+            Outcome outcome = guest().run(command, variables, output, stop);
+            return new Completion(outcome, Duration.ofNanos(System.nanoTime() - start), List.of());
+        });
+    }
+
+    /** Runs mikan's own scripts, with those of a command's variables that are named. */
+    GuestCommands scripts(String... names) {
+        return (command, stdout) -> whenAttached(() -> {
+            var visible = new HashMap<>(variables);
+            visible.keySet().retainAll(List.of(names));
+            return guest().scripts(visible, stop).run(command, stdout);
+        });
+    }
+
+    /** The variables that a command gets. */
+    Map<String, String> variables() {
+        return variables;
+    }
+
+    /** The text with the vault's values masked, for an event. */
+    String mask(String text) {
+        try {
+            String masked = text;
+            for (VaultSnapshot view : vaultViews) {
+                masked = view.mask().apply(masked);
+            }
+            return masked;
+        } catch (MikanException e) {
+            return "(withheld, because the vault could not be read to mask it)";
+        }
+    }
+
+    Settings settings() {
+        return requireNonNull(attachment).settings();
+    }
+
+    Conversation conversation() {
+        return session.conversation();
+    }
+
+    GuestLayout layout() {
+        return session.layout();
+    }
+
+    @Override
+    public void close() {
+        try {
+            detach();
+        } finally {
+            session.release(hasTurn);
+        }
+    }
+
+    /** Does work that needs the sandbox running. It is repeated only when it says that nothing was started. */
+    <T> T whenAttached(Supplier<T> work) {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                if (attachment == null) {
+                    attach();
+                }
+                return work.get();
+            } catch (NotStartedException e) {
+                detach();
+                session.distrust();
+                if (attempt == MAX_ATTEMPTS) {
+                    throw e;
+                }
+                LockSupport.parkNanos(RETRY_PAUSE.toNanos() * (attempt - 1));
+            }
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A vault gives the same snapshot for as long as it is unchanged.
+    private void attach() {
+        Session.Attachment attached = session.attach(purpose, stop);
+        attachment = attached;
+        if (waited || attached.waited()) {
+            VaultSnapshot now = session.vault().snapshot();
+            if (now != vaultViews.getLast()) {
+                vaultViews.add(now);
+            }
+        }
+        if (purpose == Purpose.WORK) {
+            // Not ended by a cancel, since other commands wait for the same delivery.
+            GuestCommands guest = guest().scripts(Map.of(), new StopSignal());
+            variables = session.deliverCredentials(vaultViews.getLast(), attached.settings(), guest);
+        }
+    }
+
+    private void detach() {
+        if (attachment != null) {
+            session.detach(attachment);
+            attachment = null;
+        }
+    }
+
+    private Guest guest() {
+        return new Guest(session.runner(), session.layout().workingDirectory());
+    }
+}

@@ -1,0 +1,70 @@
+package dev.mikan.internal.runtime;
+
+import dev.mikan.Capability;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.lifecycle.JobFlags;
+import dev.mikan.internal.lifecycle.Lifecycle;
+import dev.mikan.internal.lifecycle.ManagedLifecycle;
+import dev.mikan.internal.lifecycle.UnmanagedLifecycle;
+import dev.mikan.internal.store.Store;
+import dev.mikan.internal.store.workspace.Workspace;
+import dev.mikan.spi.Backend;
+import java.time.InstantSource;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * The layers below the runtime, opened for one mode, workspace and state directory.
+ *
+ * @param workspace absent when mikan was opened only to list, stop or remove
+ */
+record Services(
+        Mode mode,
+        Store store,
+        Backend backend,
+        Lifecycle lifecycle,
+        JobFlags jobFlags,
+        Optional<Workspace> workspace,
+        InstantSource clock,
+        Events events) {
+
+    static Services of(
+            Mode mode,
+            Store store,
+            Backend backend,
+            Optional<Workspace> workspace,
+            InstantSource clock,
+            Events events) {
+        Set<Capability> can = backend.capabilities();
+        var jobFlags = new JobFlags(can.contains(Capability.LASTING_JOBS));
+        Optional<Workspace> mounted = workspace.filter(unused -> can.contains(Capability.WORKSPACE_MOUNT));
+        Lifecycle lifecycle = backend.machines()
+                .<Lifecycle>map(machines -> new ManagedLifecycle(
+                        machines, can.contains(Capability.LIMITS), store, mounted, jobFlags, clock, events))
+                .orElseGet(UnmanagedLifecycle::new);
+        return new Services(mode, store, backend, lifecycle, jobFlags, workspace, clock, events);
+    }
+
+    boolean can(Capability capability) {
+        return backend.capabilities().contains(capability);
+    }
+
+    /** Refuses the operation by name in a mode that lacks the capability. */
+    void require(Capability capability, String operation) {
+        if (!can(capability)) {
+            throw mode.lacks(capability, operation);
+        }
+    }
+
+    /** Like {@link #require}, for a capability that only managed modes have. */
+    ManagedLifecycle managed(Capability capability, String operation) {
+        require(capability, operation);
+        return (ManagedLifecycle) lifecycle;
+    }
+
+    Workspace requireWorkspace() {
+        return workspace.orElseThrow(() -> new MikanException(
+                Kind.INVALID, "No workspace was given. Name the directory that holds the conversations' files."));
+    }
+}

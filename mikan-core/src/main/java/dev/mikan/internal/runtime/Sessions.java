@@ -1,0 +1,118 @@
+package dev.mikan.internal.runtime;
+
+import dev.mikan.Capability;
+import dev.mikan.ConversationId;
+import dev.mikan.MikanException;
+import dev.mikan.internal.store.conversation.Conversation;
+import dev.mikan.internal.store.conversation.Conversations;
+import dev.mikan.internal.store.state.LastUse;
+import dev.mikan.internal.store.workspace.Workspace;
+import dev.mikan.spi.StopSignal;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * The sessions of the conversations that this process has used lately. A session holds shells and a parsed vault, so it
+ * is evicted when its sandbox is stopped or removed from here, and after {@code sandbox.idleTimeout} without use. The
+ * next use makes a new one. A session with a lease is never evicted.
+ */
+final class Sessions {
+    private final Services services;
+    private final Notices notices = new Notices();
+    private final JobWatcher jobWatcher;
+    private final Map<ConversationId, Session> open = new ConcurrentHashMap<>();
+    private volatile boolean workspaceCreated;
+    private volatile boolean useRecorded;
+
+    Sessions(Services services, JobWatcher jobWatcher) {
+        this.services = services;
+        this.jobWatcher = jobWatcher;
+    }
+
+    Notices notices() {
+        return notices;
+    }
+
+    /** Waits for a turn in the conversation's running sandbox. Raising {@code stop} ends what the lease runs. */
+    Lease acquire(ConversationId id, Purpose purpose, StopSignal stop) {
+        if (!workspaceCreated) {
+            Workspace workspace = services.requireWorkspace();
+            var unused = claim(id);
+            workspace.create();
+            workspaceCreated = true;
+        }
+        Lease lease = Lease.open(retain(id), purpose, stop);
+        // Only now, so that a mode which never worked is not the one that is recalled.
+        if (!useRecorded && services.can(Capability.LIFECYCLE)) {
+            useRecorded = true;
+            recordUse();
+        }
+        return lease;
+    }
+
+    /** The session, if there is one. It may be evicted at any time, and so is only for a look at what it has cached. */
+    Optional<Session> peek(ConversationId id) {
+        return Optional.ofNullable(open.get(id));
+    }
+
+    /** Closes the conversation's session, unless it is in use. */
+    void evict(ConversationId id) {
+        peek(id).ifPresent(this::evict);
+    }
+
+    void evictIdle() {
+        Instant limit =
+                services.clock().instant().minus(services.store().settings().idleTimeout());
+        open.values().stream().filter(session -> !session.wasUsedAfter(limit)).forEach(this::evict);
+    }
+
+    void close() {
+        open.values().forEach(Session::close);
+        open.clear();
+    }
+
+    private void evict(Session session) {
+        if (session.tryRetire()) {
+            open.remove(session.conversation().id(), session);
+            session.close();
+        }
+    }
+
+    private Session retain(ConversationId id) {
+        while (true) {
+            Session session = open.get(id);
+            if (session == null) {
+                // Also here, because a program may have turned the sweeper off.
+                evictIdle();
+                // Made outside the map's lock, since it reads files. One that loses the race has opened nothing.
+                var made = new Session(services, claim(id), jobWatcher, notice -> notices.add(id, notice));
+                session = Objects.requireNonNullElse(open.putIfAbsent(id, made), made);
+            }
+            if (session.tryRetain()) {
+                return session;
+            }
+            open.remove(id, session);
+        }
+    }
+
+    /** A new id gets its key only if the back end is ready, so that a refusal stores nothing. */
+    private Conversation claim(ConversationId id) {
+        Conversations conversations = services.store().conversations();
+        if (conversations.find(id).isEmpty()) {
+            services.backend().checkReady();
+        }
+        return conversations.claim(id);
+    }
+
+    private void recordUse() {
+        try {
+            new LastUse(services.mode().toString(), services.requireWorkspace().root())
+                    .write(services.store().state());
+        } catch (MikanException e) {
+            services.events().warn(e);
+        }
+    }
+}

@@ -1,0 +1,17 @@
+package dev.mikan.spi;
+
+import dev.mikan.Limits;
+
+/**
+ * The settings that concern a back end as a whole, for connecting and for {@code doctor}. What holds for one sandbox is
+ * in its {@link MachineSpec}.
+ *
+ * @param max as written, without its fallback to {@code boost} and {@code limits}
+ * @param options what {@link BackendProvider#readSettings} returned
+ */
+public record BackendSettings(
+        Limits limits, Limits boost, Limits max, int maxRunning, Network network, Object options) {
+    public <T> T options(Class<T> type) {
+        return type.cast(options);
+    }
+}

@@ -1,0 +1,7 @@
+package dev.mikan.spi;
+
+/** The setting {@code sandbox.network}. */
+public enum Network {
+    BRIDGE,
+    NONE
+}
