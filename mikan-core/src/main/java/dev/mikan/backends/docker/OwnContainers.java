@@ -1,5 +1,6 @@
 package dev.mikan.backends.docker;
 
+import java.util.HashMap;
 import dev.mikan.MikanException;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
@@ -86,11 +87,15 @@ final class OwnContainers {
                 && container.label(Labels.KEY).equals(key);
     }
 
+    /** A full listing also drops from {@link #lastSeen} the containers that another process has removed. */
     List<Entry> list(boolean stoppedToo) {
+        // Copied before the request, so that a container that is created meanwhile is not dropped.
+        var gone = new HashMap<String, Container>(stoppedToo ? seenRunning : Map.of());
         var entries = new ArrayList<Entry>();
         for (Json item : engine.get("/containers/json?all=" + stoppedToo + "&" + Labels.filter(instance.get()))
                 .items()) {
             String key = item.text("Labels", Labels.KEY);
+            gone.remove(key);
             for (Json listed : item.items("Names")) {
                 String name = Container.bareName(listed.text());
                 boolean passing = name.equals(successorName(key)) || name.equals(surveyName(key));
@@ -104,6 +109,7 @@ final class OwnContainers {
                 }
             }
         }
+        gone.forEach(seenRunning::remove);
         return entries;
     }
 

@@ -24,6 +24,9 @@ import dev.mikan.Usage;
 import dev.mikan.internal.store.state.StateDirectory;
 import java.io.IOException;
 import java.util.List;
+import java.util.stream.Stream;
+import java.nio.file.Path;
+import java.nio.file.Files;
 
 /** What Docker and Podman do in different ways, and mikan must make come out the same. */
 abstract class EngineCases extends OnEngine {
@@ -206,6 +209,37 @@ abstract class EngineCases extends OnEngine {
         assertThat(here.containers()).isEmpty();
         assertThat(here.networks()).isEmpty();
         assertThat(here.container()).isEqualTo(stranger);
+    }
+
+    @Alongside
+    void aPurgeLeavesNothingAboutTheConversationAmongTheModesFiles() throws IOException {
+        here.settings("'cpus': 0.5, 'boost': {'cpus': 1}, 'image': {'user': '1234:1234'}");
+        Sandbox sandbox = here.sandbox();
+        sandbox.warm();
+        chat(sandbox, "/pi-sandbox boost");
+        sandbox.purge();
+
+        try (Stream<Path> paths = Files.walk(here.state.resolve("image"))) {
+            assertThat(paths.filter(Files::isRegularFile)).isNotEmpty().allSatisfy(file -> {
+                assertThat(file.toString()).doesNotContain(here.id);
+                assertThat(file).content(UTF_8).doesNotContain(here.id);
+            });
+        }
+    }
+
+    @Alongside
+    void aContainerThatAnotherMikanPurgedIsForgottenAtTheNextListing() {
+        Sandbox elsewhere = here.sandbox();
+        elsewhere.warm();
+        var containers = new OwnContainers(here.engine, here::instance);
+        assertThat(containers.find(here.id)).isPresent();
+        assertThat(containers.list(true)).hasSize(1);
+        assertThat(containers.lastSeen(here.id)).isPresent();
+
+        elsewhere.purge();
+
+        assertThat(containers.list(true)).isEmpty();
+        assertThat(containers.lastSeen(here.id)).isEmpty();
     }
 
     @Alongside
