@@ -1,7 +1,10 @@
 package dev.mikan.backends.cloudflare;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.util.JsonValue;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.NotStartedException;
 import java.io.IOException;
@@ -23,10 +26,6 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import javax.net.ssl.SSLHandshakeException;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.json.JsonMapper;
-import tools.jackson.databind.node.MissingNode;
 
 /** The bridge's routes. It repeats only a request that cannot have run anything. */
 final class Bridge implements AutoCloseable {
@@ -46,11 +45,11 @@ final class Bridge implements AutoCloseable {
     record Reply(int code, String stdout, String stderr) {}
 
     private record Answer(int status, String body, Optional<String> retryAfter) {
-        JsonNode json() {
+        JsonValue json() {
             try {
-                return JsonMapper.shared().readTree(body);
-            } catch (JacksonException e) {
-                return MissingNode.getInstance();
+                return JsonValue.parse(body.getBytes(UTF_8));
+            } catch (IOException e) {
+                return JsonValue.MISSING;
             }
         }
     }
@@ -69,12 +68,12 @@ final class Bridge implements AutoCloseable {
 
     /** Refuses a bridge that is not healthy, and returns whether it carries shells. */
     boolean checkHealth() {
-        JsonNode health = accepted(check(request("/health").build()));
-        if (!health.path("ok").booleanValue(false)) {
+        JsonValue health = accepted(check(request("/health").build()));
+        if (!health.flag("ok")) {
             throw failure(
                     Kind.UNAVAILABLE, "did not answer /health with {\"ok\": true}. Check CLOUDFLARE_SANDBOX_URL.");
         }
-        return health.path("shell").intValue(0) == SHELL_PROTOCOL;
+        return health.number("shell") == SHELL_PROTOCOL;
     }
 
     /** Tries the token on a call that names no sandbox, and so starts none. {@code /health} may be open to all. */
@@ -94,14 +93,11 @@ final class Bridge implements AutoCloseable {
     Reply exec(String sandbox, String command, Map<String, String> env) throws IOException {
         // The limit is for the call, which is short however long the user's command runs.
         var call = Map.of("sandboxId", sandbox, "command", command, "cwd", "/", "timeoutSeconds", 120, "env", env);
-        JsonNode reply = accepted(send(post(call), CALL_DEADLINE));
-        if (!reply.path("code").isInt()) {
+        JsonValue reply = accepted(send(post(call), CALL_DEADLINE));
+        if (!(reply.at("code").value() instanceof Integer code)) {
             throw failure(Kind.UNAVAILABLE, "answered with no exit code. Check the Worker's log.");
         }
-        return new Reply(
-                reply.path("code").intValue(),
-                reply.path("stdout").stringValue(""),
-                reply.path("stderr").stringValue(""));
+        return new Reply(code, reply.text("stdout"), reply.text("stderr"));
     }
 
     /** Opens a WebSocket to a new shell. No command has been sent yet, so any failure is safe to try again. */
@@ -134,7 +130,7 @@ final class Bridge implements AutoCloseable {
     private HttpRequest post(Map<String, ?> call) {
         return request("/exec")
                 .header("Content-Type", "application/json")
-                .POST(HttpRequest.BodyPublishers.ofByteArray(JsonMapper.shared().writeValueAsBytes(call)))
+                .POST(HttpRequest.BodyPublishers.ofByteArray(JsonValue.write(call)))
                 .build();
     }
 
@@ -206,8 +202,8 @@ final class Bridge implements AutoCloseable {
         }
     }
 
-    private JsonNode accepted(Answer answer) {
-        JsonNode json = answer.json();
+    private JsonValue accepted(Answer answer) {
+        JsonValue json = answer.json();
         if (answer.status() / 100 != 2 || !json.isObject()) {
             throw refusal(answer);
         }
@@ -230,12 +226,11 @@ final class Bridge implements AutoCloseable {
                     "answered with a redirect (HTTP " + status + "), which mikan does not follow. Set"
                             + " CLOUDFLARE_SANDBOX_URL to the Worker's own address.");
         }
-        JsonNode error = answer.json().path("error");
+
         return failure(
                 Kind.UNAVAILABLE,
-                error.isString()
-                        ? "failed (HTTP " + status + "): " + Text.line(error.stringValue())
-                                + ". Check the Worker's log."
+                answer.json().at("error").value() instanceof String error
+                        ? "failed (HTTP " + status + "): " + Text.line(error) + ". Check the Worker's log."
                         : "answered HTTP " + status + " with "
                                 + (answer.body().stripLeading().startsWith("<") ? "a web page" : "something")
                                 + " that is not the bridge protocol. Check CLOUDFLARE_SANDBOX_URL and the Worker's log.");

@@ -8,9 +8,9 @@ import dev.mikan.Usage;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
 import dev.mikan.backends.docker.engine.EngineInfo;
-import dev.mikan.backends.docker.engine.Json;
 import dev.mikan.internal.guest.GuestScript;
 import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.util.JsonValue;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -190,7 +190,7 @@ final class Cgroup {
     Optional<Usage> usage(String id) {
         String path = "/containers/" + id + "/stats?stream=false&one-shot=true";
         try {
-            Json first = engine.get(path);
+            JsonValue first = engine.get(path);
             LockSupport.parkNanos(SAMPLE_GAP.toNanos());
             return usage(first, engine.get(path));
         } catch (EngineException e) {
@@ -202,12 +202,12 @@ final class Cgroup {
     }
 
     /** Leaves out the file cache that the kernel can drop, as {@code docker stats} does. */
-    static Optional<Usage> usage(Json first, Json second) {
+    static Optional<Usage> usage(JsonValue first, JsonValue second) {
         long memory = second.number("memory_stats", "usage");
         if (memory == 0 || first.number("memory_stats", "usage") == 0) {
             return Optional.empty();
         }
-        Json details = second.at("memory_stats", "stats");
+        JsonValue details = second.at("memory_stats", "stats");
         long cache = details.number(
                 details.fields().containsKey("total_inactive_file") ? "total_inactive_file" : "inactive_file");
         long busy = second.number("cpu_stats", "cpu_usage", "total_usage")

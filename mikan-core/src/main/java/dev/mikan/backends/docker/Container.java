@@ -2,7 +2,7 @@ package dev.mikan.backends.docker;
 
 import dev.mikan.Limits;
 import dev.mikan.backends.docker.engine.Engine;
-import dev.mikan.backends.docker.engine.Json;
+import dev.mikan.internal.util.JsonValue;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -28,20 +28,20 @@ record Container(
         return engine.find("/containers/" + nameOrId + "/json").map(Container::of);
     }
 
-    private static Container of(Json json) {
+    private static Container of(JsonValue json) {
         var labels = new HashMap<String, String>();
-        for (Map.Entry<String, Json> label :
+        for (Map.Entry<String, JsonValue> label :
                 json.at("Config", "Labels").fields().entrySet()) {
             if (label.getKey().startsWith(Labels.PREFIX)) {
                 labels.put(label.getKey(), label.getValue().text());
             }
         }
         var networks = new HashMap<String, String>();
-        for (Map.Entry<String, Json> network :
+        for (Map.Entry<String, JsonValue> network :
                 json.at("NetworkSettings", "Networks").fields().entrySet()) {
             networks.put(network.getKey(), network.getValue().text("NetworkID"));
         }
-        Json host = json.at("HostConfig");
+        JsonValue host = json.at("HostConfig");
         return new Container(
                 json.text("Id"),
                 bareName(json.text("Name")),

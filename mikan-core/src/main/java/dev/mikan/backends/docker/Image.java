@@ -4,7 +4,7 @@ import dev.mikan.MikanException;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
 import dev.mikan.backends.docker.engine.ImagePull;
-import dev.mikan.backends.docker.engine.Json;
+import dev.mikan.internal.util.JsonValue;
 import dev.mikan.spi.BackendContext;
 import java.nio.file.Files;
 import java.util.HashMap;
@@ -22,7 +22,7 @@ record Image(String name, String id, String user, Map<String, String> environmen
         try {
             return engine.find("/images/" + name + "/json").map(json -> {
                 var environment = new HashMap<String, String>();
-                for (Json variable : json.items("Config", "Env")) {
+                for (JsonValue variable : json.items("Config", "Env")) {
                     String[] pair = variable.text().split("=", 2);
                     environment.put(pair[0], pair.length == 2 ? pair[1] : "");
                 }

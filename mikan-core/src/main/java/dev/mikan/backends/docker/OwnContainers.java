@@ -1,12 +1,12 @@
 package dev.mikan.backends.docker;
 
-import java.util.HashMap;
 import dev.mikan.MikanException;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
-import dev.mikan.backends.docker.engine.Json;
+import dev.mikan.internal.util.JsonValue;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -92,11 +92,11 @@ final class OwnContainers {
         // Copied before the request, so that a container that is created meanwhile is not dropped.
         var gone = new HashMap<String, Container>(stoppedToo ? seenRunning : Map.of());
         var entries = new ArrayList<Entry>();
-        for (Json item : engine.get("/containers/json?all=" + stoppedToo + "&" + Labels.filter(instance.get()))
+        for (JsonValue item : engine.get("/containers/json?all=" + stoppedToo + "&" + Labels.filter(instance.get()))
                 .items()) {
             String key = item.text("Labels", Labels.KEY);
             gone.remove(key);
-            for (Json listed : item.items("Names")) {
+            for (JsonValue listed : item.items("Names")) {
                 String name = Container.bareName(listed.text());
                 boolean passing = name.equals(successorName(key)) || name.equals(surveyName(key));
                 if (passing || name.equals(plainName(key)) || name.equals(suffixedName(key))) {

@@ -3,7 +3,7 @@ package dev.mikan.backends.docker;
 import dev.mikan.Finding;
 import dev.mikan.MikanException;
 import dev.mikan.backends.docker.engine.Engine;
-import dev.mikan.backends.docker.engine.Json;
+import dev.mikan.internal.util.JsonValue;
 import dev.mikan.spi.BackendSettings;
 import dev.mikan.spi.MachineSpec;
 import java.util.Optional;
@@ -43,7 +43,7 @@ final class UserModeNetwork implements Wiring {
     }
 
     /** Takes the {@code host} part of Podman's own account of itself. */
-    static String choose(Json host) {
+    static String choose(JsonValue host) {
         boolean rootless = host.flag("security", "rootless");
         if (rootless && !host.text("pasta", "executable").isEmpty()) {
             return "pasta";

@@ -23,10 +23,10 @@ import dev.mikan.Sandboxes;
 import dev.mikan.Usage;
 import dev.mikan.internal.store.state.StateDirectory;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
-import java.nio.file.Path;
-import java.nio.file.Files;
 
 /** What Docker and Podman do in different ways, and mikan must make come out the same. */
 abstract class EngineCases extends OnEngine {

@@ -8,7 +8,7 @@ import dev.mikan.Finding;
 import dev.mikan.Limits;
 import dev.mikan.Usage;
 import dev.mikan.backends.docker.engine.EngineInfo;
-import dev.mikan.backends.docker.engine.Json;
+import dev.mikan.internal.util.JsonValue;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -46,7 +46,7 @@ class OtherEnginesTest {
 
     @Test
     void aControllerThatIsNotDelegatedRefusesOnlyItsOwnLimit() throws IOException {
-        Json reply = json(
+        JsonValue reply = json(
                 "{'CgroupVersion': '2', 'MemoryLimit': true, 'PidsLimit': true, 'SecurityOptions': ['name=rootless']}");
         EngineInfo info = EngineInfo.of(reply, false);
         Cgroup.checkEnforced(info, Limits.NONE.withMemoryBytes(1 << 30));
@@ -68,7 +68,7 @@ class OtherEnginesTest {
                 .hasMessageContainingAll("needs slirp4netns", "sandbox.network");
     }
 
-    private static Json json(String text) throws IOException {
-        return Json.parse(text.replace('\'', '"').getBytes(UTF_8));
+    private static JsonValue json(String text) throws IOException {
+        return JsonValue.parse(text.replace('\'', '"').getBytes(UTF_8));
     }
 }

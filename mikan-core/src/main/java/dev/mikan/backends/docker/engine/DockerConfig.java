@@ -2,6 +2,7 @@ package dev.mikan.backends.docker.engine;
 
 import dev.mikan.MikanException;
 import dev.mikan.internal.util.Hex;
+import dev.mikan.internal.util.JsonValue;
 import dev.mikan.internal.util.Text;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -32,18 +33,18 @@ final class DockerConfig {
     }
 
     /** The content of {@code config.json}. */
-    Json main() {
+    JsonValue main() {
         return directory()
                 .map(directory -> read(directory.resolve("config.json")))
-                .orElse(Json.MISSING);
+                .orElse(JsonValue.MISSING);
     }
 
     /** The endpoint of a context, which Docker keeps in a directory named for the hash of its name. */
     Endpoint context(String name) {
         String hash = Hex.sha256(name);
         Optional<Path> contexts = directory().map(directory -> directory.resolve("contexts"));
-        Json docker = contexts.map(root -> read(root.resolve("meta/" + hash + "/meta.json")))
-                .orElse(Json.MISSING)
+        JsonValue docker = contexts.map(root -> read(root.resolve("meta/" + hash + "/meta.json")))
+                .orElse(JsonValue.MISSING)
                 .at("Endpoints", "docker");
         String origin = "The Docker context " + Text.quoted(name);
         if (docker.text("Host").isEmpty()) {
@@ -56,12 +57,12 @@ final class DockerConfig {
         return Endpoint.parse(docker.text("Host"), origin, certificates);
     }
 
-    private static Json read(Path file) {
+    private static JsonValue read(Path file) {
         if (!Files.exists(file)) {
-            return Json.MISSING;
+            return JsonValue.MISSING;
         }
         try (InputStream in = new FileInputStream(file.toFile())) {
-            return Json.parse(in.readNBytes(LONGEST_FILE));
+            return JsonValue.parse(in.readNBytes(LONGEST_FILE));
         } catch (IOException e) {
             throw new MikanException(
                     MikanException.Kind.INVALID,

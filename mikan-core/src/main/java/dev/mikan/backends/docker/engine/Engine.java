@@ -2,6 +2,7 @@ package dev.mikan.backends.docker.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.mikan.internal.util.JsonValue;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.ShellConnector;
 import java.io.IOException;
@@ -65,7 +66,7 @@ public final class Engine implements AutoCloseable {
                     null);
         }
         if (minor > NEWEST) {
-            Json about = transport.send(
+            JsonValue about = transport.send(
                     new Transport.Request("GET", "/version", Map.of(), null, patience, false), Engine::json);
             minor = Math.max(NEWEST, minor(about.text("MinAPIVersion")));
         }
@@ -109,12 +110,12 @@ public final class Engine implements AutoCloseable {
         return known;
     }
 
-    public Json get(String path) {
+    public JsonValue get(String path) {
         return transport.send(request("GET", path, null), Engine::json);
     }
 
     /** Like {@link #get}, but gives nothing for a 404. */
-    public Optional<Json> find(String path) {
+    public Optional<JsonValue> find(String path) {
         return unlessMissing(() -> get(path));
     }
 
@@ -124,12 +125,12 @@ public final class Engine implements AutoCloseable {
                 .isPresent();
     }
 
-    /** Posts a tree that {@link Json#write} takes, and gives the {@code Id} of what that made. */
+    /** Posts a tree that {@link JsonValue#write} takes, and gives the {@code Id} of what that made. */
     public String create(String path, Object body) {
         return transport.send(request("POST", path, body), Engine::json).text("Id");
     }
 
-    /** Posts a tree that {@link Json#write} takes, or nothing. */
+    /** Posts a tree that {@link JsonValue#write} takes, or nothing. */
     public void post(String path, @Nullable Object body) {
         var unused = transport.send(request("POST", path, body), reply -> reply.bytes(LONGEST_REPLY));
     }
@@ -173,7 +174,7 @@ public final class Engine implements AutoCloseable {
 
     /** The query parameter that narrows a listing. */
     public static String filters(Map<String, List<String>> filters) {
-        return "filters=" + escape(new String(Json.write(filters), UTF_8));
+        return "filters=" + escape(new String(JsonValue.write(filters), UTF_8));
     }
 
     private Transport.Request request(String method, String path, @Nullable Object body) {
@@ -184,8 +185,8 @@ public final class Engine implements AutoCloseable {
         return (path.startsWith("/libpod/") ? "/v4.0.0" : prefix) + path;
     }
 
-    private static Json json(HttpReply reply) throws IOException {
-        return Json.parse(reply.bytes(LONGEST_REPLY));
+    private static JsonValue json(HttpReply reply) throws IOException {
+        return JsonValue.parse(reply.bytes(LONGEST_REPLY));
     }
 
     private static <T> Optional<T> unlessMissing(Supplier<T> call) {

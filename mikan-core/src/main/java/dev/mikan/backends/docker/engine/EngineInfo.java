@@ -1,5 +1,6 @@
 package dev.mikan.backends.docker.engine;
 
+import dev.mikan.internal.util.JsonValue;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -25,7 +26,7 @@ public record EngineInfo(
         String defaultRuntime,
         Set<String> runtimes) {
     /** Reads the reply to {@code /info}. */
-    public static EngineInfo of(Json info, boolean podman) {
+    public static EngineInfo of(JsonValue info, boolean podman) {
         Set<String> security = info.items("SecurityOptions").stream()
                 .map(option -> option.text().split(",", 2)[0])
                 .collect(Collectors.toSet());

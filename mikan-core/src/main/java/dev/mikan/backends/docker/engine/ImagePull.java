@@ -1,6 +1,7 @@
 package dev.mikan.backends.docker.engine;
 
 import dev.mikan.Event;
+import dev.mikan.internal.util.JsonValue;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -57,7 +58,7 @@ public final class ImagePull {
         var line = new ByteArrayOutputStream();
         for (int next = body.read(); next >= 0; next = body.read()) {
             if (next == '\n') {
-                take(Json.parse(line.toByteArray()));
+                take(JsonValue.parse(line.toByteArray()));
                 line.reset();
             } else if (line.size() < LONGEST_MESSAGE) {
                 line.write(next);
@@ -65,11 +66,11 @@ public final class ImagePull {
                 throw new IOException("a progress message is longer than " + LONGEST_MESSAGE + " bytes");
             }
         }
-        take(Json.parse(line.toByteArray()));
+        take(JsonValue.parse(line.toByteArray()));
         return true;
     }
 
-    private void take(Json message) {
+    private void take(JsonValue message) {
         String error = message.text("errorDetail", "message").isEmpty()
                 ? message.text("error")
                 : message.text("errorDetail", "message");

@@ -2,6 +2,7 @@ package dev.mikan.backends.docker.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.mikan.internal.util.JsonValue;
 import dev.mikan.internal.util.OwnVariables;
 import dev.mikan.internal.util.Text;
 import java.io.File;
@@ -36,7 +37,7 @@ final class RegistryLogin {
 
     /** The value for the {@code X-Registry-Auth} header, which is a secret. */
     Optional<String> header(String registry) {
-        Json config = new DockerConfig(environment).main();
+        JsonValue config = new DockerConfig(environment).main();
         String address = registry.equals(ImageReference.HUB) ? HUB_ADDRESS : registry;
         String own = entry(config.at("credHelpers"), registry).text();
         String helper = own.isEmpty() ? config.text("credsStore") : own;
@@ -49,11 +50,11 @@ final class RegistryLogin {
             return Optional.empty();
         }
         login.put("serveraddress", address);
-        return Optional.of(Base64.getUrlEncoder().encodeToString(Json.write(login)));
+        return Optional.of(Base64.getUrlEncoder().encodeToString(JsonValue.write(login)));
     }
 
-    private static Json entry(Json byAddress, String registry) {
-        Json exact = byAddress.fields().get(registry);
+    private static JsonValue entry(JsonValue byAddress, String registry) {
+        JsonValue exact = byAddress.fields().get(registry);
         return exact != null
                 ? exact
                 : byAddress.fields().entrySet().stream()
@@ -61,10 +62,10 @@ final class RegistryLogin {
                                 ImageReference.registryOf(entry.getKey()).equals(registry))
                         .map(Map.Entry::getValue)
                         .findFirst()
-                        .orElse(Json.MISSING);
+                        .orElse(JsonValue.MISSING);
     }
 
-    private Map<String, String> stored(Json entry, String registry) {
+    private Map<String, String> stored(JsonValue entry, String registry) {
         String[] pair = {entry.text("username"), entry.text("password")};
         if (!entry.text("auth").isEmpty()) {
             try {
@@ -101,7 +102,7 @@ final class RegistryLogin {
                 byte[] output =
                         answer.orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS).join();
                 if (process.exitValue() == 0) {
-                    Json login = Json.parse(output);
+                    JsonValue login = JsonValue.parse(output);
                     return login.text("Username").equals("<token>")
                             ? Map.of("identitytoken", login.text("Secret"))
                             : Map.of("username", login.text("Username"), "password", login.text("Secret"));

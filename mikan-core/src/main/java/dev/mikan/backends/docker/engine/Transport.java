@@ -3,6 +3,7 @@ package dev.mikan.backends.docker.engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.mikan.internal.util.JsonValue;
 import dev.mikan.internal.util.Text;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -144,7 +145,7 @@ final class Transport {
     }
 
     private byte[] encode(Request request) {
-        byte[] body = request.body() == null ? new byte[0] : Json.write(request.body());
+        byte[] body = request.body() == null ? new byte[0] : JsonValue.write(request.body());
         var head = new StringBuilder(request.method())
                 .append(' ')
                 .append(request.target())
@@ -169,7 +170,7 @@ final class Transport {
         byte[] body = reply.body().readNBytes(LONGEST_ERROR);
         String message;
         try {
-            message = Json.parse(body).text("message");
+            message = JsonValue.parse(body).text("message");
         } catch (IOException e) {
             message = new String(body, UTF_8);
         }

@@ -2,46 +2,60 @@ package dev.mikan.internal.store.settings;
 
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.util.JsonValue;
 import dev.mikan.internal.util.Text;
 import dev.mikan.internal.util.TextFiles;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
-import tools.jackson.core.JsonParser;
-import tools.jackson.core.JsonToken;
-import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.TokenStreamLocation;
 import tools.jackson.core.exc.StreamConstraintsException;
-import tools.jackson.core.json.JsonFactory;
-import tools.jackson.core.json.JsonReadFeature;
 
-/** Takes the {@code sandbox} section out of a JSON text. It streams, because a mapper takes long to start. */
+/** Takes the {@code sandbox} section out of settings.json. The file's other sections belong to other programs. */
 final class SettingsJson {
     private static final String SECTION = "sandbox";
 
-    private static final JsonFactory JSON = JsonFactory.builder()
-            .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS, JsonReadFeature.ALLOW_TRAILING_COMMA)
-            .build();
-
-    private final JsonParser json;
-    private final String source;
-    private final Map<String, Object> values = new LinkedHashMap<>();
-
-    private SettingsJson(JsonParser json, String source) {
-        this.json = json;
-        this.source = source;
-    }
+    private SettingsJson() {}
 
     /** The section's values. Each is a map, a list or a scalar's text; null is empty. */
     static Map<String, Object> read(String text, String source, Consumer<String> warnings) {
-        try (JsonParser json = JSON.createParser(ObjectReadContext.empty(), text)) {
-            var section = new SettingsJson(json, source);
-            section.readDocument(warnings);
-            return section.values;
+        List<JsonValue> roots = parse(text, source);
+        if (roots.isEmpty() || !roots.getFirst().isObject()) {
+            throw new MikanException(
+                    Kind.INVALID,
+                    source + (roots.isEmpty() ? " is empty" : " is not a JSON object")
+                            + ". Write one such as {\"sandbox\": {\"memory\": \"1g\"}}, or delete the file.");
+        }
+        if (roots.size() > 1) {
+            throw refused(source, roots.get(1), "there is more after the closing brace. Keep one JSON object.");
+        }
+        var values = new LinkedHashMap<String, Object>();
+        for (Map.Entry<String, JsonValue> member : roots.getFirst().members()) {
+            String name = TextFiles.trim(member.getKey());
+            JsonValue section = member.getValue();
+            if (name.equals(SECTION)) {
+                if (!section.isObject() && section.value() != null) {
+                    throw refused(
+                            source,
+                            section,
+                            SECTION + " must be an object, such as {\"cpus\": 2, \"memory\": \"4g\"}.");
+                }
+                addMembers(section, values, source);
+            } else if (name.equalsIgnoreCase(SECTION)) {
+                warnings.accept(source + ": " + Text.quoted(name) + " is not read. Did you mean 'sandbox'?");
+            }
+        }
+        return values;
+    }
+
+    private static List<JsonValue> parse(String text, String source) {
+        try {
+            return JsonValue.parseAll(text);
         } catch (StreamConstraintsException e) {
             throw new MikanException(
                     Kind.INVALID, source + " is nested too deeply, or holds too long a name or number. Simplify it.");
@@ -72,78 +86,31 @@ final class SettingsJson {
         return "Check the commas, quotes and brackets there.";
     }
 
-    private void readDocument(Consumer<String> warnings) {
-        JsonToken first = json.nextToken();
-        if (first != JsonToken.START_OBJECT) {
-            throw new MikanException(
-                    Kind.INVALID,
-                    source + (first == null ? " is empty" : " is not a JSON object")
-                            + ". Write one such as {\"sandbox\": {\"memory\": \"1g\"}}, or delete the file.");
-        }
-        for (String name = nextName(); name != null; name = nextName()) {
-            if (name.equals(SECTION)) {
-                readSection();
-            } else {
-                if (name.equalsIgnoreCase(SECTION)) {
-                    warnings.accept(source + ": " + Text.quoted(name) + " is not read. Did you mean 'sandbox'?");
-                }
-                json.skipChildren();
+    private static Map<String, Object> addMembers(JsonValue object, Map<String, Object> values, String source) {
+        for (Map.Entry<String, JsonValue> member : object.members()) {
+            String name = TextFiles.trim(member.getKey());
+            if (values.put(name, convert(member.getValue(), source)) != null) {
+                throw refused(source, member.getValue(), Text.quoted(name) + " is set twice. Keep one.");
             }
         }
-        if (json.nextToken() != null) {
-            throw refused("there is more after the closing brace. Keep one JSON object.");
-        }
+        return values;
     }
 
-    private void readSection() {
-        if (json.currentToken() == JsonToken.START_OBJECT) {
-            readMembers(values);
-        } else if (json.currentToken() != JsonToken.VALUE_NULL) {
-            throw refused(SECTION + " must be an object, such as {\"cpus\": 2, \"memory\": \"4g\"}.");
+    private static Object convert(JsonValue json, String source) {
+        if (json.isObject()) {
+            return addMembers(json, new LinkedHashMap<>(), source);
         }
-    }
-
-    private Map<String, Object> readMembers(Map<String, Object> members) {
-        for (String name = nextName(); name != null; name = nextName()) {
-            if (members.put(name, readValue()) != null) {
-                throw refused(Text.quoted(name) + " is set twice. Keep one.");
-            }
-        }
-        return members;
-    }
-
-    private Object readValue() {
-        JsonToken token = json.currentToken();
-        if (token == JsonToken.START_OBJECT) {
-            return readMembers(new LinkedHashMap<>());
-        }
-        if (token == JsonToken.START_ARRAY) {
+        if (json.value() instanceof List<?>) {
             var items = new ArrayList<>();
-            while (json.nextToken() != JsonToken.END_ARRAY) {
-                items.add(readValue());
-            }
+            json.items().forEach(item -> items.add(convert(item, source)));
             return items;
         }
-        if (token == JsonToken.VALUE_NUMBER_FLOAT && Double.isFinite(json.getDoubleValue())) {
-            return BigDecimal.valueOf(json.getDoubleValue())
-                    .stripTrailingZeros()
-                    .toPlainString();
-        }
-        return token == JsonToken.VALUE_NULL ? "" : TextFiles.trim(json.getString());
+        return json.value() instanceof Double number && Double.isFinite(number)
+                ? BigDecimal.valueOf(number).stripTrailingZeros().toPlainString()
+                : TextFiles.trim(Objects.toString(json.value(), ""));
     }
 
-    /** The next field's name, with the parser on its value, or null at the object's end. */
-    private @Nullable String nextName() {
-        String name = json.nextName();
-        if (name == null) {
-            return null;
-        }
-        json.nextToken();
-        return TextFiles.trim(name);
-    }
-
-    private MikanException refused(String fault) {
-        return new MikanException(
-                Kind.INVALID, source + ", line " + json.currentTokenLocation().getLineNr() + ": " + fault);
+    private static MikanException refused(String source, JsonValue at, String fault) {
+        return new MikanException(Kind.INVALID, source + ", line " + at.line() + ": " + fault);
     }
 }

@@ -3,6 +3,7 @@ package dev.mikan.backends.docker.engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.mikan.internal.util.JsonValue;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -76,7 +77,7 @@ class RegistryLoginTest {
                         Map.of("DOCKER_CONFIG", root.toString(), "PATH", root + ":/bin:/usr/bin"), warnings::add)
                 .header(registry)
                 .orElse("");
-        return Json.parse(Base64.getUrlDecoder().decode(header)).fields().entrySet().stream()
+        return JsonValue.parse(Base64.getUrlDecoder().decode(header)).fields().entrySet().stream()
                 .collect(Collectors.toMap(
                         Map.Entry::getKey, field -> field.getValue().text()));
     }

@@ -169,6 +169,24 @@ class SettingsFileTest {
                 .hasMessageNotContaining("hunter2");
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            {"sandbox": {"cpus": 1,~~"cpus": 2}}             | line 3: 'cpus' is set twice
+            {"sandbox": {"cpus": 1},~"sandbox": {"cpus": 2}} | line 2: 'cpus' is set twice
+            {~"sandbox": "big"}                              | line 2: sandbox must be an object
+            {}~~{}                                           | line 3: there is more
+            """)
+    void aFaultInValidJsonIsRefusedWithItsLine(String lines, String fault) throws IOException {
+        save(lines.replace('~', '\n'));
+        assertThatThrownBy(this::open).hasMessageContaining(fault);
+    }
+
+    @Test
+    void aRepeatedKeyInAnotherProgramsSectionIsAccepted() throws IOException {
+        save("{\"llm\": {\"model\": 1, \"model\": 1e999}, \"sandbox\": {\"maxRunning\": 7.0}}");
+        assertThat(open().current().maxRunning()).isEqualTo(7);
+    }
+
     @Test
     void aHugeOrEndlesslyNestedFileIsRefused() throws IOException {
         save("{}" + " ".repeat(1 << 20));
