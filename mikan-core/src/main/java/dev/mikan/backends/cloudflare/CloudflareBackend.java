@@ -4,13 +4,13 @@ import dev.mikan.Capability;
 import dev.mikan.Finding;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
-import dev.mikan.internal.guest.shell.ShellPool;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.Placement;
 import dev.mikan.spi.Runner;
+import dev.mikan.spi.ShellConnector;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -19,33 +19,29 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** Runs commands through open shells where the bridge carries them, and through {@code POST /exec} where it does not. */
+/** Runs commands through open shells if the bridge supports them, and otherwise through {@code POST /exec}. */
 final class CloudflareBackend implements Backend {
-    private static final Duration REST_AFTER = Duration.ofMinutes(1);
+    private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(1);
 
     private final String id;
     private final String workingDirectory;
-    private final Bridge bridge;
+    private final BridgeClient bridge;
     private final boolean shells;
+    private final BackendContext context;
 
-    private CloudflareBackend(String id, String workingDirectory, Bridge bridge, boolean shells) {
+    CloudflareBackend(String id, BackendContext context) {
         this.id = id;
-        this.workingDirectory = workingDirectory;
-        this.bridge = bridge;
-        this.shells = shells;
-    }
-
-    static CloudflareBackend open(String id, BackendContext context) {
-        String directory = context.variable("CLOUDFLARE_SANDBOX_CWD").orElse("/workspace");
-        if (!directory.startsWith("/")) {
+        this.context = context;
+        this.workingDirectory = context.variable("CLOUDFLARE_SANDBOX_CWD").orElse(GuestLayout.WORKSPACE);
+        if (!workingDirectory.startsWith("/")) {
             throw new MikanException(
                     Kind.INVALID,
-                    "CLOUDFLARE_SANDBOX_CWD is " + Text.quoted(directory)
+                    "CLOUDFLARE_SANDBOX_CWD is " + Text.quoted(workingDirectory)
                             + ". Use an absolute path, such as /workspace.");
         }
-        var bridge = new Bridge(BridgeAddress.of(context));
+        this.bridge = new BridgeClient(BridgeAddress.of(context));
         try {
-            return new CloudflareBackend(id, directory, bridge, bridge.checkHealth());
+            this.shells = bridge.checkHealth();
         } catch (RuntimeException e) {
             bridge.close();
             throw e;
@@ -80,9 +76,10 @@ final class CloudflareBackend implements Backend {
     @Override
     public Runner runner(Placement placement) {
         var sandbox = RemoteSandbox.of(id, placement.key());
+        ShellConnector connector = receiver -> BridgeShellChannel.open(bridge, sandbox, receiver);
         return shells
-                ? new RestingRunner(new ShellPool(receiver -> SocketShell.open(bridge, sandbox, receiver)), REST_AFTER)
-                : new ExecRunner(bridge, sandbox);
+                ? new IdleClosingRunner(context.shellPools().apply(connector), IDLE_TIMEOUT)
+                : new PollingRunner(bridge, sandbox);
     }
 
     @Override

@@ -31,6 +31,6 @@ public final class CloudflareProvider implements BackendProvider {
 
     @Override
     public Backend open(String argument, BackendContext context) {
-        return CloudflareBackend.open(argument, context);
+        return new CloudflareBackend(argument, context);
     }
 }

@@ -15,12 +15,12 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The calls of exec-call.sh that concern one command. */
+/** Calls exec-call.sh in the guest, through {@code POST /exec}, for one command. */
 final class ExecCalls {
-    /** As base64, a piece is under Linux's limit of 128 KiB for one variable, and eight are under that for all. */
+    /** In base64, one piece fits Linux's limit of 128 KiB for a variable, and eight fit the limit for all variables. */
     private static final int PIECE_BYTES = 72 << 10;
 
-    static final int MOST_BYTES_IN = 8 * PIECE_BYTES;
+    static final int MAX_UPLOAD_BYTES = 8 * PIECE_BYTES;
 
     private static final String PROGRAM = "sh -c 'mikan_self=$1; shift; eval \"$mikan_self\"' sh "
             + Command.quote(GuestScript.processTree()
@@ -28,41 +28,41 @@ final class ExecCalls {
                     .then(GuestScript.load(ExecCalls.class, "exec-call.sh"))
                     .text());
 
-    private final Bridge bridge;
+    private final BridgeClient bridge;
     private final RemoteSandbox sandbox;
     private final String id = Hex.random(16);
 
     /** A state such as {@code running}, the word after it, and the output that came along. */
     record Report(String state, String detail, List<byte[]> streams) {}
 
-    ExecCalls(Bridge bridge, RemoteSandbox sandbox) {
+    ExecCalls(BridgeClient bridge, RemoteSandbox sandbox) {
         this.bridge = bridge;
         this.sandbox = sandbox;
     }
 
-    /** Tags the command's processes, and ends each of its streams. */
+    /** A random id that tags the command's processes, and marks the end of each output stream. */
     String id() {
         return id;
     }
 
-    /** Starts the container if it sleeps, and returns a name for this life of it. */
+    /** Starts the container if it is asleep. Returns its boot id, which changes whenever it restarts. */
     String wake() throws IOException {
         Report report = call("wake", sandbox.name(), sandbox.owner());
         if (report.state().equals("taken")) {
             throw new MikanException(Kind.CONFLICT, sandbox.taken() + ".");
         }
-        String life = report.detail();
-        if (!life.matches("[0-9a-f]{32}")) {
+        String bootId = report.detail();
+        if (!bootId.matches("[0-9a-f]{32}")) {
             throw new MikanException(
                     Kind.UNAVAILABLE,
                     "mikan cannot keep its file /tmp/.mikan-life in " + sandbox.name()
                             + ". Check the room in /tmp, or let it sleep.");
         }
-        return life;
+        return bootId;
     }
 
-    /** A call that carries bytes. The number of their pieces is its first argument. */
-    Report carry(String verb, byte[] bytes, Object... arguments) throws IOException {
+    /** A call that sends bytes in environment variables. The number of pieces becomes its first argument. */
+    Report upload(String verb, byte[] bytes, Object... arguments) throws IOException {
         var env = new LinkedHashMap<String, String>();
         for (int from = 0; from < bytes.length; from += PIECE_BYTES) {
             byte[] piece = Arrays.copyOfRange(bytes, from, Math.min(bytes.length, from + PIECE_BYTES));
@@ -81,7 +81,7 @@ final class ExecCalls {
                 + arguments.map(word -> " " + word).collect(Collectors.joining());
     }
 
-    private Report parse(Bridge.Reply reply) {
+    private Report parse(BridgeClient.ExecResult reply) {
         List<String> lines = reply.stdout()
                 .lines()
                 .dropWhile(line -> !line.startsWith(id + " "))

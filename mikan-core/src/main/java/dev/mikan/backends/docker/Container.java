@@ -49,7 +49,7 @@ record Container(
                 json.text("State", "StartedAt"),
                 json.number("State", "ExitCode"),
                 json.flag("State", "OOMKilled"),
-                Cgroup.limits(host.number("CpuQuota"), host.number("CpuPeriod"), host.number("Memory")),
+                ContainerLimits.limits(host.number("CpuQuota"), host.number("CpuPeriod"), host.number("Memory")),
                 labels,
                 networks);
     }
@@ -72,7 +72,7 @@ record Container(
         return labels.getOrDefault(name, "");
     }
 
-    /** Its address in the API. */
+    /** Its path in the Engine API. */
     String path() {
         return "/containers/" + id;
     }

@@ -8,7 +8,6 @@ import dev.mikan.MikanException;
 import dev.mikan.backends.docker.engine.Discovery;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
-import dev.mikan.internal.guest.shell.ShellPool;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
@@ -24,14 +23,14 @@ import java.util.concurrent.atomic.AtomicReference;
 final class ContainerBackend implements Backend {
     private final Engine engine;
     private final String name;
-    private final Set<Capability> capabilities;
+    private final BackendContext context;
     private final ContainerShells shells;
 
-    private ContainerBackend(Engine engine, String name, Set<Capability> capabilities, Container first) {
-        this.engine = engine;
+    ContainerBackend(String name, BackendContext context) {
+        this.engine = Discovery.connect(context.environment());
+        this.context = context;
         this.name = name;
-        this.capabilities = capabilities;
-        var last = new AtomicReference<>(first);
+        var last = new AtomicReference<>(existing());
         this.shells = new ContainerShells(engine, () -> Optional.of(requireNonNull(last.get())), () -> {
             Container now = running();
             last.set(now);
@@ -39,14 +38,9 @@ final class ContainerBackend implements Backend {
         });
     }
 
-    static Backend open(String name, Set<Capability> capabilities, BackendContext context) {
-        Engine engine = Discovery.connect(context.environment());
-        return new ContainerBackend(engine, name, capabilities, existing(engine, name));
-    }
-
-    private static Container existing(Engine engine, String name) {
+    private Container existing() {
         return Container.inspect(engine, name)
-                // The engine also takes any start of an id, so that a missing "db" could pick a stranger.
+                // The engine also matches id prefixes, so a missing "db" could select an unrelated container.
                 .filter(found -> found.name().equals(name)
                         || (name.length() >= 12 && found.id().startsWith(name)))
                 .orElseThrow(() -> new MikanException(
@@ -57,7 +51,7 @@ final class ContainerBackend implements Backend {
     }
 
     private Container running() {
-        Container container = existing(engine, name);
+        Container container = existing();
         if (container.running()) {
             return container;
         }
@@ -65,32 +59,32 @@ final class ContainerBackend implements Backend {
             engine.post(container.path() + "/start", null);
         } catch (EngineException e) {
             // Podman refuses all but one of several starts at once.
-            if (!existing(engine, name).running()) {
+            if (!existing().running()) {
                 throw e.explain("start the container " + name, "Mend it or create it anew.");
             }
         }
-        return existing(engine, name);
+        return existing();
     }
 
     @Override
     public Set<Capability> capabilities() {
-        return capabilities;
+        return ContainerProvider.CAPABILITIES;
     }
 
     @Override
     public GuestLayout layout(Placement placement) {
-        // Not under the home, which a container's user need not have.
-        return new GuestLayout(Blueprint.WORKSPACE, "/tmp/mikan-" + placement.key(), Optional.empty(), false);
+        // Under /tmp, because the container's user may have no home.
+        return new GuestLayout(GuestLayout.WORKSPACE, "/tmp/mikan-" + placement.key(), Optional.empty(), false);
     }
 
     @Override
     public Runner runner(Placement placement) {
-        return new ShellPool(shells);
+        return context.shellPools().apply(shells);
     }
 
     @Override
     public List<Finding> diagnose() {
-        return Doctor.ofContainer(engine, existing(engine, name));
+        return EngineDoctor.ofContainer(engine, existing(), context);
     }
 
     @Override

@@ -9,6 +9,13 @@ import java.util.Set;
 
 /** Opens {@code container:NAME}. */
 public final class ContainerProvider implements BackendProvider {
+    static final Set<Capability> CAPABILITIES = Set.of(
+            Capability.VAULT_ENV,
+            Capability.PROJECTED_FILES,
+            Capability.STREAMING,
+            Capability.CANCEL,
+            Capability.LASTING_JOBS);
+
     @Override
     public String scheme() {
         return "container";
@@ -31,16 +38,11 @@ public final class ContainerProvider implements BackendProvider {
 
     @Override
     public Set<Capability> capabilities() {
-        return Set.of(
-                Capability.VAULT_ENV,
-                Capability.PROJECTED_FILES,
-                Capability.STREAMING,
-                Capability.CANCEL,
-                Capability.LASTING_JOBS);
+        return CAPABILITIES;
     }
 
     @Override
     public Backend open(String argument, BackendContext context) {
-        return ContainerBackend.open(argument, capabilities(), context);
+        return new ContainerBackend(argument, context);
     }
 }

@@ -60,7 +60,7 @@ final class ContainerShells implements ShellConnector {
     }
 
     private Channel shell(Container container, Receiver receiver) {
-        boolean shared = Access.of(container) instanceof Access.ThroughGroup;
+        boolean shared = MountAccess.of(container) instanceof MountAccess.ThroughGroup;
         return engine.exec(
                 container.id(), shared ? List.of("sh", "-c", "umask 002; exec sh") : List.of("sh"), receiver);
     }

@@ -12,10 +12,10 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 
-/** The ranges that this machine already reaches. A bridge inside one of them would cut it off from part of it. */
+/** The address ranges that this machine routes to. A bridge inside one would make part of that range unreachable. */
 final class HostRoutes {
-    /** Anything wider is a default route, or one of the halves that a VPN puts in its place. */
-    private static final int WIDEST = 8;
+    /** A shorter prefix is a default route, or one of the two /1 routes that a VPN replaces it with. */
+    private static final int MIN_PREFIX = 8;
 
     private static final Path LINUX_TABLES = Path.of("/proc/net/fib_trie");
 
@@ -40,7 +40,7 @@ final class HostRoutes {
                 address = line.substring(4);
             } else if (line.startsWith("/")) {
                 Subnet.parse(address + line.split(" ", 2)[0])
-                        .filter(route -> route.prefix() >= WIDEST)
+                        .filter(route -> route.prefix() >= MIN_PREFIX)
                         .ifPresent(routes::add);
             }
         }
@@ -53,12 +53,12 @@ final class HostRoutes {
             for (NetworkInterface device : NetworkInterface.networkInterfaces().toList()) {
                 for (InterfaceAddress own : device.getInterfaceAddresses()) {
                     Subnet.parse(own.getAddress().getHostAddress() + "/" + own.getNetworkPrefixLength())
-                            .filter(range -> range.prefix() >= WIDEST)
+                            .filter(range -> range.prefix() >= MIN_PREFIX)
                             .ifPresent(ranges::add);
                 }
             }
         } catch (IOException noInterfaces) {
-            // Then none can be in the way.
+            // With no interfaces, there is no range to avoid.
         }
         return ranges;
     }

@@ -33,7 +33,7 @@ record Image(String name, String id, String user, Map<String, String> environmen
         }
     }
 
-    /** Pulls it if the engine lacks it: once, however many conversations and processes are waiting. */
+    /** Returns the image, and pulls it if it is missing. Concurrent callers, in any process, share one pull. */
     static Image obtain(Engine engine, String name, BackendContext context) {
         return inspect(engine, name).orElseGet(() -> {
             Supplier<Image> pull = () -> inspect(engine, name).orElseGet(() -> pull(engine, name, context));

@@ -4,7 +4,6 @@ import dev.mikan.Capability;
 import dev.mikan.Finding;
 import dev.mikan.backends.docker.engine.Discovery;
 import dev.mikan.backends.docker.engine.Engine;
-import dev.mikan.internal.guest.shell.ShellPool;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.GuestLayout;
@@ -19,42 +18,37 @@ import java.util.Set;
 final class ImageBackend implements Backend {
     private final Engine engine;
     private final String image;
-    private final Set<Capability> capabilities;
     private final BackendContext context;
-    private final OwnContainers containers;
+    private final ManagedContainers containers;
     private final ImageMachines machines;
 
-    private ImageBackend(Engine engine, String image, Set<Capability> capabilities, BackendContext context) {
-        this.engine = engine;
+    ImageBackend(String image, BackendContext context) {
+        this.engine = Discovery.connect(context.environment());
         this.image = image;
-        this.capabilities = capabilities;
         this.context = context;
-        this.containers = new OwnContainers(engine, context.instance());
+        this.containers = new ManagedContainers(engine, context.instance());
         this.machines = new ImageMachines(engine, image, context, containers);
-    }
-
-    static Backend open(String image, Set<Capability> capabilities, BackendContext context) {
-        return new ImageBackend(Discovery.connect(context.environment()), image, capabilities, context);
     }
 
     @Override
     public Set<Capability> capabilities() {
-        return capabilities;
+        return ImageProvider.CAPABILITIES;
     }
 
     @Override
     public GuestLayout layout(Placement placement) {
         return new GuestLayout(
-                Blueprint.WORKSPACE + "/" + placement.directoryName(),
+                GuestLayout.WORKSPACE + "/" + placement.directoryName(),
                 "~/.mikan",
-                Optional.of(Blueprint.CREDENTIALS),
+                Optional.of(ContainerConfig.CREDENTIALS),
                 false);
     }
 
     @Override
     public Runner runner(Placement placement) {
         String key = placement.key();
-        return new ShellPool(new ContainerShells(engine, () -> containers.lastSeen(key), () -> containers.find(key)));
+        return context.shellPools()
+                .apply(new ContainerShells(engine, () -> containers.lastSeen(key), () -> containers.find(key)));
     }
 
     @Override
@@ -69,7 +63,7 @@ final class ImageBackend implements Backend {
 
     @Override
     public List<Finding> diagnose() {
-        return Doctor.ofImage(engine, image, context);
+        return EngineDoctor.ofImage(engine, image, context);
     }
 
     @Override

@@ -25,32 +25,32 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**
- * The containers of {@code image:}.
+ * Creates, starts, replaces, stops and removes the containers of {@code image:}.
  *
- * <p>A replacement is made under a successor's name and proved to work while the old container is untouched. Removing
- * the old one is the single step that decides: before it, a successor is debris; after it, the successor is the sandbox
- * and only lacks its name. {@link #settle} draws that conclusion after a crash.
+ * <p>To replace a container, it creates the new one under a temporary name, checks that a shell opens in it, removes
+ * the old one, and renames the new one. Removing the old one is the commit point. After a crash, {@link
+ * #recoverReplacement} deletes the new container if the old one still exists, and otherwise renames it.
  */
 final class ImageMachines implements Machines {
     private final Engine engine;
     private final String imageName;
     private final BackendContext context;
-    private final OwnContainers containers;
-    private final Wiring wiring;
-    private final Cgroup cgroup;
-    private final Surveys surveys;
-    private final Ownership ownership;
+    private final ManagedContainers containers;
+    private final NetworkDriver networks;
+    private final ContainerLimits containerLimits;
+    private final ImageInspector inspector;
+    private final MountPermissions permissions;
 
-    ImageMachines(Engine engine, String imageName, BackendContext context, OwnContainers containers) {
+    ImageMachines(Engine engine, String imageName, BackendContext context, ManagedContainers containers) {
         Path files = context.stateDirectory().resolve("image");
         this.engine = engine;
         this.imageName = imageName;
         this.context = context;
         this.containers = containers;
-        this.wiring = Wiring.of(engine, context.instance());
-        this.cgroup = new Cgroup(engine, files.resolve("limits"));
-        this.surveys = new Surveys(engine, containers, context.locks(), files);
-        this.ownership = new Ownership(files.resolve("users"));
+        this.networks = NetworkDriver.of(engine, context.instance());
+        this.containerLimits = new ContainerLimits(engine, files.resolve("limits"));
+        this.inspector = new ImageInspector(engine, containers, context.locks(), files);
+        this.permissions = new MountPermissions(files.resolve("users"));
     }
 
     @Override
@@ -69,7 +69,7 @@ final class ImageMachines implements Machines {
                 container.id(),
                 container.running(),
                 container.startedAt(),
-                cgroup.inForce(container));
+                containerLimits.inForce(container));
     }
 
     private Machine found(String key) {
@@ -78,15 +78,16 @@ final class ImageMachines implements Machines {
 
     private static NotStartedException gone(String key) {
         return new NotStartedException(
-                "The container " + OwnContainers.plainName(key) + " was removed while mikan worked on it. Try again.",
+                "The container " + ManagedContainers.plainName(key)
+                        + " was removed while mikan worked on it. Try again.",
                 null);
     }
 
     @Override
     public List<Machine> list() {
         var machines = new TreeMap<String, Machine>();
-        for (OwnContainers.Entry entry : containers.list(true)) {
-            if (entry.running() || entry.passing()) {
+        for (ManagedContainers.Entry entry : containers.list(true)) {
+            if (entry.running() || entry.temporary()) {
                 find(entry.key()).ifPresent(machine -> machines.put(entry.key(), machine));
             } else {
                 machines.putIfAbsent(entry.key(), new Machine(entry.key(), entry.id(), false, "", Limits.NONE));
@@ -98,17 +99,17 @@ final class ImageMachines implements Machines {
     @Override
     public Set<String> runningKeys() {
         return containers.list(false).stream()
-                .filter(OwnContainers.Entry::running)
-                .map(OwnContainers.Entry::key)
+                .filter(ManagedContainers.Entry::running)
+                .map(ManagedContainers.Entry::key)
                 .collect(Collectors.toSet());
     }
 
     @Override
     public Machine start(MachineSpec spec) {
         String key = spec.placement().key();
-        Optional<Container> existing = settle(key);
+        Optional<Container> existing = recoverReplacement(key);
         if (existing.isPresent() && existing.get().running()) {
-            cgroup.set(existing.get(), spec.limits());
+            containerLimits.set(existing.get(), spec.limits());
             return found(key);
         }
         try {
@@ -126,14 +127,15 @@ final class ImageMachines implements Machines {
     private void create(MachineSpec spec) {
         String key = spec.placement().key();
         Map<String, Object> request = prepare(spec);
-        String plain = OwnContainers.plainName(key);
-        String id = creating(() -> containers.create(key, plain, request).orElseGet(() -> {
-            String made = containers.createUnshared(key, containers.suffixedName(key), request);
-            spec.notices()
-                    .accept("A container that mikan did not make for this state directory is called " + plain
-                            + ", so this sandbox is " + containers.suffixedName(key) + ".");
-            return made;
-        }));
+        String plain = ManagedContainers.plainName(key);
+        String id =
+                explainingFailure(() -> containers.create(key, plain, request).orElseGet(() -> {
+                    String made = containers.createOrRefuse(key, containers.suffixedName(key), request);
+                    spec.notices()
+                            .accept("A container that mikan did not make for this state directory is called " + plain
+                                    + ", so this sandbox is " + containers.suffixedName(key) + ".");
+                    return made;
+                }));
         try {
             run(id);
         } catch (MikanException e) {
@@ -141,19 +143,20 @@ final class ImageMachines implements Machines {
         }
     }
 
-    /** Gets the image, the directories and the network ready, and gives the request for the container. */
+    /** Prepares the image, the directories and the network, and returns the request that creates the container. */
     private Map<String, Object> prepare(MachineSpec spec) {
         String key = spec.placement().key();
-        Blueprint.checkEngine(engine, ImageOptions.of(spec), spec.limits());
+        ContainerConfig.checkEngine(engine, ImageOptions.of(spec), spec.limits());
         Image image = Image.obtain(engine, spec.image(), context);
-        Surveys.Survey survey = surveys.of(image, spec);
-        HomeSeed.plant(survey.home(), spec.placement().home());
-        ownership.grant(survey.account().access(), spec);
-        Wiring.Link network = spec.network() == Network.NONE ? Wiring.Link.NONE : wiring.prepare(spec);
-        return Blueprint.sandbox(engine, image, survey, spec, containers.labels(key), network);
+        ImageInspector.ImageDetails details = inspector.of(image, spec);
+        HomeSeed.plant(details.home(), spec.placement().home());
+        permissions.grant(details.containerUser().access(), spec);
+        NetworkDriver.Attachment network =
+                spec.network() == Network.NONE ? NetworkDriver.Attachment.NONE : networks.prepare(spec);
+        return ContainerConfig.sandbox(engine, image, details, spec, containers.labels(key), network);
     }
 
-    private String creating(Supplier<String> creation) {
+    private String explainingFailure(Supplier<String> creation) {
         try {
             return creation.get();
         } catch (EngineException e) {
@@ -170,31 +173,31 @@ final class ImageMachines implements Machines {
     }
 
     private MikanException explain(EngineException e, String verb) {
-        if (e.status() == 404 || e.says("marked for removal")) {
-            // The container or its network went away: by hand, or on the last request of a mikan that was killed.
+        if (e.status() == 404 || e.messageContains("marked for removal")) {
+            // The container or its network was removed, by hand or by the last request of a mikan that was killed.
             return new NotStartedException("Could not " + verb + " the sandbox: " + e.reason() + ". Try again.", e);
         }
-        return Blueprint.explain(
+        return ContainerConfig.explain(
                 engine, e, verb + " a container of " + imageName, "Run mikan doctor to check the set-up.");
     }
 
     private void resume(Container container, MachineSpec spec) {
         String key = spec.placement().key();
-        ownership.grant(Access.of(container), spec);
+        permissions.grant(MountAccess.of(container), spec);
         if (hasNetwork(container)) {
-            wiring.reconnect(container, spec);
+            networks.reconnect(container, spec);
         }
         if (engine.podman()) {
             run(container.id());
-            cgroup.set(containers.find(key).orElseThrow(() -> gone(key)), spec.limits());
+            containerLimits.set(containers.find(key).orElseThrow(() -> gone(key)), spec.limits());
         } else {
-            cgroup.set(container, spec.limits());
+            containerLimits.set(container, spec.limits());
             run(container.id());
         }
     }
 
     private static boolean hasNetwork(Container container) {
-        return !container.label(Labels.NETWORK).equals(Blueprint.NO_NETWORK);
+        return !container.label(Labels.NETWORK).equals(ContainerConfig.NO_NETWORK);
     }
 
     @Override
@@ -204,68 +207,70 @@ final class ImageMachines implements Machines {
                 .filter(seen ->
                         seen.id().equals(machine.handle()) && seen.startedAt().equals(machine.run()))
                 .or(() -> Container.inspect(engine, machine.handle()))
-                .flatMap(container -> Blueprint.drift(container, spec, engine));
+                .flatMap(container -> ContainerConfig.drift(container, spec, engine));
     }
 
     @Override
     public Machine replace(Machine old, MachineSpec spec) {
         String key = old.key();
-        Optional<Container> before = settle(key);
+        Optional<Container> before = recoverReplacement(key);
         if (before.isEmpty()) {
             return start(spec);
         }
         String id;
         try {
             Map<String, Object> request = prepare(spec);
-            id = creating(() -> containers.createUnshared(key, containers.successorName(key), request));
+            id = explainingFailure(() -> containers.createOrRefuse(key, containers.replacementName(key), request));
             run(id);
-            Probe.checkShell(engine, id);
+            OneShotExec.checkShell(engine, id, context);
             containers.remove(before.get().id());
         } catch (MikanException e) {
             throw undo(e, () -> {
                 tidy(key);
-                containers.find(key).ifPresent(kept -> ownership.grant(Access.of(kept), spec));
+                containers.find(key).ifPresent(kept -> permissions.grant(MountAccess.of(kept), spec));
             });
         }
         containers.promote(key, id);
         if (spec.network() == Network.NONE) {
-            wiring.release(key, Optional.empty());
+            networks.release(key, Optional.empty());
         }
         return found(key);
     }
 
-    /** Cleans up after a failure, which stays the one to report. What cannot be cleaned now is left to {@link #tidy}. */
-    private static MikanException undo(MikanException failure, Runnable cleaning) {
+    /** Runs the clean-up and returns the original failure. If the clean-up fails too, {@link #tidy} does it later. */
+    private static MikanException undo(MikanException failure, Runnable cleanUp) {
         try {
-            cleaning.run();
+            cleanUp.run();
         } catch (MikanException e) {
             failure.addSuppressed(e);
         }
         return failure;
     }
 
-    /** Finishes or undoes a replacement that was cut short, and gives the conversation's container. */
-    private Optional<Container> settle(String key) {
+    /** Finishes or undoes an interrupted replacement, and returns the conversation's container. */
+    private Optional<Container> recoverReplacement(String key) {
         Optional<Container> current = containers.find(key);
-        if (current.isPresent() && current.get().name().equals(containers.successorName(key))) {
+        if (current.isPresent() && current.get().name().equals(containers.replacementName(key))) {
             containers.promote(key, current.get().id());
             return containers.find(key);
         }
         if (current.isPresent()) {
-            containers.named(key, containers.successorName(key)).ifPresent(debris -> containers.remove(debris.id()));
+            containers
+                    .named(key, containers.replacementName(key))
+                    .ifPresent(leftover -> containers.remove(leftover.id()));
         }
         return current;
     }
 
     @Override
     public Machine resize(Machine machine, Limits limits) {
-        cgroup.set(Container.inspect(engine, machine.handle()).orElseThrow(() -> gone(machine.key())), limits);
+        containerLimits.set(Container.inspect(engine, machine.handle()).orElseThrow(() -> gone(machine.key())), limits);
         return found(machine.key());
     }
 
     @Override
     public void stop(String key) {
-        Optional<Container> container = settle(key);
+        Optional<Container> container = recoverReplacement(key);
         if (container.isPresent() && container.get().running()) {
             try {
                 engine.post(container.get().path() + "/stop?t=2", null);
@@ -276,13 +281,13 @@ final class ImageMachines implements Machines {
             }
             container = containers.find(key);
         }
-        wiring.release(key, container);
-        cgroup.forget(key);
+        networks.release(key, container);
+        containerLimits.forget(key);
     }
 
     @Override
     public void remove(String key, boolean purge) {
-        settle(key).ifPresent(container -> containers.remove(container.id()));
+        recoverReplacement(key).ifPresent(container -> containers.remove(container.id()));
         tidy(key);
     }
 
@@ -295,27 +300,27 @@ final class ImageMachines implements Machines {
 
     @Override
     public Optional<Usage> usage(Machine machine) {
-        return cgroup.usage(machine.handle());
+        return containerLimits.usage(machine.handle());
     }
 
     @Override
     public Set<String> untidy() {
-        var keys = new ArrayList<>(wiring.holders());
-        List<OwnContainers.Entry> entries = containers.list(true);
+        var keys = new ArrayList<>(networks.keysWithNetworks());
+        List<ManagedContainers.Entry> entries = containers.list(true);
         entries.stream()
                 .filter(entry -> entry.running() && entry.networked())
                 .forEach(entry -> keys.remove(entry.key()));
-        entries.stream().filter(OwnContainers.Entry::passing).forEach(entry -> keys.add(entry.key()));
+        entries.stream().filter(ManagedContainers.Entry::temporary).forEach(entry -> keys.add(entry.key()));
         return new TreeSet<>(keys);
     }
 
     @Override
     public void tidy(String key) {
-        containers.named(key, containers.surveyName(key)).ifPresent(debris -> containers.remove(debris.id()));
-        Optional<Container> container = settle(key);
-        wiring.release(key, container);
+        containers.named(key, containers.inspectionName(key)).ifPresent(leftover -> containers.remove(leftover.id()));
+        Optional<Container> container = recoverReplacement(key);
+        networks.release(key, container);
         if (container.filter(Container::running).isEmpty()) {
-            cgroup.forget(key);
+            containerLimits.forget(key);
         }
     }
 }

@@ -31,7 +31,7 @@ record ImageOptions(Subnet subnetPool, Optional<String> user, Optional<String> r
     }
 
     private static Subnet pool(String text) {
-        // It prints as it was written only if that is its first address, with no leading zeros.
+        // The round trip refuses leading zeros, and an address that is not the first of its range.
         Subnet pool = Subnet.parse(text)
                 .filter(range -> range.toString().equals(text))
                 .orElseThrow(IllegalArgumentException::new);

@@ -10,6 +10,18 @@ import java.util.Set;
 
 /** Opens {@code image:IMAGE}. */
 public final class ImageProvider implements BackendProvider {
+    static final Set<Capability> CAPABILITIES = Set.of(
+            Capability.ISOLATION,
+            Capability.NETWORK_ISOLATION,
+            Capability.VAULT_ENV,
+            Capability.VAULT_FILES,
+            Capability.LIFECYCLE,
+            Capability.LIMITS,
+            Capability.WORKSPACE_MOUNT,
+            Capability.STREAMING,
+            Capability.CANCEL,
+            Capability.LASTING_JOBS);
+
     @Override
     public String scheme() {
         return "image";
@@ -32,21 +44,11 @@ public final class ImageProvider implements BackendProvider {
 
     @Override
     public Set<Capability> capabilities() {
-        return Set.of(
-                Capability.ISOLATION,
-                Capability.NETWORK_ISOLATION,
-                Capability.VAULT_ENV,
-                Capability.VAULT_FILES,
-                Capability.LIFECYCLE,
-                Capability.LIMITS,
-                Capability.WORKSPACE_MOUNT,
-                Capability.STREAMING,
-                Capability.CANCEL,
-                Capability.LASTING_JOBS);
+        return CAPABILITIES;
     }
 
     @Override
     public Backend open(String argument, BackendContext context) {
-        return ImageBackend.open(argument, capabilities(), context);
+        return new ImageBackend(argument, context);
     }
 }

@@ -8,7 +8,7 @@ import java.util.Map;
 final class Labels {
     static final String PREFIX = "dev.mikan.";
 
-    /** Whose it is: the state directory and the conversation. */
+    /** The owner: the state directory and the conversation. */
     static final String INSTANCE = PREFIX + "instance";
 
     static final String KEY = PREFIX + "key";
@@ -22,7 +22,7 @@ final class Labels {
     static final String USER = PREFIX + "user";
     static final String RUNTIME = PREFIX + "runtime";
 
-    /** How its user gets at the host's directories; see {@link Access}. */
+    /** The container's {@link MountAccess}. */
     static final String ACCESS = PREFIX + "access";
 
     private Labels() {}

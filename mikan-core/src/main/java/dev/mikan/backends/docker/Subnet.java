@@ -11,10 +11,10 @@ record Subnet(long first, int prefix) {
     private static final Pattern CIDR =
             Pattern.compile("(\\d{1,3})\\.(\\d{1,3})\\.(\\d{1,3})\\.(\\d{1,3})/(\\d|[12]\\d|3[0-2])");
 
-    /** Room for a gateway, a container and its successor. */
-    private static final int PIECE_PREFIX = 29;
+    /** Each conversation's block has room for a gateway, a container and its replacement. */
+    private static final int BLOCK_PREFIX = 29;
 
-    private static final int PIECE_SIZE = 8;
+    private static final int BLOCK_SIZE = 8;
 
     Subnet {
         first &= -(1L << (32 - prefix));
@@ -42,23 +42,23 @@ record Subnet(long first, int prefix) {
     }
 
     /** How many conversation networks fit. */
-    int pieces() {
-        return (int) ((end() - first) / PIECE_SIZE);
+    int blocks() {
+        return (int) ((end() - first) / BLOCK_SIZE);
     }
 
-    int freePieces(List<Subnet> used) {
-        return pieces() - taken(used).cardinality();
+    int freeBlocks(List<Subnet> used) {
+        return blocks() - taken(used).cardinality();
     }
 
-    /** The first conversation network that overlaps nothing in use, looking from a given one on and wrapping round. */
-    Optional<Subnet> freePiece(List<Subnet> used, int from) {
+    /** The first block that overlaps nothing in use. The search starts at the index {@code from}, and wraps round. */
+    Optional<Subnet> freeBlock(List<Subnet> used, int from) {
         BitSet taken = taken(used);
         int index = taken.nextClearBit(from);
-        if (index >= pieces()) {
+        if (index >= blocks()) {
             index = taken.nextClearBit(0);
         }
-        return index < pieces()
-                ? Optional.of(new Subnet(first + (long) index * PIECE_SIZE, PIECE_PREFIX))
+        return index < blocks()
+                ? Optional.of(new Subnet(first + (long) index * BLOCK_SIZE, BLOCK_PREFIX))
                 : Optional.empty();
     }
 
@@ -68,7 +68,7 @@ record Subnet(long first, int prefix) {
             if (overlaps(other)) {
                 long low = Math.max(first, other.first) - first;
                 long high = Math.min(end(), other.end()) - first;
-                taken.set((int) (low / PIECE_SIZE), (int) Math.min(pieces(), Math.ceilDiv(high, PIECE_SIZE)));
+                taken.set((int) (low / BLOCK_SIZE), (int) Math.min(blocks(), Math.ceilDiv(high, BLOCK_SIZE)));
             }
         }
         return taken;

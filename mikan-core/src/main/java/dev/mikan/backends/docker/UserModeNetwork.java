@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Podman's bridges cannot be trusted to keep sandboxes apart. Even with {@code isolate=true}, netavark's iptables
  * driver drops the rule that separates all of them as soon as the last container on any one of them stops.
  */
-final class UserModeNetwork implements Wiring {
+final class UserModeNetwork implements NetworkDriver {
     private final Engine engine;
     private volatile @Nullable String mode;
 
@@ -24,8 +24,8 @@ final class UserModeNetwork implements Wiring {
     }
 
     @Override
-    public Link prepare(MachineSpec spec) {
-        return new Link(mode(), Optional.empty());
+    public Attachment prepare(MachineSpec spec) {
+        return new Attachment(mode(), Optional.empty());
     }
 
     @Override
@@ -42,7 +42,7 @@ final class UserModeNetwork implements Wiring {
         return known;
     }
 
-    /** Takes the {@code host} part of Podman's own account of itself. */
+    /** Chooses the network mode from the {@code host} object of {@code /libpod/info}. */
     static String choose(JsonValue host) {
         boolean rootless = host.flag("security", "rootless");
         if (rootless && !host.text("pasta", "executable").isEmpty()) {

@@ -3,7 +3,6 @@ package dev.mikan.backends.host;
 import dev.mikan.Capability;
 import dev.mikan.Finding;
 import dev.mikan.internal.guest.shell.ProcessChannel;
-import dev.mikan.internal.guest.shell.ShellPool;
 import dev.mikan.internal.util.OwnVariables;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
@@ -24,16 +23,14 @@ final class HostBackend implements Backend {
             + " command -v perl >/dev/null && exec perl -MPOSIX -e 'setsid; exec \"sh\"'; exec sh";
 
     private final BackendContext context;
-    private final Set<Capability> capabilities;
 
-    HostBackend(BackendContext context, Set<Capability> capabilities) {
+    HostBackend(BackendContext context) {
         this.context = context;
-        this.capabilities = capabilities;
     }
 
     @Override
     public Set<Capability> capabilities() {
-        return capabilities;
+        return HostProvider.CAPABILITIES;
     }
 
     @Override
@@ -44,10 +41,11 @@ final class HostBackend implements Backend {
 
     @Override
     public Runner runner(Placement placement) {
-        return new ShellPool(receiver -> {
+        return context.shellPools().apply(receiver -> {
             var shell = new ProcessBuilder("/bin/sh", "-c", DETACHED_SHELL).directory(new File("/"));
             Map<String, String> wanted = OwnVariables.without(context.environment());
-            // What is inherited is left in place, so that values which are not valid text keep their bytes.
+            // Keep inherited entries instead of setting them again, so that values that are not valid text keep their
+            // bytes.
             shell.environment().entrySet().removeIf(entry -> !entry.getValue().equals(wanted.get(entry.getKey())));
             wanted.forEach(shell.environment()::putIfAbsent);
             return ProcessChannel.start(shell, receiver);

@@ -8,6 +8,9 @@ import java.util.Set;
 
 /** Opens {@code host}. */
 public final class HostProvider implements BackendProvider {
+    static final Set<Capability> CAPABILITIES =
+            Set.of(Capability.STREAMING, Capability.CANCEL, Capability.LASTING_JOBS);
+
     @Override
     public String scheme() {
         return "host";
@@ -15,11 +18,11 @@ public final class HostProvider implements BackendProvider {
 
     @Override
     public Set<Capability> capabilities() {
-        return Set.of(Capability.STREAMING, Capability.CANCEL, Capability.LASTING_JOBS);
+        return CAPABILITIES;
     }
 
     @Override
     public Backend open(String argument, BackendContext context) {
-        return new HostBackend(context, capabilities());
+        return new HostBackend(context);
     }
 }

@@ -49,7 +49,7 @@ class WorkerContractTest extends BridgeContract {
     @Test
     void aWrongTokenIsRefusedAtTheStartAndOpensNoShell() throws IOException {
         String url = BridgeRig.require().worker().get("CLOUDFLARE_SANDBOX_URL");
-        try (var bridge = new Bridge(BridgeAddress.parse(url, Optional.of("wrong")))) {
+        try (var bridge = new BridgeClient(BridgeAddress.parse(url, Optional.of("wrong")))) {
             assertRefused(Kind.DENIED, "CLOUDFLARE_SANDBOX_TOKEN", bridge::checkHealth);
             assertThatThrownBy(() -> bridge.shell("plain", new WebSocket.Listener() {}))
                     .hasMessageContaining("HTTP 401");

@@ -58,7 +58,9 @@ abstract class EngineCases extends OnEngine {
                 .containsExactlyInAnyOrder("MEMORY.md", "events", "skills", here.id);
         assertThat(sandbox.run("touch /run/mikan/credentials/x").stderr()).contains("Read-only file system");
         assertThat(here.containers()).containsExactly("mikan-sandbox-" + here.id);
-        assertThat(here.networks()).map(Networks.Network::name).isEqualTo(bridges("mikan-sandbox-net-" + here.id));
+        assertThat(here.networks())
+                .map(BridgeNetworks.NetworkInfo::name)
+                .isEqualTo(bridges("mikan-sandbox-net-" + here.id));
     }
 
     @Alongside
@@ -198,7 +200,9 @@ abstract class EngineCases extends OnEngine {
         String own = here.name() + "_" + here.instance();
         assertThat(stranger.id()).doesNotStartWith(output(result));
         assertThat(result.notices()).anyMatch(notice -> notice.contains(own));
-        assertThat(here.networks()).map(Networks.Network::name).isEqualTo(bridges(network + "_" + here.instance()));
+        assertThat(here.networks())
+                .map(BridgeNetworks.NetworkInfo::name)
+                .isEqualTo(bridges(network + "_" + here.instance()));
         chat(sandbox, "/pi-sandbox full");
         sandbox.warm();
         assertThat(here.containers()).containsExactly(own);
@@ -231,7 +235,7 @@ abstract class EngineCases extends OnEngine {
     void aContainerThatAnotherMikanPurgedIsForgottenAtTheNextListing() {
         Sandbox elsewhere = here.sandbox();
         elsewhere.warm();
-        var containers = new OwnContainers(here.engine, here::instance);
+        var containers = new ManagedContainers(here.engine, here::instance);
         assertThat(containers.find(here.id)).isPresent();
         assertThat(containers.list(true)).hasSize(1);
         assertThat(containers.lastSeen(here.id)).isPresent();

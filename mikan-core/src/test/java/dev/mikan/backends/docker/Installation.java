@@ -106,7 +106,7 @@ final class Installation implements AutoCloseable {
                         "/commit?container=" + builder + "&repo=" + name.substring(0, tag) + "&tag="
                                 + name.substring(tag + 1) + "&changes=" + Engine.escape(changes.strip()),
                         Map.of()));
-        OwnContainers.remove(engine, builder);
+        ManagedContainers.remove(engine, builder);
         return name;
     }
 
@@ -134,8 +134,8 @@ final class Installation implements AutoCloseable {
                 .toList();
     }
 
-    List<Networks.Network> networks() {
-        return new Networks(engine, this::instance).own();
+    List<BridgeNetworks.NetworkInfo> networks() {
+        return new BridgeNetworks(engine, this::instance).own();
     }
 
     /** The name that the conversation {@link #id} has on the engine. */
@@ -157,9 +157,9 @@ final class Installation implements AutoCloseable {
     @Override
     public void close() {
         opened.forEach(Sandboxes::close);
-        Checks.inParallel(containers(), name -> OwnContainers.remove(engine, name));
-        var networks = new Networks(engine, this::instance);
-        networks.holders().forEach(key -> networks.release(key, Optional.empty()));
+        Checks.inParallel(containers(), name -> ManagedContainers.remove(engine, name));
+        var networks = new BridgeNetworks(engine, this::instance);
+        networks.keysWithNetworks().forEach(key -> networks.release(key, Optional.empty()));
         cleaning.forEach(rig::tryCli);
         engine.close();
     }

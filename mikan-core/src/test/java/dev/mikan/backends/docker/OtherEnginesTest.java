@@ -18,11 +18,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 class OtherEnginesTest {
     @Test
     void bothLayoutsOfLimitsAreRead() {
-        assertThat(Cgroup.parse("max 100000 max\n")).contains(Limits.NONE);
-        assertThat(Cgroup.parse("-1 100000 9223372036854771712")).contains(Limits.NONE);
-        assertThat(Cgroup.parse("25000 50000 67108864"))
+        assertThat(ContainerLimits.parse("max 100000 max\n")).contains(Limits.NONE);
+        assertThat(ContainerLimits.parse("-1 100000 9223372036854771712")).contains(Limits.NONE);
+        assertThat(ContainerLimits.parse("25000 50000 67108864"))
                 .contains(Limits.NONE.withCpus(0.5).withMemoryBytes(64 << 20));
-        assertThat(Cgroup.parse("sh: no such file")).isEmpty();
+        assertThat(ContainerLimits.parse("sh: no such file")).isEmpty();
     }
 
     @ParameterizedTest
@@ -30,7 +30,7 @@ class OtherEnginesTest {
     void usageLeavesOutTheFileCacheInBothLayouts(String cache) throws IOException {
         String sample =
                 "{'read': '2026-01-01T10:00:0%d.5+02:00', 'cpu_stats': {'cpu_usage': {'total_usage': %d}}, 'memory_stats': {'usage': 1000, 'stats': {%s}}}";
-        assertThat(Cgroup.usage(
+        assertThat(ContainerLimits.usage(
                         json(sample.formatted(0, 1_000_000_000L, cache)),
                         json(sample.formatted(2, 4_000_000_000L, cache))))
                 .contains(new Usage(1.5, 700));
@@ -40,7 +40,7 @@ class OtherEnginesTest {
     void anEngineWithoutCgroupsIsRefusedWithTheFix() throws IOException {
         EngineInfo info = EngineInfo.of(
                 json("{'CgroupDriver': 'none', 'CgroupVersion': '1', 'SecurityOptions': ['name=rootless']}"), false);
-        assertThatThrownBy(() -> Cgroup.checkEnforced(info, Limits.NONE))
+        assertThatThrownBy(() -> ContainerLimits.checkEnforced(info, Limits.NONE))
                 .hasMessageContainingAll("number of processes", "cgroup v2");
     }
 
@@ -49,10 +49,10 @@ class OtherEnginesTest {
         JsonValue reply = json(
                 "{'CgroupVersion': '2', 'MemoryLimit': true, 'PidsLimit': true, 'SecurityOptions': ['name=rootless']}");
         EngineInfo info = EngineInfo.of(reply, false);
-        Cgroup.checkEnforced(info, Limits.NONE.withMemoryBytes(1 << 30));
-        assertThatThrownBy(() -> Cgroup.checkEnforced(info, Limits.NONE.withCpus(1)))
+        ContainerLimits.checkEnforced(info, Limits.NONE.withMemoryBytes(1 << 30));
+        assertThatThrownBy(() -> ContainerLimits.checkEnforced(info, Limits.NONE.withCpus(1)))
                 .hasMessageContainingAll("cannot limit CPU", "Delegate=");
-        assertThat(Doctor.limits(info, ImageOptionsTest.DEFAULTS).level()).isEqualTo(Finding.Level.WARNING);
+        assertThat(EngineDoctor.limits(info, ImageOptionsTest.DEFAULTS).level()).isEqualTo(Finding.Level.WARNING);
         assertThat(EngineInfo.of(reply, true).limitsCpu()).isTrue();
     }
 

@@ -25,8 +25,8 @@ class SubnetTest {
                 .mapToObj(index -> subnet("10.213.0." + (index + from) % 32 * 8 + "/29"))
                 .filter(piece -> used.stream().noneMatch(piece::overlaps))
                 .toList();
-        assertThat(POOL.freePiece(used, from)).isEqualTo(free.stream().findFirst());
-        assertThat(POOL.freePieces(used)).isEqualTo(free.size());
+        assertThat(POOL.freeBlock(used, from)).isEqualTo(free.stream().findFirst());
+        assertThat(POOL.freeBlocks(used)).isEqualTo(free.size());
     }
 
     @Example
@@ -54,20 +54,20 @@ class SubnetTest {
 
     @Example
     void doctorNamesWhatTakesUpThePoolButNotSandboxes() {
-        var sandbox =
-                new Networks.Network("1", "mikan-sandbox-net-a", "instance", "a", List.of(subnet("10.213.0.0/29")));
-        var other = new Networks.Network("2", "compose", "", "", List.of(subnet("10.213.0.0/17")));
-        assertThat(Doctor.subnets(
+        var sandbox = new BridgeNetworks.NetworkInfo(
+                "1", "mikan-sandbox-net-a", "instance", "a", List.of(subnet("10.213.0.0/29")));
+        var other = new BridgeNetworks.NetworkInfo("2", "compose", "", "", List.of(subnet("10.213.0.0/17")));
+        assertThat(EngineDoctor.subnets(
                         ImageOptionsTest.DEFAULTS,
                         List.of(sandbox),
                         List.of(subnet("10.213.0.0/29"), subnet("10.213.0.1/32"))))
                 .isEqualTo(
                         Finding.ok("network", "sandbox.subnetPool 10.213.0.0/16 has room for 8192 running sandboxes"));
-        assertThat(Doctor.subnets(ImageOptionsTest.DEFAULTS, List.of(other), List.of())
+        assertThat(EngineDoctor.subnets(ImageOptionsTest.DEFAULTS, List.of(other), List.of())
                         .detail())
                 .contains("4096", "the network compose");
 
-        Finding covered = Doctor.subnets(ImageOptionsTest.DEFAULTS, List.of(), List.of(subnet("10.0.0.0/8")));
+        Finding covered = EngineDoctor.subnets(ImageOptionsTest.DEFAULTS, List.of(), List.of(subnet("10.0.0.0/8")));
         assertThat(covered.level()).isEqualTo(Finding.Level.PROBLEM);
         assertThat(covered.detail()).contains("route to 10.0.0.0/8", "Set the pool");
     }

@@ -23,8 +23,8 @@ import java.util.function.Supplier;
 /** The API of one namespace, whose failures come out as {@link MikanException} with the cluster's own reason. */
 final class Cluster implements AutoCloseable {
     private static final int REQUEST_MILLIS = 30_000;
-    private static final long SHORTEST_PAUSE = 40;
-    private static final long LONGEST_PAUSE = 1000;
+    private static final long MIN_PAUSE_MILLIS = 40;
+    private static final long MAX_PAUSE_MILLIS = 1000;
 
     private final KubernetesClient client;
     private final String namespace;
@@ -142,7 +142,9 @@ final class Cluster implements AutoCloseable {
         };
     }
 
-    /** The cluster's words as one line that ends in a full stop. Its cause comes last, so a long one loses its middle. */
+    /**
+     * The cluster's message as one line with a full stop. A long one loses its middle, because the cause comes last.
+     */
     static String sentence(String reason) {
         int half = 300;
         String line = reason.length() <= half
@@ -165,17 +167,17 @@ final class Cluster implements AutoCloseable {
                 : Text.reason(root);
     }
 
-    /** Asks until there is an answer, less often the longer it takes. Empty if there is none in time. */
-    static <T> Optional<T> poll(Duration patience, Supplier<Optional<T>> question) {
+    /** Polls, with growing pauses, until the result is present. Returns nothing after the timeout. */
+    static <T> Optional<T> poll(Duration timeout, Supplier<Optional<T>> question) {
         long start = System.nanoTime();
         while (true) {
             Optional<T> answer = question.get();
             Duration waited = Duration.ofNanos(System.nanoTime() - start);
-            if (answer.isPresent() || waited.compareTo(patience) >= 0) {
+            if (answer.isPresent() || waited.compareTo(timeout) >= 0) {
                 return answer;
             }
             try {
-                Thread.sleep(Math.clamp(waited.toMillis() / 10, SHORTEST_PAUSE, LONGEST_PAUSE));
+                Thread.sleep(Math.clamp(waited.toMillis() / 10, MIN_PAUSE_MILLIS, MAX_PAUSE_MILLIS));
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 throw new MikanException(Kind.UNAVAILABLE, "The wait for the cluster was interrupted. Try again.", e);
@@ -184,8 +186,8 @@ final class Cluster implements AutoCloseable {
     }
 
     /** Whether the condition came to hold in time. */
-    static boolean await(Duration patience, BooleanSupplier condition) {
-        return poll(patience, () -> condition.getAsBoolean() ? Optional.of(true) : Optional.empty())
+    static boolean await(Duration timeout, BooleanSupplier condition) {
+        return poll(timeout, () -> condition.getAsBoolean() ? Optional.of(true) : Optional.empty())
                 .isPresent();
     }
 

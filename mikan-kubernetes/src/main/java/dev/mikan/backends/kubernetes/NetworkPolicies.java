@@ -9,25 +9,26 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import java.util.Map;
 
-/** The two policies of a state directory's sandboxes. One that names a direction and has no rules denies all of it. */
+/** The policies that deny all ingress to sandboxes, and all egress from those with no network. Neither has a rule. */
 final class NetworkPolicies {
     private NetworkPolicies() {}
 
     /** Makes the policies that a pod with this network needs, where they are missing. */
-    static void ensure(Cluster cluster, Names names, Network network) {
+    static void ensure(Cluster cluster, ObjectNames names, Network network) {
         String instance = names.instance().get();
-        ensure(cluster, names, "mikan-no-ingress-" + instance, "Ingress", Map.of(Names.INSTANCE, instance));
+        ensure(cluster, names, "mikan-no-ingress-" + instance, "Ingress", Map.of(ObjectNames.INSTANCE, instance));
         if (network == Network.NONE) {
             ensure(
                     cluster,
                     names,
                     "mikan-no-egress-" + instance,
                     "Egress",
-                    Map.of(Names.INSTANCE, instance, Names.NETWORK, "none"));
+                    Map.of(ObjectNames.INSTANCE, instance, ObjectNames.NETWORK, "none"));
         }
     }
 
-    private static void ensure(Cluster cluster, Names names, String name, String direction, Map<String, String> pods) {
+    private static void ensure(
+            Cluster cluster, ObjectNames names, String name, String direction, Map<String, String> pods) {
         NetworkPolicy wanted = new NetworkPolicyBuilder()
                 .withNewMetadata()
                 .withName(name)
@@ -49,7 +50,7 @@ final class NetworkPolicies {
                 if (e.getCode() != 409) {
                     throw e;
                 }
-                // Another conversation was first.
+                // Another conversation has just created it.
                 return wanted;
             }
         });

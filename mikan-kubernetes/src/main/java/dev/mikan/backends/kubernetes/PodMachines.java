@@ -28,31 +28,39 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A machine is a claim, and it runs while it has a pod. To stop it is to delete the pod. */
+/**
+ * Creates, stops, replaces and removes the sandboxes of {@code kubernetes:}.
+ *
+ * <p>A sandbox exists while its volume claim exists and is not marked as removed. It runs while it also has a running
+ * pod. Stopping deletes the pod. Removing also marks the claim, and purging deletes it. A failed start deletes its pod,
+ * unless the pod is only waiting for a node: that one is left for an autoscaler, and the next start reuses it.
+ */
 final class PodMachines implements Machines {
     private static final GuestScript USAGE = GuestScript.load(PodMachines.class, "usage.sh");
     private static final Pattern USAGE_REPLY = Pattern.compile("(\\d{1,18}) (\\d{1,18})");
-    private static final Duration DELETION = Duration.ofMinutes(1);
+    private static final Duration DELETION_TIMEOUT = Duration.ofMinutes(1);
 
     /** How long a pod that found no node is left for an autoscaler to see. */
-    private static final Duration PENDING = Duration.ofMinutes(10);
+    private static final Duration PENDING_TIMEOUT = Duration.ofMinutes(10);
 
     private final Cluster cluster;
-    private final Names names;
+    private final ObjectNames names;
     private final String image;
     private final PodTemplate template;
-    private final Claims claims;
+    private final VolumeClaims claims;
     private final Consumer<Event> events;
 
-    /** Learnt from the first pod that could not write its volumes. */
+    /**
+     * Set once a pod could not write its volumes. Later pods get an init container that runs as root and fixes that.
+     */
     private volatile boolean rootPrepares;
 
-    PodMachines(Cluster cluster, Names names, String image, Consumer<Event> events) {
+    PodMachines(Cluster cluster, ObjectNames names, String image, Consumer<Event> events) {
         this.cluster = cluster;
         this.names = names;
         this.image = image;
         this.template = new PodTemplate(names);
-        this.claims = new Claims(cluster, names);
+        this.claims = new VolumeClaims(cluster, names);
         this.events = events;
     }
 
@@ -72,18 +80,18 @@ final class PodMachines implements Machines {
     public List<Machine> list() {
         var machines = new TreeMap<String, Machine>();
         claims.inUse().forEach(key -> machines.put(key, stopped(key)));
-        pods().filter(Pods::running).forEach(pod -> machines.put(Names.key(pod), describe(pod)));
+        pods().filter(Pods::running).forEach(pod -> machines.put(ObjectNames.key(pod), describe(pod)));
         return List.copyOf(machines.values());
     }
 
     @Override
     public Set<String> runningKeys() {
-        return pods().filter(Pods::running).map(Names::key).collect(Collectors.toSet());
+        return pods().filter(Pods::running).map(ObjectNames::key).collect(Collectors.toSet());
     }
 
     private static Machine describe(Pod pod) {
         return new Machine(
-                Names.key(pod), Pods.name(pod), true, pod.getMetadata().getUid(), PodResources.inForce(pod));
+                ObjectNames.key(pod), Pods.name(pod), true, pod.getMetadata().getUid(), PodResources.inForce(pod));
     }
 
     private Machine stopped(String key) {
@@ -100,7 +108,7 @@ final class PodMachines implements Machines {
                         "list pods",
                         () -> cluster.pods()
                                 .withLabels(names.labels())
-                                .withLabel(Names.KEY)
+                                .withLabel(ObjectNames.KEY)
                                 .list())
                 .getItems()
                 .stream();
@@ -124,8 +132,8 @@ final class PodMachines implements Machines {
     private Pod launch(MachineSpec spec, Pod wanted) {
         String key = spec.placement().key();
         NetworkPolicies.ensure(cluster, names, spec.network());
-        // One that an earlier call left waiting for a node, or did not live to see start, is taken over.
-        Optional<Pod> existing = cluster.pod(Pods.name(wanted)).map(names::claim);
+        // Reuse a matching pod from an earlier call, which may have found no node or been killed while it waited.
+        Optional<Pod> existing = cluster.pod(Pods.name(wanted)).map(names::requireOwned);
         Optional<Pod> usable =
                 existing.filter(pod -> PodTemplate.same(pod, wanted) && !Pods.deleting(pod) && !Pods.finished(pod));
         if (usable.isEmpty()) {
@@ -145,7 +153,7 @@ final class PodMachines implements Machines {
         } catch (MikanException e) {
             try {
                 pod(key).ifPresent(this::delete);
-                // Its class and size cannot be changed, so it would stand in the way of corrected settings.
+                // A claim's class and size cannot change, so delete an empty one to let corrected settings take effect.
                 if (claims.unbound(key)) {
                     claims.delete(key);
                 }
@@ -169,7 +177,7 @@ final class PodMachines implements Machines {
                 : Optional.empty();
     }
 
-    /** Two pods cannot be sure to share a claim, so the new settings are tried without it before the old pod goes. */
+    /** Tries the new settings in a pod with no volumes before deleting the old one: two pods may not share a claim. */
     @Override
     public Machine replace(Machine old, MachineSpec spec) {
         pod(old.key()).filter(Pods::running).ifPresent(current -> {
@@ -218,7 +226,7 @@ final class PodMachines implements Machines {
         }
     }
 
-    /** Never by force: on a node that is out of touch the pod may still run, and two would write one volume. */
+    /** Never forced: a pod on an unreachable node may still run, and two pods would then write one volume. */
     private void delete(Pod pod) {
         cluster.call(
                 "delete the pod " + Pods.name(pod),
@@ -230,10 +238,10 @@ final class PodMachines implements Machines {
         awaitEnd(pod, present -> false);
     }
 
-    private void awaitEnd(Pod pod, Predicate<Pod> goodAsGone) {
+    private void awaitEnd(Pod pod, Predicate<Pod> ended) {
         if (!Cluster.await(
-                DELETION,
-                () -> cluster.pod(Pods.name(pod)).filter(goodAsGone.negate()).isEmpty())) {
+                DELETION_TIMEOUT,
+                () -> cluster.pod(Pods.name(pod)).filter(ended.negate()).isEmpty())) {
             throw new MikanException(
                     Kind.BUSY, "The pod " + Pods.name(pod) + " is still terminating. Check its node, and try again.");
         }
@@ -264,7 +272,7 @@ final class PodMachines implements Machines {
 
     @Override
     public Set<String> untidy() {
-        return pods().filter(PodMachines::abandoned).map(Names::key).collect(Collectors.toSet());
+        return pods().filter(PodMachines::abandoned).map(ObjectNames::key).collect(Collectors.toSet());
     }
 
     @Override
@@ -274,7 +282,7 @@ final class PodMachines implements Machines {
 
     private static boolean abandoned(Pod pod) {
         boolean old = Instant.parse(pod.getMetadata().getCreationTimestamp())
-                .plus(PENDING)
+                .plus(PENDING_TIMEOUT)
                 .isBefore(Instant.now());
         return !Pods.deleting(pod) && (Pods.finished(pod) || (old && !Pods.running(pod)));
     }

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Changes a running pod's limits in place. */
 final class PodResize {
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
     private final Cluster cluster;
     private final String name;
@@ -30,7 +30,7 @@ final class PodResize {
         this.name = name;
     }
 
-    /** Returns once the kubelet has applied the limits. A request that it does not apply now is taken back. */
+    /** Returns once the kubelet has applied the limits. If it does not apply them in time, the request is withdrawn. */
     static Pod apply(Cluster cluster, Pod pod, Limits asked) {
         // Where the namespace has default limits, asking for none must not lift them.
         boolean defaulted = pod.getMetadata().getAnnotations().containsKey("kubernetes.io/limit-ranger");
@@ -43,15 +43,15 @@ final class PodResize {
         ResourceRequirements wanted = PodResources.of(limits, limited);
         long generation = resize.request(wanted);
         try {
-            return Cluster.poll(PATIENCE, () -> resize.applied(limits, generation))
+            return Cluster.poll(TIMEOUT, () -> resize.applied(limits, generation))
                     .orElseThrow(() -> resize.refused(
                             Kind.UNAVAILABLE,
-                            "was not applied within " + PATIENCE.toSeconds() + " s",
+                            "was not applied within " + TIMEOUT.toSeconds() + " s",
                             "its runtime may not support resizing",
                             "Set sandbox.cpus and sandbox.memory, and stop the sandbox."));
         } catch (MikanException e) {
             try {
-                // Left standing, it could take effect at any later time.
+                // Withdraw the request, or it could take effect at any later time.
                 resize.request(PodResources.of(
                         PodResources.inForce(pod), wanted.getLimits().keySet()));
             } catch (MikanException alsoFailed) {
@@ -90,7 +90,7 @@ final class PodResize {
         Pod pod = cluster.pod(name)
                 .filter(Pods::running)
                 .orElseThrow(() -> refused(Kind.UNAVAILABLE, "failed", "the pod has stopped", "Try again."));
-        verdict(pod, "PodResizePending", generation).ifPresent(pending -> {
+        currentCondition(pod, "PodResizePending", generation).ifPresent(pending -> {
             throw "Deferred".equals(pending.getReason())
                     ? refused(
                             Kind.BUSY,
@@ -100,7 +100,7 @@ final class PodResize {
                     : refused(
                             Kind.INVALID, "is infeasible", pending.getMessage(), "The old limits stay. Ask for less.");
         });
-        verdict(pod, "PodResizeInProgress", generation)
+        currentCondition(pod, "PodResizeInProgress", generation)
                 .filter(progress -> "Error".equals(progress.getReason()))
                 .ifPresent(error -> {
                     throw refused(Kind.CONFLICT, "failed", error.getMessage(), "The old limits stay.");
@@ -113,16 +113,16 @@ final class PodResize {
     }
 
     /** The condition, unless it is about an earlier request. */
-    private static Optional<PodCondition> verdict(Pod pod, String type, long generation) {
+    private static Optional<PodCondition> currentCondition(Pod pod, String type, long generation) {
         return Pods.condition(pod, type)
                 .filter(condition ->
                         Objects.requireNonNullElse(condition.getObservedGeneration(), generation) >= generation);
     }
 
-    private MikanException refused(Kind kind, String fate, @Nullable String cause, String fix) {
+    private MikanException refused(Kind kind, String result, @Nullable String cause, String fix) {
         return new MikanException(
                 kind,
-                "The resize of the pod " + name + " " + fate + ": "
+                "The resize of the pod " + name + " " + result + ": "
                         + Cluster.sentence(Objects.requireNonNullElse(cause, "no reason was given")) + " " + fix);
     }
 }

@@ -20,10 +20,10 @@ final class PodResources {
     /** The scheduler reserves a quarter of each limit, since most sandboxes are waiting for a model. */
     private static final int OVERCOMMIT = 4;
 
-    private static final long LEAST_MILLICPUS = 5;
-    private static final long LEAST_MEMORY = 8 << 20;
+    private static final long MIN_MILLICPUS = 5;
+    private static final long MIN_MEMORY = 8 << 20;
 
-    /** A resize cannot remove a limit. These stand for none. */
+    /** A resize cannot remove a limit, so these huge values stand for "no limit". */
     private static final long NO_MILLICPUS = 100_000_000;
 
     private static final long NO_MEMORY = 1L << 50;
@@ -39,8 +39,8 @@ final class PodResources {
         long millicpus = Math.round(limits.cpus().orElse(0) * 1000);
         long memory = limits.memoryBytes().orElse(0);
         var resources = new ResourceRequirementsBuilder()
-                .addToRequests("cpu", new Quantity(Math.max(LEAST_MILLICPUS, millicpus / OVERCOMMIT) + "m"))
-                .addToRequests("memory", bytes(Math.max(LEAST_MEMORY, memory / OVERCOMMIT)));
+                .addToRequests("cpu", new Quantity(Math.max(MIN_MILLICPUS, millicpus / OVERCOMMIT) + "m"))
+                .addToRequests("memory", bytes(Math.max(MIN_MEMORY, memory / OVERCOMMIT)));
         if (millicpus > 0 || limited.contains("cpu")) {
             resources.addToLimits("cpu", new Quantity((millicpus > 0 ? millicpus : NO_MILLICPUS) + "m"));
         }
@@ -54,7 +54,7 @@ final class PodResources {
         return new Quantity(count / 1024 + "Ki");
     }
 
-    /** What the kubelet has applied. A cluster that cannot resize does not say, and then the spec holds. */
+    /** The limits that the kubelet has applied. A cluster that cannot resize reports none, so the spec's are used. */
     static Limits inForce(Pod pod) {
         return limits(Pods.containerStatus(pod)
                 .map(ContainerStatus::getResources)

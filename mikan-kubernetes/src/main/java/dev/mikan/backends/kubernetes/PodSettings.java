@@ -4,7 +4,7 @@ import dev.mikan.Limits;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.Network;
 
-/** What shapes a pod, whether it is a conversation's or a trial. */
+/** The settings that a pod is built from, for a conversation or for a trial. */
 record PodSettings(String image, Limits limits, Network network, KubernetesOptions options) {
     static PodSettings of(MachineSpec spec) {
         return new PodSettings(spec.image(), spec.limits(), spec.network(), spec.options(KubernetesOptions.class));

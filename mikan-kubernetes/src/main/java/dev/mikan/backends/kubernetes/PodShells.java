@@ -47,12 +47,12 @@ final class PodShells implements ShellConnector {
         URI uri = URI.create(cluster.client().getConfiguration().getMasterUrl().replaceFirst("/$", "")
                 + "/api/v1/namespaces/" + cluster.namespace() + "/pods/" + pod.get() + "/exec?container="
                 + PodTemplate.CONTAINER + "&command=sh&stdin=true&stdout=true&stderr=true");
-        var stream = new ExecStream(receiver, this::message);
+        var stream = new PodExecChannel(receiver, this::message);
         try {
             cluster.client()
                     .getHttpClient()
                     .newWebSocketBuilder()
-                    .subprotocol(ExecStream.PROTOCOL)
+                    .subprotocol(PodExecChannel.PROTOCOL)
                     .uri(uri)
                     .connectTimeout(CONNECT_SECONDS, TimeUnit.SECONDS)
                     .buildAsync(stream)

@@ -20,16 +20,22 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** Waits for one pod to run, and gives up as soon as the cluster says that it will not. */
+/**
+ * Waits for one pod to run, and fails as soon as the cluster shows that it will not.
+ *
+ * <p>It polls the pod, and reads the events of the pod and its claims every two seconds. An image or container error
+ * fails at once. A storage or runtime error fails once its event repeats. A pod that no node can take fails after
+ * {@link #SCHEDULING_TIMEOUT}, unless an autoscaler is adding a node or the pod is waiting for storage.
+ */
 final class PodStartup {
     /** Enough to pull a large image, or to add a node. */
-    private static final Duration PATIENCE = Duration.ofMinutes(10);
+    private static final Duration TIMEOUT = Duration.ofMinutes(10);
 
     /** How long to wait for storage, unless the cluster says that it has failed. */
-    private static final Duration STORAGE_PATIENCE = Duration.ofMinutes(2);
+    private static final Duration STORAGE_TIMEOUT = Duration.ofMinutes(2);
 
-    /** How long a pod may lack a node, as it does for a moment while a stopped one's room is given back. */
-    private static final Duration SCHEDULING_PATIENCE = Duration.ofSeconds(3);
+    /** How long a pod may be unschedulable. That happens briefly while a stopped pod's resources are released. */
+    private static final Duration SCHEDULING_TIMEOUT = Duration.ofSeconds(3);
 
     private static final Duration EVENT_INTERVAL = Duration.ofSeconds(2);
     private static final Set<String> IMAGE_FAULTS =
@@ -40,7 +46,8 @@ final class PodStartup {
     /** What autoscalers say when a node is on its way. */
     private static final Set<String> SCALING = Set.of("TriggeredScaleUp", "Nominated");
 
-    private static final Set<String> HOPELESS = Set.of("ProvisioningFailed", "FailedBinding", "FailedCreatePodSandBox");
+    private static final Set<String> FATAL_EVENTS =
+            Set.of("ProvisioningFailed", "FailedBinding", "FailedCreatePodSandBox");
 
     /** The cluster has no room now. */
     static final class Unscheduled extends MikanException {
@@ -67,12 +74,12 @@ final class PodStartup {
     private final String name;
     private final List<? extends HasMetadata> subjects;
     private final Consumer<Event> events;
-    private final Set<String> told = new HashSet<>();
+    private final Set<String> reported = new HashSet<>();
     private final long start = System.nanoTime();
     private long eventsRead = start;
     private long lastPlaceable = start;
     private boolean scaling;
-    private String lastWord = "the cluster gave no reason";
+    private String lastWarning = "the cluster gave no reason";
 
     private PodStartup(Cluster cluster, Pod pod, List<? extends HasMetadata> claims, Consumer<Event> events) {
         this.cluster = cluster;
@@ -81,15 +88,15 @@ final class PodStartup {
         this.events = events;
     }
 
-    /** The pod once it runs, or has ended well. {@code claims} are those whose events may explain a delay. */
+    /** Returns the pod once it runs or has exited with 0. The events of {@code claims} may explain a delay. */
     static Pod await(Cluster cluster, Pod pod, List<? extends HasMetadata> claims, Consumer<Event> events) {
         var startup = new PodStartup(cluster, pod, claims, events);
-        return Cluster.poll(PATIENCE, startup::look)
+        return Cluster.poll(TIMEOUT, startup::check)
                 .orElseThrow(() -> startup.failed(
-                        startup.lastWord, "It was given " + PATIENCE.toMinutes() + " minutes; check the cluster."));
+                        startup.lastWarning, "It was given " + TIMEOUT.toMinutes() + " minutes; check the cluster."));
     }
 
-    private Optional<Pod> look() {
+    private Optional<Pod> check() {
         Pod pod = cluster.pod(name)
                 .filter(found -> !Pods.deleting(found))
                 .orElseThrow(() -> failed("it was deleted", "Try again."));
@@ -144,12 +151,12 @@ final class PodStartup {
                 .map(PodCondition::getMessage)
                 .orElse("");
         boolean awaitsStorage = refusal.contains("unbound immediate PersistentVolumeClaims");
-        if (awaitsStorage && since(start, STORAGE_PATIENCE)) {
+        if (awaitsStorage && since(start, STORAGE_TIMEOUT)) {
             throw failed(refusal, "Check sandbox.kubernetes.storageClass.");
         }
         if (refusal.isEmpty() || awaitsStorage || scaling) {
             lastPlaceable = System.nanoTime();
-        } else if (since(lastPlaceable, SCHEDULING_PATIENCE)) {
+        } else if (since(lastPlaceable, SCHEDULING_TIMEOUT)) {
             throw new Unscheduled("The pod " + name + " cannot be scheduled: " + Cluster.sentence(refusal)
                     + " Make room, or check the limits and the settings under sandbox.kubernetes.");
         }
@@ -167,11 +174,11 @@ final class PodStartup {
             String reason = Objects.requireNonNullElse(event.getReason(), "");
             String words = Pods.because(reason, event.getMessage());
             scaling |= SCALING.contains(reason);
-            // Once can be a hiccup, except where there is no storage class to ask.
+            // One failure may be transient, so wait for a second, unless the storage class is missing.
             boolean repeated = Objects.requireNonNullElse(event.getCount(), 1) > 1
                     || words.contains("storageclass")
                     || reason.equals("FailedBinding");
-            if (HOPELESS.contains(reason) && repeated && current(subject)) {
+            if (FATAL_EVENTS.contains(reason) && repeated && stillFailing(subject)) {
                 throw failed(
                         words,
                         subject instanceof Pod
@@ -179,20 +186,20 @@ final class PodStartup {
                                 : "Check sandbox.kubernetes.storageClass.");
             }
             if ("Warning".equals(event.getType())) {
-                lastWord = words;
+                lastWarning = words;
             }
             if ((reason.equals("Pulling")
                             || SCALING.contains(reason)
                             || reason.startsWith("FailedAttach")
                             || reason.equals("FailedMount"))
-                    && told.add(words)) {
+                    && reported.add(words)) {
                 events.accept(new Event.Progress(Text.line(words)));
             }
         }
     }
 
-    /** A claim keeps the complaints from before it was bound. */
-    private boolean current(HasMetadata subject) {
+    /** Whether the subject's error events still apply. A claim keeps those from before it was bound. */
+    private boolean stillFailing(HasMetadata subject) {
         return !(subject instanceof PersistentVolumeClaim claim)
                 || cluster.call(
                                 "read the volume claim " + name,

@@ -35,24 +35,24 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Writes a conversation's pod. No secret goes into it. */
+/** Builds a conversation's pod, and checks whether a running pod still matches. No secret goes into a pod. */
 final class PodTemplate {
     static final String CONTAINER = "sandbox";
     static final String HOME = "/home/sandbox";
 
     private static final GuestScript PREPARE = GuestScript.load(PodTemplate.class, "prepare.sh");
-    private static final String WHOLE_SPEC = "mikan.spec";
+    private static final String SPEC_HASH = "mikan.spec";
     private static final Pattern USER = Pattern.compile("(\\d{1,9})(?::(\\d{1,9}))?");
 
-    /** The group that storage which honours {@code fsGroup} gives the volumes, so that any user can write them. */
+    /** The {@code fsGroup}. Storage that honours it makes the volumes writable for any user of the pod. */
     private static final long VOLUME_GROUP = 2000;
 
-    /** What a running pod cannot change, by the annotation that records it. */
-    private record Trait(String annotation, String name, String value, boolean unsafeWhenStale) {}
+    /** A setting that a running pod cannot change, and the annotation that records its value. */
+    private record FixedSetting(String annotation, String name, String value, boolean unsafeWhenStale) {}
 
-    private final Names names;
+    private final ObjectNames names;
 
-    PodTemplate(Names names) {
+    PodTemplate(ObjectNames names) {
         this.names = names;
     }
 
@@ -60,7 +60,7 @@ final class PodTemplate {
         return GuestLayout.WORKSPACE + "/" + placement.directoryName();
     }
 
-    /** @param rootPrepares whether root opens up the volumes first, for storage that ignores {@code fsGroup} */
+    /** @param rootPrepares whether root first makes the volumes writable, for storage that ignores {@code fsGroup} */
     Pod pod(MachineSpec spec, boolean rootPrepares) {
         String name = names.sandbox(spec.placement().key());
         var settings = PodSettings.of(spec);
@@ -86,7 +86,7 @@ final class PodTemplate {
                 .withVolumeMounts(mounts)
                 .build();
         Pod pod = base(name, settings, sandbox);
-        pod.getMetadata().getLabels().put(Names.KEY, spec.placement().key());
+        pod.getMetadata().getLabels().put(ObjectNames.KEY, spec.placement().key());
         pod.getSpec().setVolumes(volumes);
         if (rootPrepares || volumes.size() > 1) {
             Container prepare = container("prepare", PREPARE.text(), settings)
@@ -101,8 +101,8 @@ final class PodTemplate {
             pod.getSpec().setInitContainers(List.of(prepare));
         }
         Map<String, String> annotations = pod.getMetadata().getAnnotations();
-        traits(settings).forEach(trait -> annotations.put(trait.annotation(), trait.value()));
-        annotations.put(WHOLE_SPEC, Hex.sha256(pod.getSpec().toString() + settings.network()));
+        fixedSettings(settings).forEach(setting -> annotations.put(setting.annotation(), setting.value()));
+        annotations.put(SPEC_HASH, Hex.sha256(pod.getSpec().toString() + settings.network()));
         return pod;
     }
 
@@ -114,29 +114,30 @@ final class PodTemplate {
     /** Whether an existing pod was made from the same request. */
     static boolean same(Pod existing, Pod wanted) {
         return Objects.equals(
-                existing.getMetadata().getAnnotations().get(WHOLE_SPEC),
-                wanted.getMetadata().getAnnotations().get(WHOLE_SPEC));
+                existing.getMetadata().getAnnotations().get(SPEC_HASH),
+                wanted.getMetadata().getAnnotations().get(SPEC_HASH));
     }
 
     Optional<Drift> drift(Pod pod, PodSettings settings) {
-        return traits(settings).stream()
-                .filter(trait ->
-                        !trait.value().equals(pod.getMetadata().getAnnotations().get(trait.annotation())))
-                .map(trait -> new Drift("its " + trait.name() + " changed", trait.unsafeWhenStale()))
+        return fixedSettings(settings).stream()
+                .filter(setting -> !setting.value()
+                        .equals(pod.getMetadata().getAnnotations().get(setting.annotation())))
+                .map(setting -> new Drift("its " + setting.name() + " changed", setting.unsafeWhenStale()))
                 .max(Comparator.comparing(Drift::unsafe));
     }
 
-    private List<Trait> traits(PodSettings settings) {
+    private List<FixedSetting> fixedSettings(PodSettings settings) {
         String shared = settings.options()
                 .sharedClaim()
                 .map(claim -> claim + (settings.options().sharedReadOnly() ? ":ro" : ""))
                 .orElse("");
         return List.of(
-                new Trait("mikan.image", "image", settings.image(), false),
-                new Trait(Names.NETWORK, "network setting", network(settings), settings.network() == Network.NONE),
-                new Trait("mikan.user", "user", settings.options().user().orElse(""), false),
-                new Trait("mikan.shared", "shared claim", shared, true),
-                new Trait(
+                new FixedSetting("mikan.image", "image", settings.image(), false),
+                new FixedSetting(
+                        ObjectNames.NETWORK, "network setting", network(settings), settings.network() == Network.NONE),
+                new FixedSetting("mikan.user", "user", settings.options().user().orElse(""), false),
+                new FixedSetting("mikan.shared", "shared claim", shared, true),
+                new FixedSetting(
                         "mikan.runtime",
                         "runtime class",
                         settings.options().runtimeClass().orElse(""),
@@ -153,12 +154,12 @@ final class PodTemplate {
                 .withNewMetadata()
                 .withName(name)
                 .addToLabels(names.labels())
-                .addToLabels(Names.NETWORK, network(settings))
+                .addToLabels(ObjectNames.NETWORK, network(settings))
                 .endMetadata()
                 .withNewSpec()
                 .withContainers(container)
                 .withHostname("sandbox")
-                // A sandbox that ends is stopped: a restart would bring back its boost.
+                // A pod that ends counts as stopped. A restart would bring back its boosted limits.
                 .withRestartPolicy("Never")
                 .withTerminationGracePeriodSeconds(2L)
                 // That makes the runtime's pause process the init, and it reaps orphans.

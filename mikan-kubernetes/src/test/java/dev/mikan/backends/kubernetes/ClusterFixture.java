@@ -61,12 +61,12 @@ abstract class ClusterFixture {
             rig.admin
                     .pods()
                     .inNamespace(namespace)
-                    .withLabel(Names.INSTANCE, instance)
+                    .withLabel(ObjectNames.INSTANCE, instance)
                     .delete();
             rig.admin
                     .persistentVolumeClaims()
                     .inNamespace(namespace)
-                    .withLabel(Names.INSTANCE, instance)
+                    .withLabel(ObjectNames.INSTANCE, instance)
                     .delete();
         }
     }

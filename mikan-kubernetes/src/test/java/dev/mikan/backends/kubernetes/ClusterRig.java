@@ -125,7 +125,10 @@ final class ClusterRig {
 
     private static Map<String, String> labels(Path state, Sandbox sandbox) {
         return Map.of(
-                Names.INSTANCE, StateDirectory.open(state, Optional.empty()).instance(), Names.KEY, sandbox.key());
+                ObjectNames.INSTANCE,
+                StateDirectory.open(state, Optional.empty()).instance(),
+                ObjectNames.KEY,
+                sandbox.key());
     }
 
     static void eventually(Callable<Boolean> condition) {

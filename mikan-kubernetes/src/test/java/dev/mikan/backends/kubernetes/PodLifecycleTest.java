@@ -165,7 +165,7 @@ class PodLifecycleTest extends ClusterFixture {
         assertThat(claims(sandbox).getFirst().getSpec().getResources().getRequests())
                 .containsEntry("storage", new Quantity("2Gi"));
         assertThat(deniedDirections(pod)).containsExactlyInAnyOrder("Ingress", "Egress");
-        pod.getMetadata().getLabels().put(Names.NETWORK, "bridge");
+        pod.getMetadata().getLabels().put(ObjectNames.NETWORK, "bridge");
         assertThat(deniedDirections(pod)).containsExactly("Ingress");
     }
 

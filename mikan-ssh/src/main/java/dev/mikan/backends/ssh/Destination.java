@@ -38,17 +38,17 @@ record Destination(
     private static final Pattern JUMP =
             Pattern.compile("(?:ssh://)?(?:(.+)@)?(?:\\[([^\\]]+)]|([^:@\\[]+))(?::(\\d{1,5}))?");
     private static final Pattern TOKEN = Pattern.compile("%(.)|\\$\\{(\\w+)}|^~(?=/|$)");
-    private static final int MOST_JUMPS = 8;
+    private static final int MAX_JUMPS = 8;
 
-    /** A peer is dead once {@code missedAlives} questions in a row, one each {@code aliveInterval}, go unanswered. */
+    /** A connection is dead after {@code missedAlives} unanswered keep-alives, sent one each {@code aliveInterval}. */
     record Timing(Duration connect, Duration aliveInterval, int missedAlives) {}
 
     static Destination of(VmAddress mode, SshOptions settings, Map<String, String> environment) {
-        var setUp = new SetUp(environment);
-        SshConfig config = SshConfig.read(setUp.home(), mode.vm());
+        var resolver = new Resolver(environment);
+        SshConfig config = SshConfig.read(resolver.home(), mode.vm());
         String user = mode.user().or(() -> config.get("User")).orElse("root");
         int port = mode.port().orElseGet(() -> config.number("Port").orElse(22));
-        return setUp.resolve(mode.vm(), config, user, port, settings, jumps(config), 0);
+        return resolver.resolve(mode.vm(), config, user, port, settings, jumps(config), 0);
     }
 
     private static List<String> jumps(SshConfig config) {
@@ -63,8 +63,8 @@ record Destination(
         return user + "@" + (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
     }
 
-    /** The local user's side of it. */
-    private record SetUp(Map<String, String> environment) {
+    /** Resolves a host against the local user's SSH configuration, keys and agent. */
+    private record Resolver(Map<String, String> environment) {
         Path home() {
             return Path.of(environment.getOrDefault("HOME", System.getProperty("user.home")));
         }
@@ -141,7 +141,7 @@ record Destination(
 
         private Destination jump(List<String> jumps, SshOptions settings, int depth) {
             Matcher parts = JUMP.matcher(jumps.getLast());
-            if (!parts.matches() || depth > MOST_JUMPS) {
+            if (!parts.matches() || depth > MAX_JUMPS) {
                 throw new MikanException(
                         Kind.INVALID,
                         "ProxyJump " + Text.quoted(jumps.getLast()) + " in the SSH configuration is malformed or leads"

@@ -44,7 +44,7 @@ final class Identities {
                 .agent()
                 .ifPresent(socket -> askAgent(socket, destination.timing().connect(), held));
         for (Path file : destination.identityFiles()) {
-            publicHalf(file).map(held::remove).ifPresentOrElse(key -> offer(key, file.toString()), () -> load(file));
+            publicKey(file).map(held::remove).ifPresentOrElse(key -> offer(key, file.toString()), () -> load(file));
         }
         if (!destination.identitiesOnly()) {
             held.values()
@@ -74,8 +74,8 @@ final class Identities {
         };
     }
 
-    /** What was offered and what could not be, for the message of a refused login. */
-    String account() {
+    /** Lists the keys that were tried and those that were unusable, for the error of a refused login. */
+    String summary() {
         var parts = new ArrayList<>(unusable);
         parts.addFirst(tried.isEmpty() ? "no usable key was found" : "it accepts none of " + String.join(", ", tried));
         return String.join("; ", parts);
@@ -88,8 +88,8 @@ final class Identities {
         }
     }
 
-    private void askAgent(Path socket, Duration patience, Map<String, PublicKeyIdentity> held) {
-        var agent = new Agent(socket, patience);
+    private void askAgent(Path socket, Duration timeout, Map<String, PublicKeyIdentity> held) {
+        var agent = new SshAgentClient(socket, timeout);
         try {
             for (Map.Entry<PublicKey, String> key : agent.getIdentities()) {
                 held.put(
@@ -101,8 +101,10 @@ final class Identities {
         }
     }
 
-    /** The type and base64 from the {@code .pub} file, by which the agent's copy of a locked key is found. */
-    private static Optional<String> publicHalf(Path file) {
+    /**
+     * The type and base64 from the {@code .pub} file. They identify the agent's copy of a key that has a passphrase.
+     */
+    private static Optional<String> publicKey(Path file) {
         Path pub = file.toString().endsWith(".pub") ? file : Path.of(file + ".pub");
         return Optional.of(pub)
                 .filter(Files::isReadable)

@@ -22,7 +22,7 @@ import javax.crypto.spec.SecretKeySpec;
 import org.apache.sshd.common.config.keys.KeyUtils;
 import org.apache.sshd.common.config.keys.PublicKeyEntry;
 
-/** What the known_hosts files say about one server, and the verdict on the key that it shows. */
+/** Checks one server's host key against the known_hosts files, and records a new one. */
 final class KnownHosts {
     private final Destination destination;
     private final List<Entry> trusted = new ArrayList<>();
@@ -36,12 +36,12 @@ final class KnownHosts {
         destination.knownHosts().forEach(this::read);
     }
 
-    /** Whether a key of this type is on file. Asking for such a type first keeps a server's other keys out of it. */
+    /** Whether a key of this type is on file. The client asks for such a type first, so that it gets the known key. */
     boolean hasType(String keyType) {
         return trusted.stream().anyMatch(entry -> entry.key().startsWith(keyType + " "));
     }
 
-    /** Refuses the key, or returns whether it is a new host's. */
+    /** Throws if the key is revoked, changed or not allowed. Returns whether the host is new. */
     boolean check(PublicKey shown) {
         String key = PublicKeyEntry.toString(shown);
         String subject = "The host key of " + destination + " (" + KeyUtils.getFingerPrint(shown) + ")";

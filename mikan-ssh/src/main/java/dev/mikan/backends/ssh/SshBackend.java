@@ -5,7 +5,6 @@ import dev.mikan.Finding;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Outcome;
-import dev.mikan.internal.guest.shell.ShellPool;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
@@ -25,23 +24,21 @@ import java.util.Set;
 
 /** One VM, whose connections all conversations share. Each conversation has its own shells. */
 final class SshBackend implements Backend {
-    private static final String WORKSPACE = "/workspace";
-
-    private final VmAddress mode;
+    private final VmAddress address;
     private final BackendContext context;
     private final Destination destination;
-    private final Connections connections;
+    private final SshConnectionPool connections;
 
-    private SshBackend(VmAddress mode, BackendContext context) {
-        this.mode = mode;
+    private SshBackend(VmAddress address, BackendContext context) {
+        this.address = address;
         this.context = context;
         this.destination =
-                Destination.of(mode, context.settings().get().options(SshOptions.class), context.environment());
-        this.connections = new Connections(new Dialer(destination, context.events()));
+                Destination.of(address, context.settings().get().options(SshOptions.class), context.environment());
+        this.connections = new SshConnectionPool(new SshSessionFactory(destination, context.events()));
     }
 
-    static SshBackend open(VmAddress mode, BackendContext context) {
-        var backend = new SshBackend(mode, context);
+    static SshBackend open(VmAddress address, BackendContext context) {
+        var backend = new SshBackend(address, context);
         try {
             backend.connections.connect();
             return backend;
@@ -62,12 +59,12 @@ final class SshBackend implements Backend {
     @Override
     public GuestLayout layout(Placement placement) {
         String data = "~/.mikan-sandbox/" + context.instance().get() + "/" + placement.key();
-        return new GuestLayout(WORKSPACE, data, Optional.empty(), true);
+        return new GuestLayout(GuestLayout.WORKSPACE, data, Optional.empty(), true);
     }
 
     @Override
     public Runner runner(Placement placement) {
-        return new ShellPool(connections);
+        return context.shellPools().apply(connections);
     }
 
     @Override
@@ -75,20 +72,20 @@ final class SshBackend implements Backend {
         var findings = new ArrayList<Finding>();
         findings.add(Finding.ok("ssh", "Logged in to " + destination + ", whose host key is trusted."));
         findings.add(checkGuest());
-        if (!new File(mode.hostPath()).isDirectory()) {
+        if (!new File(address.hostPath()).isDirectory()) {
             findings.add(Finding.warning(
                     "host path",
-                    Text.quoted(mode.hostPath()) + " is no directory on this machine. HOSTPATH should name the"
+                    Text.quoted(address.hostPath()) + " is no directory on this machine. HOSTPATH should name the"
                             + " directory that you share with the VM as /workspace."));
         }
         return findings;
     }
 
     private Finding checkGuest() {
-        try (Runner runner = new ShellPool(connections)) {
+        try (Runner runner = context.shellPools().apply(connections)) {
             Outcome outcome = runner.run(new Invocation(
                     "test -w .",
-                    WORKSPACE,
+                    GuestLayout.WORKSPACE,
                     Map.of(),
                     Optional.empty(),
                     Optional.of(Duration.ofSeconds(30)),
@@ -103,7 +100,7 @@ final class SshBackend implements Backend {
             return Finding.problem(
                     "guest",
                     e.kind() == Kind.NOT_FOUND
-                            ? "The VM has no /workspace. Mount " + Text.quoted(mode.hostPath())
+                            ? "The VM has no /workspace. Mount " + Text.quoted(address.hostPath())
                                     + " there, or create it and use mikan push."
                             : Text.reason(e));
         }

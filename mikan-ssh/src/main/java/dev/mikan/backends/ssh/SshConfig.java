@@ -29,7 +29,7 @@ final class SshConfig {
     private static final Pattern LINE = Pattern.compile("\\s*(\\w+)(?:\\s*=\\s*|\\s+)(.*)");
     private static final Pattern WORD = Pattern.compile("(?:\"[^\"]*\"|'[^']*'|[^\\s\"'])+");
     private static final Pattern QUOTED = Pattern.compile("\"([^\"]*)\"|'([^']*)'");
-    private static final int DEEPEST_INCLUDE = 16;
+    private static final int MAX_INCLUDE_DEPTH = 16;
 
     private final Path home;
     private final String host;
@@ -98,7 +98,7 @@ final class SshConfig {
     }
 
     private void read(Path file, int depth) {
-        if (depth > DEEPEST_INCLUDE) {
+        if (depth > MAX_INCLUDE_DEPTH) {
             throw new MikanException(Kind.INVALID, file + " includes itself. Remove that Include line.");
         }
         boolean applies = true;

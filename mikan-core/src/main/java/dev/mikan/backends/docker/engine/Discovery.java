@@ -12,25 +12,25 @@ import java.util.Optional;
 
 /** Finds the engine. One that the user chose is the only one tried; otherwise the usual sockets are, in order. */
 public final class Discovery {
-    private static final Duration PATIENCE = Duration.ofSeconds(20);
+    private static final Duration TIMEOUT = Duration.ofSeconds(20);
 
-    /** A place to try, and whose it is, such as {@code DOCKER_HOST} or {@code Colima}. */
+    /** An endpoint to try, and where it comes from, such as {@code DOCKER_HOST} or {@code Colima}. */
     record Candidate(String origin, Endpoint endpoint) {}
 
     private Discovery() {}
 
     /** Connects, or says what was tried and why each failed. */
     public static Engine connect(Map<String, String> environment) {
-        return connect(candidates(environment, Path.of("/")), PATIENCE);
+        return connect(candidates(environment, Path.of("/")), TIMEOUT);
     }
 
-    static Engine connect(List<Candidate> candidates, Duration patience) {
+    static Engine connect(List<Candidate> candidates, Duration timeout) {
         var failures = new ArrayList<String>();
         for (Candidate candidate : candidates) {
             String reason = "no such socket";
             if (!(candidate.endpoint() instanceof Endpoint.Unix unix) || !Files.notExists(unix.socket())) {
                 try {
-                    return Engine.connect(candidate.endpoint(), patience);
+                    return Engine.connect(candidate.endpoint(), timeout);
                 } catch (EngineException e) {
                     reason = e.reason() + advice(e);
                 }
@@ -47,7 +47,7 @@ public final class Discovery {
         if (failure.reason().contains("Permission denied")) {
             return ", so add this user to the group that owns the socket";
         }
-        return failure.says("https server") ? ", so set DOCKER_TLS_VERIFY=1 and DOCKER_CERT_PATH" : "";
+        return failure.messageContains("https server") ? ", so set DOCKER_TLS_VERIFY=1 and DOCKER_CERT_PATH" : "";
     }
 
     /** The places to try. The machine-wide sockets are looked for under {@code root}. */

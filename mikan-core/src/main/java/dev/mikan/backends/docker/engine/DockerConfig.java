@@ -12,9 +12,9 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 
-/** The user's set-up for Docker's command line, found through the given environment alone. */
+/** The configuration of the Docker command line. It is located through the given environment, not the process's own. */
 final class DockerConfig {
-    private static final int LONGEST_FILE = 4 << 20;
+    private static final int MAX_FILE_BYTES = 4 << 20;
 
     private final Map<String, String> environment;
 
@@ -62,7 +62,7 @@ final class DockerConfig {
             return JsonValue.MISSING;
         }
         try (InputStream in = new FileInputStream(file.toFile())) {
-            return JsonValue.parse(in.readNBytes(LONGEST_FILE));
+            return JsonValue.parse(in.readNBytes(MAX_FILE_BYTES));
         } catch (IOException e) {
             throw new MikanException(
                     MikanException.Kind.INVALID,

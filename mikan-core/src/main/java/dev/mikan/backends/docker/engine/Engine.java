@@ -21,14 +21,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Engine implements AutoCloseable {
     /** The oldest minor version of API 1 that has all that mikan uses: Docker 19.03. */
-    private static final int OLDEST = 40;
+    private static final int MIN_API_MINOR = 40;
 
-    /** The newest that mikan was written against. A newer engine is spoken to in this one, as long as it allows that. */
-    private static final int NEWEST = 52;
+    /**
+     * The newest version that mikan was written against. A newer engine is asked for this one if it still supports it.
+     */
+    private static final int MAX_API_MINOR = 52;
 
-    private static final int LONGEST_REPLY = 64 << 20;
-    private static final Duration CALL = Duration.ofMinutes(2);
-    private static final Duration SILENCE = Duration.ofMinutes(10);
+    private static final int MAX_REPLY_BYTES = 64 << 20;
+    private static final Duration CALL_TIMEOUT = Duration.ofMinutes(2);
+    private static final Duration SILENCE_TIMEOUT = Duration.ofMinutes(10);
 
     private final Transport transport;
     private final String version;
@@ -36,7 +38,7 @@ public final class Engine implements AutoCloseable {
     private final boolean podman;
     private volatile @Nullable EngineInfo info;
 
-    /** Takes a body of any length. */
+    /** Reads a response body of any length. */
     @FunctionalInterface
     public interface BodyReader<T> {
         T read(InputStream body) throws IOException;
@@ -49,26 +51,26 @@ public final class Engine implements AutoCloseable {
         this.podman = podman;
     }
 
-    /** Connects and agrees on a version, as a rule in one call. */
-    static Engine connect(Endpoint endpoint, Duration patience) {
+    /** Connects and negotiates the API version, usually in one request. */
+    static Engine connect(Endpoint endpoint, Duration timeout) {
         var transport = new Transport(endpoint);
         Map<String, String> headers = transport.send(
-                new Transport.Request("GET", "/_ping", Map.of(), null, patience, false), HttpReply::headers);
+                new Transport.Request("GET", "/_ping", Map.of(), null, timeout, false), HttpReply::headers);
         String offered = headers.getOrDefault("api-version", "");
         int minor = minor(offered);
-        if (minor < OLDEST) {
+        if (minor < MIN_API_MINOR) {
             throw new EngineException(
                     endpoint,
                     offered.isEmpty()
                             ? "what answers there is no container engine"
-                            : "it speaks API " + Text.line(offered) + ", and mikan needs 1." + OLDEST
+                            : "it speaks API " + Text.line(offered) + ", and mikan needs 1." + MIN_API_MINOR
                                     + " (Docker 19.03) or newer",
                     null);
         }
-        if (minor > NEWEST) {
+        if (minor > MAX_API_MINOR) {
             JsonValue about = transport.send(
-                    new Transport.Request("GET", "/version", Map.of(), null, patience, false), Engine::json);
-            minor = Math.max(NEWEST, minor(about.text("MinAPIVersion")));
+                    new Transport.Request("GET", "/version", Map.of(), null, timeout, false), Engine::json);
+            minor = Math.max(MAX_API_MINOR, minor(about.text("MinAPIVersion")));
         }
         return new Engine(transport, minor, headers.containsKey("libpod-api-version"));
     }
@@ -100,7 +102,7 @@ public final class Engine implements AutoCloseable {
         return podman ? "podman" : "docker";
     }
 
-    /** Asked for once. The call is slow, so the use of a running container does without it. */
+    /** Cached. The request is slow, so commands in a running container avoid it. */
     public EngineInfo info() {
         EngineInfo known = info;
         if (known == null) {
@@ -132,13 +134,13 @@ public final class Engine implements AutoCloseable {
 
     /** Posts a tree that {@link JsonValue#write} takes, or nothing. */
     public void post(String path, @Nullable Object body) {
-        var unused = transport.send(request("POST", path, body), reply -> reply.bytes(LONGEST_REPLY));
+        var unused = transport.send(request("POST", path, body), reply -> reply.bytes(MAX_REPLY_BYTES));
     }
 
     /** Deletes something, unless it is gone already. */
     public void delete(String path) {
-        var unused =
-                unlessMissing(() -> transport.send(request("DELETE", path, null), reply -> reply.bytes(LONGEST_REPLY)));
+        var unused = unlessMissing(
+                () -> transport.send(request("DELETE", path, null), reply -> reply.bytes(MAX_REPLY_BYTES)));
     }
 
     /** Streams a body for as long as it keeps coming. Gives nothing for a 404. */
@@ -148,7 +150,7 @@ public final class Engine implements AutoCloseable {
 
     <T> T stream(String method, String path, Map<String, String> headers, BodyReader<T> reader) {
         return transport.send(
-                new Transport.Request(method, target(path), headers, null, SILENCE, true),
+                new Transport.Request(method, target(path), headers, null, SILENCE_TIMEOUT, true),
                 reply -> reader.read(reply.body()));
     }
 
@@ -162,12 +164,12 @@ public final class Engine implements AutoCloseable {
                 target("/exec/" + id + "/start"),
                 Map.of("Connection", "Upgrade", "Upgrade", "tcp"),
                 Map.of("Detach", false, "Tty", false),
-                CALL,
+                CALL_TIMEOUT,
                 false);
-        return ExecStream.open(transport, start, receiver);
+        return ContainerExecChannel.open(transport, start, receiver);
     }
 
-    /** Text made fit for a query string. */
+    /** URL-encodes a value for a query string. */
     public static String escape(String text) {
         return URLEncoder.encode(text, UTF_8);
     }
@@ -178,7 +180,7 @@ public final class Engine implements AutoCloseable {
     }
 
     private Transport.Request request(String method, String path, @Nullable Object body) {
-        return new Transport.Request(method, target(path), Map.of(), body, CALL, false);
+        return new Transport.Request(method, target(path), Map.of(), body, CALL_TIMEOUT, false);
     }
 
     private String target(String path) {
@@ -186,7 +188,7 @@ public final class Engine implements AutoCloseable {
     }
 
     private static JsonValue json(HttpReply reply) throws IOException {
-        return JsonValue.parse(reply.bytes(LONGEST_REPLY));
+        return JsonValue.parse(reply.bytes(MAX_REPLY_BYTES));
     }
 
     private static <T> Optional<T> unlessMissing(Supplier<T> call) {
@@ -194,7 +196,7 @@ public final class Engine implements AutoCloseable {
             return Optional.of(call.get());
         } catch (EngineException e) {
             // Podman answers 500 for a container that goes away while it is being looked at.
-            if (e.status() == 404 || e.says("no such container", "container has already been removed")) {
+            if (e.status() == 404 || e.messageContains("no such container", "container has already been removed")) {
                 return Optional.empty();
             }
             throw e;

@@ -39,12 +39,12 @@ public final class EngineException extends MikanException {
         return reason;
     }
 
-    /** Whether the engine's words hold one of these lower-case phrases. Podman gives most errors the same status. */
-    public boolean says(String... phrases) {
+    /** Whether the message has one of these lower-case phrases. Podman gives most errors the same status. */
+    public boolean messageContains(String... phrases) {
         return status != 0 && Arrays.stream(phrases).anyMatch(reason.toLowerCase(Locale.ROOT)::contains);
     }
 
-    /** This failure with what was being done, which follows "Could not", and what to do about it. */
+    /** This failure as "Could not ACTION: REASON. FIX". It is returned unchanged if the engine did not answer. */
     public MikanException explain(String action, String fix) {
         return status == 0
                 ? this

@@ -6,10 +6,10 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
- * What an engine says of itself.
+ * The parts of the engine's {@code /info} that mikan uses.
  *
  * @param rootless whether a container's root is the user who runs the engine
- * @param remapsUsers whether a container's users are strangers to the host, as with Docker's {@code userns-remap}
+ * @param remapsUsers whether a container's uids map to other uids on the host, as with Docker's {@code userns-remap}
  */
 public record EngineInfo(
         String release,

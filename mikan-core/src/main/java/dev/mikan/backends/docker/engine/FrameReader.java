@@ -70,7 +70,7 @@ final class FrameReader {
     private void beginFrame() throws IOException {
         stream = switch ((int) (header >>> 32)) {
             case 0, 1 << 24 -> Output.STDOUT;
-            // The third stream carries the engine's own complaints.
+            // Stream 3 carries the engine's own errors.
             case 2 << 24, 3 << 24 -> Output.STDERR;
             default -> throw new IOException("the engine sent a malformed frame");
         };

@@ -14,8 +14,8 @@ import java.util.Map;
  * @param body throws if the connection ends before the body does
  */
 record HttpReply(int status, Map<String, String> headers, InputStream body) {
-    private static final int LONGEST_LINE = 16 << 10;
-    private static final int MOST_HEADERS = 100;
+    private static final int MAX_LINE_BYTES = 16 << 10;
+    private static final int MAX_HEADERS = 100;
 
     /** Reads the head. {@code headOnly} says that the request was a HEAD, whose reply has no body. */
     static HttpReply read(InputStream in, boolean headOnly) throws IOException {
@@ -28,7 +28,7 @@ record HttpReply(int status, Map<String, String> headers, InputStream body) {
         int count = 0;
         for (String line = line(in); !line.isEmpty(); line = line(in)) {
             int colon = line.indexOf(':');
-            if (colon < 1 || ++count > MOST_HEADERS) {
+            if (colon < 1 || ++count > MAX_HEADERS) {
                 throw new IOException("the reply's headers are malformed");
             }
             headers.put(
@@ -62,8 +62,8 @@ record HttpReply(int status, Map<String, String> headers, InputStream body) {
             if (next < 0) {
                 throw cutShort();
             }
-            if (line.length() == LONGEST_LINE) {
-                throw new IOException("a line of the reply is longer than " + LONGEST_LINE + " bytes");
+            if (line.length() == MAX_LINE_BYTES) {
+                throw new IOException("a line of the reply is longer than " + MAX_LINE_BYTES + " bytes");
             }
             line.append((char) next);
         }
@@ -87,7 +87,7 @@ record HttpReply(int status, Map<String, String> headers, InputStream body) {
     }
 
     /** A body of known length, or one in chunks. */
-    private static final class Body extends BulkInput {
+    private static final class Body extends BulkInputStream {
         private final InputStream in;
         private long left;
         private boolean moreChunks;

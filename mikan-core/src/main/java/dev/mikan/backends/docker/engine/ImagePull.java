@@ -12,9 +12,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** Pulls one image with the user's Docker credentials, and tells of its progress about once a second. */
+/** Pulls one image with the user's Docker credentials, and reports progress about once a second. */
 public final class ImagePull {
-    private static final int LONGEST_MESSAGE = 1 << 20;
+    private static final int MAX_MESSAGE_BYTES = 1 << 20;
     private static final long INTERVAL = Duration.ofSeconds(1).toNanos();
 
     private record Layer(long received, long size, boolean ready) {}
@@ -46,7 +46,7 @@ public final class ImagePull {
                     + (reference.registry().equals(ImageReference.HUB) ? "" : " " + reference.registry());
             throw e.explain(
                     "pull the image " + image,
-                    e.says("unauthorized", "denied", "auth")
+                    e.messageContains("unauthorized", "denied", "auth")
                             ? "Check its name, and if it is private, run: " + logIn
                             : "Check its name, and that the engine can reach " + reference.registry() + ".");
         }
@@ -60,10 +60,10 @@ public final class ImagePull {
             if (next == '\n') {
                 take(JsonValue.parse(line.toByteArray()));
                 line.reset();
-            } else if (line.size() < LONGEST_MESSAGE) {
+            } else if (line.size() < MAX_MESSAGE_BYTES) {
                 line.write(next);
             } else {
-                throw new IOException("a progress message is longer than " + LONGEST_MESSAGE + " bytes");
+                throw new IOException("a progress message is longer than " + MAX_MESSAGE_BYTES + " bytes");
             }
         }
         take(JsonValue.parse(line.toByteArray()));

@@ -51,7 +51,7 @@ final class PemKey {
             try {
                 return KeyFactory.getInstance(algorithm).generatePrivate(new PKCS8EncodedKeySpec(pkcs8));
             } catch (InvalidKeySpecException e) {
-                // It may be of the next kind.
+                // Try the next algorithm.
             }
         }
         throw new GeneralSecurityException("key.pem holds no RSA, EC or EdDSA key");

@@ -24,8 +24,8 @@ import java.util.function.Consumer;
 /** Looks up what {@code docker login} stored for a registry: with a credential helper, or in {@code config.json}. */
 final class RegistryLogin {
     private static final String HUB_ADDRESS = "https://index.docker.io/v1/";
-    private static final Duration PATIENCE = Duration.ofMinutes(1);
-    private static final int LONGEST_ANSWER = 1 << 20;
+    private static final Duration TIMEOUT = Duration.ofMinutes(1);
+    private static final int MAX_OUTPUT_BYTES = 1 << 20;
 
     private final Map<String, String> environment;
     private final Consumer<String> warnings;
@@ -41,7 +41,7 @@ final class RegistryLogin {
         String address = registry.equals(ImageReference.HUB) ? HUB_ADDRESS : registry;
         String own = entry(config.at("credHelpers"), registry).text();
         String helper = own.isEmpty() ? config.text("credsStore") : own;
-        var login = new HashMap<>(helper.isEmpty() ? Map.of() : ask("docker-credential-" + helper, address));
+        var login = new HashMap<>(helper.isEmpty() ? Map.of() : runHelper("docker-credential-" + helper, address));
         if (login.isEmpty()) {
             login.putAll(stored(entry(config.at("auths"), registry), registry));
         }
@@ -89,8 +89,11 @@ final class RegistryLogin {
                 entry.text("registrytoken"));
     }
 
-    /** A helper that fails is only warned of, because a public image needs no login. Its output is never shown. */
-    private Map<String, String> ask(String helper, String address) {
+    /**
+     * Runs a credential helper. A failure is only a warning, since a public image needs no login. Output is never
+     * shown.
+     */
+    private Map<String, String> runHelper(String helper, String address) {
         try {
             var builder = new ProcessBuilder(locate(helper), "get").redirectError(ProcessBuilder.Redirect.DISCARD);
             builder.environment().clear();
@@ -98,9 +101,9 @@ final class RegistryLogin {
             Process process = builder.start();
             try {
                 var answer =
-                        CompletableFuture.supplyAsync(() -> converse(process, address), Thread::startVirtualThread);
+                        CompletableFuture.supplyAsync(() -> exchange(process, address), Thread::startVirtualThread);
                 byte[] output =
-                        answer.orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS).join();
+                        answer.orTimeout(TIMEOUT.toSeconds(), TimeUnit.SECONDS).join();
                 if (process.exitValue() == 0) {
                     JsonValue login = JsonValue.parse(output);
                     return login.text("Username").equals("<token>")
@@ -122,14 +125,14 @@ final class RegistryLogin {
         }
     }
 
-    private static byte[] converse(Process process, String address) {
+    private static byte[] exchange(Process process, String address) {
         try (OutputStream in = process.getOutputStream()) {
             in.write(address.getBytes(UTF_8));
         } catch (IOException e) {
-            // It ended without reading, and its status says the rest.
+            // The helper exited without reading. The caller reports its exit status.
         }
         try (InputStream out = process.getInputStream()) {
-            byte[] output = out.readNBytes(LONGEST_ANSWER);
+            byte[] output = out.readNBytes(MAX_OUTPUT_BYTES);
             var unused = process.onExit().join();
             return output;
         } catch (IOException e) {

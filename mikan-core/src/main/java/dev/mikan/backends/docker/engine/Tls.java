@@ -58,7 +58,7 @@ final class Tls {
                         authority.length == 0 ? List.of() : List.of(trust(authority)));
                 last = known;
             }
-            // A new context has no session to resume, which some TLS proxies answer with an error.
+            // Use a new context each time, because some TLS proxies refuse a resumed session.
             SSLContext context = SSLContext.getInstance("TLS");
             context.init(
                     known.identity().toArray(KeyManager[]::new),

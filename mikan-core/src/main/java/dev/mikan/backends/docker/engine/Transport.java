@@ -20,28 +20,30 @@ import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends requests, each on a connection and a thread of its own. So a deadline can end any step of one, and an interrupt
- * of the caller, which would close a socket halfway through a change, is only kept for later.
+ * Sends HTTP requests to the engine, each on its own connection and thread.
+ *
+ * <p>The caller only waits, so a timeout covers every step, connecting included. Interrupting the caller does not end a
+ * request, which could leave a change half done; the interrupt flag is restored when the request returns.
  */
 final class Transport {
-    private static final int LONGEST_ERROR = 64 << 10;
+    private static final int MAX_ERROR_BYTES = 64 << 10;
 
     private final Endpoint endpoint;
-    private final Set<Connection> open = ConcurrentHashMap.newKeySet();
+    private final Set<EngineSocket> open = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
 
     /**
      * One request.
      *
-     * @param patience how long the whole exchange may take, or with {@code flowing}, how long the engine may be silent
+     * @param timeout for the whole exchange, or with {@code streaming}, for the silence between two reads
      */
     record Request(
             String method,
             String target,
             Map<String, String> headers,
             @Nullable Object body,
-            Duration patience,
-            boolean flowing) {
+            Duration timeout,
+            boolean streaming) {
         /** Leaves the headers out, because they may hold a password. */
         @Override
         public String toString() {
@@ -49,7 +51,7 @@ final class Transport {
         }
     }
 
-    /** Takes a reply that is no error. */
+    /** Reads a successful reply. */
     @FunctionalInterface
     interface Reader<T> {
         T read(HttpReply reply) throws IOException;
@@ -64,7 +66,7 @@ final class Transport {
     }
 
     <T> T send(Request request, Reader<T> reader) {
-        var connection = new Connection();
+        var connection = new EngineSocket();
         try {
             return send(connection, request, reader);
         } finally {
@@ -73,7 +75,7 @@ final class Transport {
     }
 
     /** Leaves the connection open, for the caller to {@link #release}. */
-    <T> T send(Connection connection, Request request, Reader<T> reader) {
+    <T> T send(EngineSocket connection, Request request, Reader<T> reader) {
         open.add(connection);
         if (closed) {
             connection.close();
@@ -93,13 +95,13 @@ final class Transport {
         return await(result, connection, request);
     }
 
-    private <T> T await(CompletableFuture<T> result, Connection connection, Request request) {
+    private <T> T await(CompletableFuture<T> result, EngineSocket connection, Request request) {
         long start = System.nanoTime();
         boolean interrupted = false;
         try {
             while (true) {
-                long left = (request.flowing() ? connection.lastRead() : start)
-                        + request.patience().toNanos()
+                long left = (request.streaming() ? connection.lastRead() : start)
+                        + request.timeout().toNanos()
                         - System.nanoTime();
                 try {
                     return result.get(left, TimeUnit.NANOSECONDS);
@@ -108,9 +110,7 @@ final class Transport {
                 } catch (TimeoutException e) {
                     if (left <= 0) {
                         throw new EngineException(
-                                endpoint,
-                                "no reply within " + request.patience().toSeconds() + " s",
-                                e);
+                                endpoint, "no reply within " + request.timeout().toSeconds() + " s", e);
                     }
                 } catch (ExecutionException e) {
                     throw failure(requireNonNull(e.getCause()));
@@ -133,13 +133,13 @@ final class Transport {
         };
     }
 
-    private <T> T exchange(Connection connection, Request request, Reader<T> reader) throws IOException {
+    private <T> T exchange(EngineSocket connection, Request request, Reader<T> reader) throws IOException {
         connection.connect(endpoint);
         byte[] bytes = encode(request);
         connection.write(bytes, 0, bytes.length);
         HttpReply reply = HttpReply.read(connection.in(), request.method().equals("HEAD"));
         if (reply.status() >= 300 && reply.status() != 304) {
-            throw new EngineException(reply.status(), complaint(reply));
+            throw new EngineException(reply.status(), errorMessage(reply));
         }
         return reader.read(reply);
     }
@@ -166,8 +166,8 @@ final class Transport {
         return bytes.toByteArray();
     }
 
-    private static String complaint(HttpReply reply) throws IOException {
-        byte[] body = reply.body().readNBytes(LONGEST_ERROR);
+    private static String errorMessage(HttpReply reply) throws IOException {
+        byte[] body = reply.body().readNBytes(MAX_ERROR_BYTES);
         String message;
         try {
             message = JsonValue.parse(body).text("message");
@@ -177,15 +177,15 @@ final class Transport {
         return message.isBlank() ? "status " + reply.status() : clause(message);
     }
 
-    /** The engine's words as part of one line. Its long errors end with their cause, so the end is what is kept. */
+    /** Makes an engine's message fit in one line. A long one keeps its end, which is where the cause is. */
     static String clause(String message) {
         String text = message.strip();
-        int longest = 380;
-        String line = Text.line(text.length() > longest ? "..." + text.substring(text.length() - longest) : text);
+        int maxLength = 380;
+        String line = Text.line(text.length() > maxLength ? "..." + text.substring(text.length() - maxLength) : text);
         return line.endsWith(".") ? line.substring(0, line.length() - 1) : line;
     }
 
-    void release(Connection connection) {
+    void release(EngineSocket connection) {
         connection.close();
         open.remove(connection);
     }
@@ -193,7 +193,7 @@ final class Transport {
     /** Ends every request and stream that is open. */
     void close() {
         closed = true;
-        for (Connection connection : open) {
+        for (EngineSocket connection : open) {
             release(connection);
         }
     }

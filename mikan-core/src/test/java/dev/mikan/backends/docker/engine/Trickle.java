@@ -4,7 +4,7 @@ import java.io.ByteArrayInputStream;
 import java.util.Random;
 
 /** Gives its bytes in pieces of random size, as a socket may. */
-final class Trickle extends BulkInput {
+final class Trickle extends BulkInputStream {
     private final ByteArrayInputStream bytes;
     private final Random random;
 

@@ -12,36 +12,43 @@ import org.apache.sshd.client.session.ClientSession;
 import org.apache.sshd.common.channel.exception.SshChannelOpenException;
 import org.jspecify.annotations.Nullable;
 
-/** Opens shells as channels of as few connections as will carry them, and connects again after a drop. */
-final class Connections implements ShellConnector, AutoCloseable {
+/**
+ * Opens shells as SSH channels, on as few connections as possible.
+ *
+ * <p>A shell goes on the first open connection that has room, and otherwise on a new one. A connection starts with room
+ * for {@link #MAX_CHANNELS}; if sshd refuses a channel, its room is lowered to the channels that it has. After any
+ * other failure the connection is closed and the shell is tried once more. One connection with no channels is kept
+ * open.
+ */
+final class SshConnectionPool implements ShellConnector, AutoCloseable {
     /** sshd's default for MaxSessions. A lower limit is learned from its refusals. */
-    private static final int MOST_CHANNELS = 10;
+    private static final int MAX_CHANNELS = 10;
 
-    private final Dialer dialer;
-    /** Logins take turns, which also keeps them under sshd's MaxStartups. */
-    private final ReentrantLock dialling = new ReentrantLock();
+    private final SshSessionFactory sessions;
+    /** Allows one login at a time, which also stays under sshd's MaxStartups. */
+    private final ReentrantLock loginLock = new ReentrantLock();
 
-    private final List<Connection> open = new ArrayList<>();
-    private @Nullable FailedDial lastFailure;
+    private final List<PooledConnection> open = new ArrayList<>();
+    private @Nullable FailedLogin lastFailure;
 
-    private record FailedDial(long nanoTime, IOException cause) {}
+    private record FailedLogin(long nanoTime, IOException cause) {}
 
     /** Its counts are guarded by {@code open}. */
-    private static final class Connection {
+    private static final class PooledConnection {
         final ClientSession session;
         int channels = 1;
-        int room = MOST_CHANNELS;
+        int room = MAX_CHANNELS;
 
-        Connection(ClientSession session) {
+        PooledConnection(ClientSession session) {
             this.session = session;
         }
     }
 
-    Connections(Dialer dialer) {
-        this.dialer = dialer;
+    SshConnectionPool(SshSessionFactory sessions) {
+        this.sessions = sessions;
     }
 
-    /** Makes sure of one connection. */
+    /** Connects now, unless a connection with room is open. */
     void connect() throws IOException {
         release(reserve());
     }
@@ -49,11 +56,11 @@ final class Connections implements ShellConnector, AutoCloseable {
     @Override
     public Channel open(Receiver receiver) throws IOException {
         long began = System.nanoTime();
-        Duration patience = dialer.destination().timing().connect();
+        Duration timeout = sessions.destination().timing().connect();
         for (int failures = 0; ; ) {
-            Connection connection = reserve();
+            PooledConnection connection = reserve();
             try {
-                return RemoteShell.open(connection.session, receiver, patience, () -> release(connection));
+                return SshShellChannel.open(connection.session, receiver, timeout, () -> release(connection));
             } catch (IOException | RuntimeException e) {
                 boolean refused = e.getCause() instanceof SshChannelOpenException;
                 boolean full = refused && shrink(connection);
@@ -62,9 +69,9 @@ final class Connections implements ShellConnector, AutoCloseable {
                     connection.session.close(true);
                 }
                 release(connection);
-                if ((!full && ++failures == 2) || System.nanoTime() - began > 4 * patience.toNanos()) {
+                if ((!full && ++failures == 2) || System.nanoTime() - began > 4 * timeout.toNanos()) {
                     throw new IOException(
-                            dialer.destination() + " opened no shell: " + Text.reason(e)
+                            sessions.destination() + " opened no shell: " + Text.reason(e)
                                     + ". Check MaxSessions in its sshd_config, and its log.",
                             e);
                 }
@@ -72,50 +79,50 @@ final class Connections implements ShellConnector, AutoCloseable {
         }
     }
 
-    /** Lowers the connection's limit to what it carries besides the refused channel, unless that is nothing. */
-    private boolean shrink(Connection connection) {
+    /** Lowers the connection's room to its other channels. Returns false if it has none. */
+    private boolean shrink(PooledConnection connection) {
         synchronized (open) {
             connection.room = Math.min(connection.room, connection.channels - 1);
             return connection.room > 0;
         }
     }
 
-    private Connection reserve() throws IOException {
+    private PooledConnection reserve() throws IOException {
         long asked = System.nanoTime();
-        Optional<Connection> spare = reserveSpare();
+        Optional<PooledConnection> spare = reserveSpare();
         if (spare.isPresent()) {
             return spare.get();
         }
-        dialling.lock();
+        loginLock.lock();
         try {
             spare = reserveSpare();
-            return spare.isPresent() ? spare.get() : dial(asked);
+            return spare.isPresent() ? spare.get() : logIn(asked);
         } finally {
-            dialling.unlock();
+            loginLock.unlock();
         }
     }
 
-    private Connection dial(long asked) throws IOException {
-        // Those who waited for a failing login share its result, so that their timeouts do not add up.
+    private PooledConnection logIn(long asked) throws IOException {
+        // Threads that waited for a failed login share its error, so that their timeouts do not add up.
         if (lastFailure != null && lastFailure.nanoTime() - asked > 0) {
             throw new IOException(lastFailure.cause().getMessage(), lastFailure.cause());
         }
         try {
-            var connection = new Connection(dialer.dial());
+            var connection = new PooledConnection(sessions.connect());
             synchronized (open) {
                 open.add(connection);
             }
             return connection;
         } catch (IOException e) {
-            lastFailure = new FailedDial(System.nanoTime(), e);
+            lastFailure = new FailedLogin(System.nanoTime(), e);
             throw e;
         }
     }
 
-    private Optional<Connection> reserveSpare() {
+    private Optional<PooledConnection> reserveSpare() {
         synchronized (open) {
             open.removeIf(connection -> !connection.session.isOpen());
-            Optional<Connection> spare = open.stream()
+            Optional<PooledConnection> spare = open.stream()
                     .filter(connection -> connection.channels < connection.room)
                     .findFirst();
             spare.ifPresent(connection -> connection.channels++);
@@ -123,8 +130,8 @@ final class Connections implements ShellConnector, AutoCloseable {
         }
     }
 
-    /** Gives a channel back. Of the connections that carry none, one is kept. */
-    private void release(Connection connection) {
+    /** Releases a channel. An unused connection is closed if another unused one is open. */
+    private void release(PooledConnection connection) {
         boolean surplus;
         synchronized (open) {
             surplus = --connection.channels == 0
@@ -142,6 +149,6 @@ final class Connections implements ShellConnector, AutoCloseable {
 
     @Override
     public void close() {
-        dialer.close();
+        sessions.close();
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
 
 import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.Placement;
 import java.io.IOException;
@@ -29,14 +30,15 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Puts an {@link Access} into effect on the host.
+ * Changes the owner or the group permissions of host directories, as an {@link MountAccess} requires.
  *
- * <p>Other sandboxes may be changing the shared directories meanwhile, so each step is taken from an open directory and
- * follows no link. A directory is changed after all that it holds, so one look at the top tells that a tree is done.
+ * <p>Other sandboxes may be changing the shared directories at the same time, so the walk works relative to open
+ * directories and follows no symbolic link. A directory is changed after its contents, so if the top of a tree needs no
+ * change, the whole tree is skipped.
  */
-final class Ownership {
+final class MountPermissions {
     private static final List<String> SHARED = List.of("MEMORY.md", "skills", "events");
-    private static final int DEEPEST = 256;
+    private static final int MAX_DEPTH = 256;
 
     private interface Change {
         boolean isNeeded(PosixFileAttributes attributes);
@@ -44,42 +46,44 @@ final class Ownership {
         void apply(PosixFileAttributeView file, PosixFileAttributes attributes) throws IOException;
     }
 
-    /** Holds an empty file for each user that directories were given to. Only theirs and root's are ever given on. */
-    private final Path recipients;
+    /**
+     * Holds an empty file named for each uid that was made an owner. Only those users' and root's files change owner.
+     */
+    private final Path ownersDirectory;
 
-    Ownership(Path recipients) {
-        this.recipients = recipients;
+    MountPermissions(Path ownersDirectory) {
+        this.ownersDirectory = ownersDirectory;
     }
 
-    void grant(Access access, MachineSpec spec) {
+    void grant(MountAccess access, MachineSpec spec) {
         Placement placement = spec.placement();
         var trees = new ArrayList<>(List.of(placement.home()));
         for (MachineSpec.Mount mount : spec.mounts()) {
-            if (mount.target().equals(Blueprint.WORKSPACE)) {
-                // These may be newer than the rest of the workspace.
+            if (mount.target().equals(GuestLayout.WORKSPACE)) {
+                // Check these separately: they may have been created after the workspace's top was changed.
                 trees.add(mount.source().resolve(placement.directoryName()));
                 SHARED.forEach(name -> trees.add(mount.source().resolve(name)));
             }
             trees.add(mount.source());
         }
         switch (access) {
-            case Access.AsOwner owner -> {}
-            case Access.Given user -> {
-                Change giving = giving(user);
-                trees.forEach(tree -> change(tree, giving));
-                change(placement.credentials(), giving);
+            case MountAccess.AsOwner owner -> {}
+            case MountAccess.Chowned user -> {
+                Change chown = chown(user);
+                trees.forEach(tree -> change(tree, chown));
+                change(placement.credentials(), chown);
                 spec.mounts().stream()
                         .filter(mount -> !mount.readOnly())
                         .forEach(mount -> checkWritable(mount, user, spec.notices()));
             }
-            case Access.ThroughGroup group -> {
-                trees.forEach(tree -> change(tree, opening(true)));
-                change(placement.credentials(), opening(false));
+            case MountAccess.ThroughGroup group -> {
+                trees.forEach(tree -> change(tree, allowGroup(true)));
+                change(placement.credentials(), allowGroup(false));
             }
         }
     }
 
-    private static void checkWritable(MachineSpec.Mount mount, Access.Given user, Consumer<String> notices) {
+    private static void checkWritable(MachineSpec.Mount mount, MountAccess.Chowned user, Consumer<String> notices) {
         try {
             Map<String, Object> file = Files.readAttributes(mount.source(), "unix:uid,gid,mode", NOFOLLOW_LINKS);
             int bit = Objects.equals(file.get("uid"), user.uid())
@@ -94,24 +98,25 @@ final class Ownership {
         }
     }
 
-    private Change giving(Access.Given user) {
-        Path record = recipients.resolve(String.valueOf(user.uid()));
+    private Change chown(MountAccess.Chowned user) {
+        Path record = ownersDirectory.resolve(String.valueOf(user.uid()));
         if (user.uid() != 0 && Files.notExists(record)) {
             PrivateFiles.write(record, new byte[0]);
         }
         try {
-            UserPrincipalLookupService names = recipients.getFileSystem().getUserPrincipalLookupService();
+            UserPrincipalLookupService names = ownersDirectory.getFileSystem().getUserPrincipalLookupService();
             UserPrincipal owner = names.lookupPrincipalByName(String.valueOf(user.uid()));
             GroupPrincipal group = names.lookupPrincipalByGroupName(String.valueOf(user.gid()));
-            var givers = new HashSet<>(Set.of(names.lookupPrincipalByName("0")));
-            for (Path earlier : PrivateFiles.entries(recipients)) {
-                givers.add(names.lookupPrincipalByName(earlier.getFileName().toString()));
+            var replaceableOwners = new HashSet<>(Set.of(names.lookupPrincipalByName("0")));
+            for (Path earlier : PrivateFiles.entries(ownersDirectory)) {
+                replaceableOwners.add(
+                        names.lookupPrincipalByName(earlier.getFileName().toString()));
             }
-            givers.remove(owner);
+            replaceableOwners.remove(owner);
             return new Change() {
                 @Override
                 public boolean isNeeded(PosixFileAttributes attributes) {
-                    return givers.contains(attributes.owner());
+                    return replaceableOwners.contains(attributes.owner());
                 }
 
                 @Override
@@ -121,24 +126,24 @@ final class Ownership {
                 }
             };
         } catch (IOException e) {
-            throw PrivateFiles.failure("read", recipients, e);
+            throw PrivateFiles.failure("read", ownersDirectory, e);
         }
     }
 
-    /** Gives the group what the owner has. */
-    private static Change opening(boolean writable) {
+    /** Copies the owner's permissions to the group. */
+    private static Change allowGroup(boolean writable) {
         return new Change() {
             @Override
             public boolean isNeeded(PosixFileAttributes attributes) {
-                return !opened(attributes).equals(attributes.permissions());
+                return !withGroupAccess(attributes).equals(attributes.permissions());
             }
 
             @Override
             public void apply(PosixFileAttributeView file, PosixFileAttributes attributes) throws IOException {
-                file.setPermissions(opened(attributes));
+                file.setPermissions(withGroupAccess(attributes));
             }
 
-            private Set<PosixFilePermission> opened(PosixFileAttributes attributes) {
+            private Set<PosixFilePermission> withGroupAccess(PosixFileAttributes attributes) {
                 String mode = PosixFilePermissions.toString(attributes.permissions());
                 String group = "" + mode.charAt(0) + (writable ? mode.charAt(1) : '-') + mode.charAt(2);
                 return PosixFilePermissions.fromString(mode.substring(0, 3) + group + mode.substring(6));
@@ -169,13 +174,13 @@ final class Ownership {
             throws IOException {
         PosixFileAttributeView view = parent.getFileAttributeView(name, PosixFileAttributeView.class, NOFOLLOW_LINKS);
         PosixFileAttributes attributes = view.readAttributes();
-        if (attributes.isDirectory() && depth < DEEPEST) {
+        if (attributes.isDirectory() && depth < MAX_DEPTH) {
             try (SecureDirectoryStream<Path> directory = parent.newDirectoryStream(name, NOFOLLOW_LINKS)) {
                 for (Path entry : directory) {
                     try {
                         change(directory, entry.getFileName(), change, depth + 1);
                     } catch (FileSystemException | DirectoryIteratorException e) {
-                        // It went away, became a link, or is not mikan's to change.
+                        // The entry was deleted, became a link, or is one that mikan may not change.
                     }
                 }
             }

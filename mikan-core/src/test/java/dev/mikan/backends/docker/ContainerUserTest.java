@@ -7,7 +7,7 @@ import java.util.Optional;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class AccountTest {
+class ContainerUserTest {
     private static final String PASSWD = """
             root:x:0:0:root:/root:/bin/bash
             daemon:x:1:1:daemon:/usr/sbin:/usr/sbin/nologin
@@ -38,10 +38,10 @@ class AccountTest {
             String access,
             String home,
             String entry) {
-        Account account = Account.resolve(
-                new Account.Users(imageUser, "", PASSWD, "staff:x:50:\n"),
+        ContainerUser account = ContainerUser.resolve(
+                new ContainerUser.ImageUsers(imageUser, "", PASSWD, "staff:x:50:\n"),
                 Optional.ofNullable(chosen),
-                new Account.Host(uid, 20, rootless));
+                new ContainerUser.HostUser(uid, 20, rootless));
         assertThat(List.of(account.user(), account.access().label(), account.imageHome()))
                 .containsExactly(user, access, home);
         assertThat(account.passwd().stream()
@@ -61,10 +61,10 @@ class AccountTest {
         "//etc/, /root"
     })
     void theImagesHomeVariableCountsUnlessAMountThereWouldDoHarm(String variable, String home) {
-        assertThat(Account.resolve(
-                                new Account.Users("", variable, "", ""),
+        assertThat(ContainerUser.resolve(
+                                new ContainerUser.ImageUsers("", variable, "", ""),
                                 Optional.empty(),
-                                new Account.Host(0, 0, false))
+                                new ContainerUser.HostUser(0, 0, false))
                         .imageHome())
                 .isEqualTo(home);
     }

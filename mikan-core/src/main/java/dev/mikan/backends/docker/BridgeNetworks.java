@@ -14,29 +14,29 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
- * On Docker, a bridge network for each running conversation, cut from {@code sandbox.subnetPool}. The engine refuses a range that
- * overlaps another, so processes need no lock among them: whoever loses takes the next.
+ * On Docker, gives each running conversation its own bridge network, with a /29 from {@code sandbox.subnetPool}.
  *
- * <p>Before Docker 25, two requests at once can make two networks of one name, so containers join them by id.
+ * <p>Processes need no lock to choose a range: the engine refuses one that overlaps another, and the loser tries the
+ * next. Before Docker 25, two concurrent requests can create two networks with one name, so containers join by id.
  */
-final class Networks implements Wiring {
+final class BridgeNetworks implements NetworkDriver {
     private static final String PREFIX = "mikan-sandbox-net-";
-    private static final int ATTEMPTS = 32;
+    private static final int MAX_ATTEMPTS = 32;
 
-    /** A network on the engine. The labels are empty for a stranger's. */
-    record Network(String id, String name, String instance, String key, List<Subnet> subnets) {}
+    /** A network on the engine. {@code instance} and {@code key} are empty if mikan did not create it. */
+    record NetworkInfo(String id, String name, String instance, String key, List<Subnet> subnets) {}
 
     private final Engine engine;
     private final Supplier<String> instance;
 
-    Networks(Engine engine, Supplier<String> instance) {
+    BridgeNetworks(Engine engine, Supplier<String> instance) {
         this.engine = engine;
         this.instance = instance;
     }
 
-    private List<Network> list(String query) {
+    private List<NetworkInfo> list(String query) {
         return engine.get("/networks?" + query).items().stream()
-                .map(item -> new Network(
+                .map(item -> new NetworkInfo(
                         item.text("Id"),
                         item.text("Name"),
                         item.text("Labels", Labels.INSTANCE),
@@ -48,23 +48,24 @@ final class Networks implements Wiring {
     }
 
     @Override
-    public Link prepare(MachineSpec spec) {
-        Network network = ensure(spec.placement().key(), ImageOptions.of(spec).subnetPool(), spec.notices());
-        return new Link(network.name(), Optional.of(network.id()));
+    public Attachment prepare(MachineSpec spec) {
+        NetworkInfo network =
+                ensure(spec.placement().key(), ImageOptions.of(spec).subnetPool(), spec.notices());
+        return new Attachment(network.name(), Optional.of(network.id()));
     }
 
     @Override
-    public List<String> holders() {
-        return own().stream().map(Network::key).toList();
+    public List<String> keysWithNetworks() {
+        return own().stream().map(NetworkInfo::key).toList();
     }
 
     @Override
     public Finding diagnose(BackendSettings settings) {
-        return Doctor.subnets(settings, list(""), HostRoutes.read());
+        return EngineDoctor.subnets(settings, list(""), HostRoutes.read());
     }
 
     /** This state directory's networks. */
-    List<Network> own() {
+    List<NetworkInfo> own() {
         return list(Labels.filter(instance.get()));
     }
 
@@ -78,42 +79,42 @@ final class Networks implements Wiring {
     }
 
     /** The conversation's network, made if it is missing. */
-    private Network ensure(String key, Subnet pool, Consumer<String> notices) {
+    private NetworkInfo ensure(String key, Subnet pool, Consumer<String> notices) {
 
         var refused = new ArrayList<Subnet>();
         for (int attempt = 1; ; attempt++) {
-            List<Network> all = list("");
-            List<Network> mine = all.stream()
+            List<NetworkInfo> all = list("");
+            List<NetworkInfo> mine = all.stream()
                     .filter(network ->
                             network.key().equals(key) && network.instance().equals(instance.get()))
                     .toList();
             if (mine.size() == 1) {
                 return mine.getFirst();
             }
-            // There are two if a mikan was killed while it waited for the first.
+            // There can be two if a mikan was killed while it was creating the first.
             mine.forEach(this::delete);
-            boolean held = mine.isEmpty()
+            boolean nameTaken = mine.isEmpty()
                     && all.stream().anyMatch(network -> network.name().equals(PREFIX + key));
-            String name = held ? suffixedName(key) : PREFIX + key;
+            String name = nameTaken ? suffixedName(key) : PREFIX + key;
 
             var used = new ArrayList<>(HostRoutes.read());
             all.forEach(network -> used.addAll(network.subnets()));
             used.addAll(refused);
-            // Starting from the key keeps a conversation's address the same, and others who start now out of its way.
-            int from = Math.floorMod((instance.get() + key).hashCode(), Math.max(1, pool.pieces()));
-            Subnet subnet = pool.freePiece(used, from).orElseThrow(() -> exhausted(pool));
+            // Searching from the key's hash keeps a conversation's address stable, and makes collisions rare.
+            int from = Math.floorMod((instance.get() + key).hashCode(), Math.max(1, pool.blocks()));
+            Subnet subnet = pool.freeBlock(used, from).orElseThrow(() -> exhausted(pool));
             try {
-                var made = new Network(create(name, key, subnet), name, instance.get(), key, List.of(subnet));
-                if (held) {
+                var made = new NetworkInfo(create(name, key, subnet), name, instance.get(), key, List.of(subnet));
+                if (nameTaken) {
                     notices.accept("A network that mikan did not make for this state directory is called " + PREFIX
                             + key + ", so this sandbox's is " + name + ".");
                 }
                 return made;
             } catch (EngineException e) {
-                if (attempt == ATTEMPTS || !e.says("overlap", "already exists", "conflicts with")) {
+                if (attempt == MAX_ATTEMPTS || !e.messageContains("overlap", "already exists", "conflicts with")) {
                     throw e.explain("create the network " + name, "Run mikan doctor, which checks sandbox.subnetPool.");
                 }
-                if (!e.says("already exists")) {
+                if (!e.messageContains("already exists")) {
                     refused.add(subnet);
                 }
             }
@@ -122,6 +123,7 @@ final class Networks implements Wiring {
 
     private String create(String name, String key, Subnet subnet) {
         Map<String, String> labels = Map.of(Labels.INSTANCE, instance.get(), Labels.KEY, key);
+        var ipam = Map.of("Config", List.of(Map.of("Subnet", subnet.toString())));
         return engine.create(
                 "/networks/create",
                 Map.of(
@@ -136,7 +138,7 @@ final class Networks implements Wiring {
                         "Labels",
                         labels,
                         "IPAM",
-                        Map.of("Config", List.of(Map.of("Subnet", subnet.toString())))));
+                        ipam));
     }
 
     private static MikanException exhausted(Subnet pool) {
@@ -147,10 +149,11 @@ final class Networks implements Wiring {
                         + " Stop some sandboxes, or set it to an unused private range, such as 172.29.0.0/16.");
     }
 
-    /** Connects a stopped container to its network, in place of one that was given back since it last ran. */
+    /** Connects a stopped container to a new network, if its old one was deleted when it stopped. */
     @Override
     public void reconnect(Container container, MachineSpec spec) {
-        Network network = ensure(spec.placement().key(), ImageOptions.of(spec).subnetPool(), notice -> {});
+        NetworkInfo network =
+                ensure(spec.placement().key(), ImageOptions.of(spec).subnetPool(), notice -> {});
         if (network.id().equals(container.networks().get(network.name()))) {
             return;
         }
@@ -168,7 +171,7 @@ final class Networks implements Wiring {
                     engine.post(
                             "/networks/" + name + "/disconnect", Map.of("Container", container.id(), "Force", true));
                 } catch (EngineException e) {
-                    if (e.status() != 404 && !e.says("not connected", "not found")) {
+                    if (e.status() != 404 && !e.messageContains("not connected", "not found")) {
                         throw e;
                     }
                 }
@@ -189,13 +192,13 @@ final class Networks implements Wiring {
                 .forEach(this::delete);
     }
 
-    private void delete(Network network) {
+    private void delete(NetworkInfo network) {
         try {
             engine.delete("/networks/" + network.id());
         } catch (EngineException e) {
-            // The operator has connected a container of their own, or Docker has miscounted, which lasts until it
-            // restarts. The network stays, and is used again.
-            if (!e.says("active endpoints")) {
+            // Either the operator has connected another container, or Docker's count of endpoints is wrong until it
+            // restarts. Keep the network; the next start reuses it.
+            if (!e.messageContains("active endpoints")) {
                 throw e;
             }
         }

@@ -27,22 +27,22 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import javax.net.ssl.SSLHandshakeException;
 
-/** The bridge's routes. It repeats only a request that cannot have run anything. */
-final class Bridge implements AutoCloseable {
+/** The HTTP client for the bridge Worker. It retries a request only if that cannot have run a command. */
+final class BridgeClient implements AutoCloseable {
     /** A call may have to wait for a container to start, which the SDK gives two and a half minutes. */
-    private static final Duration CALL_DEADLINE = Duration.ofMinutes(3);
+    private static final Duration CALL_TIMEOUT = Duration.ofMinutes(3);
 
-    private static final Duration CHECK_DEADLINE = Duration.ofSeconds(15);
-    private static final int LONGEST_REPLY = 8 << 20;
-    private static final int ATTEMPTS = 3;
-    private static final int LONGEST_RETRY_SECONDS = 5;
+    private static final Duration CHECK_TIMEOUT = Duration.ofSeconds(15);
+    private static final int MAX_REPLY_BYTES = 8 << 20;
+    private static final int MAX_ATTEMPTS = 3;
+    private static final int MAX_RETRY_SECONDS = 5;
     private static final int SHELL_PROTOCOL = 1;
 
     private final BridgeAddress address;
     private final HttpClient http;
 
-    /** What a call of {@code POST /exec} gave. */
-    record Reply(int code, String stdout, String stderr) {}
+    /** The result of {@code POST /exec}. */
+    record ExecResult(int code, String stdout, String stderr) {}
 
     private record Answer(int status, String body, Optional<String> retryAfter) {
         JsonValue json() {
@@ -54,11 +54,11 @@ final class Bridge implements AutoCloseable {
         }
     }
 
-    Bridge(BridgeAddress address) {
+    BridgeClient(BridgeAddress address) {
         this.address = address;
         this.http = HttpClient.newBuilder()
                 .version(address.isSecure() ? HttpClient.Version.HTTP_2 : HttpClient.Version.HTTP_1_1)
-                .connectTimeout(CHECK_DEADLINE)
+                .connectTimeout(CHECK_TIMEOUT)
                 .build();
     }
 
@@ -66,7 +66,7 @@ final class Bridge implements AutoCloseable {
         return address;
     }
 
-    /** Refuses a bridge that is not healthy, and returns whether it carries shells. */
+    /** Throws if the bridge is not healthy. Returns whether it supports {@code GET /shell}. */
     boolean checkHealth() {
         JsonValue health = accepted(check(request("/health").build()));
         if (!health.flag("ok")) {
@@ -90,19 +90,19 @@ final class Bridge implements AutoCloseable {
      * @throws NotStartedException if the request was never sent
      * @throws IOException if no answer came, so that it may have run
      */
-    Reply exec(String sandbox, String command, Map<String, String> env) throws IOException {
-        // The limit is for the call, which is short however long the user's command runs.
+    ExecResult exec(String sandbox, String command, Map<String, String> env) throws IOException {
+        // This timeout is for the call, which is short however long the user's command runs.
         var call = Map.of("sandboxId", sandbox, "command", command, "cwd", "/", "timeoutSeconds", 120, "env", env);
-        JsonValue reply = accepted(send(post(call), CALL_DEADLINE));
+        JsonValue reply = accepted(send(post(call), CALL_TIMEOUT));
         if (!(reply.at("code").value() instanceof Integer code)) {
             throw failure(Kind.UNAVAILABLE, "answered with no exit code. Check the Worker's log.");
         }
-        return new Reply(code, reply.text("stdout"), reply.text("stderr"));
+        return new ExecResult(code, reply.text("stdout"), reply.text("stderr"));
     }
 
     /** Opens a WebSocket to a new shell. No command has been sent yet, so any failure is safe to try again. */
     WebSocket shell(String sandbox, WebSocket.Listener listener) throws IOException {
-        WebSocket.Builder builder = http.newWebSocketBuilder().connectTimeout(CALL_DEADLINE);
+        WebSocket.Builder builder = http.newWebSocketBuilder().connectTimeout(CALL_TIMEOUT);
         address.token().ifPresent(token -> builder.header("Authorization", "Bearer " + token));
         for (int attempt = 1; ; attempt++) {
             try {
@@ -134,11 +134,11 @@ final class Bridge implements AutoCloseable {
                 .build();
     }
 
-    /** A check runs nothing, so it is sent again if its connection was one that the bridge was just closing. */
+    /** Sends a request that runs nothing. It retries once, in case the bridge was just closing the connection. */
     private Answer check(HttpRequest request) {
         for (int attempt = 1; ; attempt++) {
             try {
-                return send(request, CHECK_DEADLINE);
+                return send(request, CHECK_TIMEOUT);
             } catch (IOException e) {
                 if (attempt == 2 || !(e.getCause() instanceof IOException)) {
                     throw new MikanException(Kind.UNAVAILABLE, unreachable(e), e);
@@ -147,21 +147,21 @@ final class Bridge implements AutoCloseable {
         }
     }
 
-    private Answer send(HttpRequest request, Duration deadline) throws IOException {
+    private Answer send(HttpRequest request, Duration timeout) throws IOException {
         for (int attempt = 1; ; attempt++) {
-            Answer answer = sendOnce(request, deadline);
+            Answer answer = sendOnce(request, timeout);
             if (!waitToRetry(answer, attempt)) {
                 return answer;
             }
         }
     }
 
-    /** The deadline covers the body too, which the client's own timeout does not. */
-    private Answer sendOnce(HttpRequest request, Duration deadline) throws IOException {
+    /** This timeout also covers the body, which the HTTP client's own timeout does not. */
+    private Answer sendOnce(HttpRequest request, Duration timeout) throws IOException {
         CompletableFuture<HttpResponse<String>> pending =
-                http.sendAsync(request, head -> new BoundedBody(LONGEST_REPLY));
+                http.sendAsync(request, head -> new BoundedBodySubscriber(MAX_REPLY_BYTES));
         try {
-            HttpResponse<String> response = pending.get(deadline.toMillis(), TimeUnit.MILLISECONDS);
+            HttpResponse<String> response = pending.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
             return answer(response, response.body());
         } catch (ExecutionException e) {
             Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
@@ -172,7 +172,7 @@ final class Bridge implements AutoCloseable {
             }
             throw new IOException(Text.reason(cause), cause);
         } catch (TimeoutException e) {
-            throw new IOException("no answer within " + deadline.toSeconds() + " s", e);
+            throw new IOException("no answer within " + timeout.toSeconds() + " s", e);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new IOException("the call was abandoned", e);
@@ -190,7 +190,7 @@ final class Bridge implements AutoCloseable {
                 .filter(seconds -> seconds.matches("\\d{1,9}"))
                 .map(seconds -> 1000 * Long.parseLong(seconds))
                 .orElse(500L * attempt);
-        if (answer.status() != 429 || attempt == ATTEMPTS || millis > LONGEST_RETRY_SECONDS * 1000) {
+        if (answer.status() != 429 || attempt == MAX_ATTEMPTS || millis > MAX_RETRY_SECONDS * 1000) {
             return false;
         }
         try {

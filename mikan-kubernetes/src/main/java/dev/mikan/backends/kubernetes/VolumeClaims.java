@@ -13,26 +13,26 @@ import java.util.List;
 import java.util.Optional;
 
 /** The volume claims, one for each conversation, that hold its directory and home. */
-final class Claims {
+final class VolumeClaims {
     /** Marks a claim whose sandbox was removed, and whose files stay. */
     private static final String REMOVED = "mikan.removed";
 
-    private static final Duration DELETION = Duration.ofMinutes(1);
+    private static final Duration DELETION_TIMEOUT = Duration.ofMinutes(1);
 
     private final Cluster cluster;
-    private final Names names;
+    private final ObjectNames names;
 
-    Claims(Cluster cluster, Names names) {
+    VolumeClaims(Cluster cluster, ObjectNames names) {
         this.cluster = cluster;
         this.names = names;
     }
 
-    /** Whether the conversation has a sandbox, running or stopped. */
+    /** Whether the conversation has a claim that is not marked as removed, and so a sandbox, running or stopped. */
     boolean inUse(String key) {
-        return read(key).filter(names::owns).filter(Claims::inUse).isPresent();
+        return read(key).filter(names::owns).filter(VolumeClaims::inUse).isPresent();
     }
 
-    /** The conversations that have one. */
+    /** The keys of the claims that are not marked as removed. */
     List<String> inUse() {
         return cluster
                 .call(
@@ -43,8 +43,8 @@ final class Claims {
                                 .list())
                 .getItems()
                 .stream()
-                .filter(Claims::inUse)
-                .map(Names::key)
+                .filter(VolumeClaims::inUse)
+                .map(ObjectNames::key)
                 .toList();
     }
 
@@ -55,7 +55,7 @@ final class Claims {
 
     /** The conversation's claim, which is made if there is none. */
     PersistentVolumeClaim ensure(String key, KubernetesOptions settings) {
-        Optional<PersistentVolumeClaim> found = read(key).map(names::claim);
+        Optional<PersistentVolumeClaim> found = read(key).map(names::requireOwned);
         if (found.isPresent() && !Pods.deleting(found.get())) {
             return inUse(found.get()) ? found.get() : mark(key, false);
         }
@@ -64,7 +64,7 @@ final class Claims {
                 .withNewMetadata()
                 .withName(names.sandbox(key))
                 .addToLabels(names.labels())
-                .addToLabels(Names.KEY, key)
+                .addToLabels(ObjectNames.KEY, key)
                 .endMetadata()
                 .withNewSpec()
                 .withAccessModes("ReadWriteOnce")
@@ -110,7 +110,7 @@ final class Claims {
     }
 
     private void awaitGone(String key) {
-        if (!Cluster.await(DELETION, () -> read(key).isEmpty())) {
+        if (!Cluster.await(DELETION_TIMEOUT, () -> read(key).isEmpty())) {
             throw new MikanException(
                     Kind.BUSY, "The volume claim " + names.sandbox(key) + " is still being deleted. Try again later.");
         }

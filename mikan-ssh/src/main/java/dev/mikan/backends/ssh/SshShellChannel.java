@@ -24,9 +24,9 @@ import org.apache.sshd.common.session.ConnectionService;
  * output, and the window is widened by what the receiver has taken: the queue holds one window at most, and then sshd
  * stops reading this shell.
  */
-final class RemoteShell implements ShellConnector.Channel {
-    /** sshd holds a channel open for a dead shell's children. Its last words get this long to arrive. */
-    private static final long LAST_WORDS_MILLIS = 250;
+final class SshShellChannel implements ShellConnector.Channel {
+    /** sshd keeps a channel open while a dead shell's children live, so wait only this long for remaining output. */
+    private static final long DRAIN_MILLIS = 250;
 
     private final ShellConnector.Receiver receiver;
     private final BlockingQueue<Arrival> arrivals = new LinkedBlockingQueue<>();
@@ -39,19 +39,19 @@ final class RemoteShell implements ShellConnector.Channel {
 
     private record End(String reason) implements Arrival {}
 
-    private RemoteShell(ShellConnector.Receiver receiver) {
+    private SshShellChannel(ShellConnector.Receiver receiver) {
         this.receiver = receiver;
     }
 
     /** {@code whenGone} runs once the channel is closed, and not at all if this throws. */
-    static RemoteShell open(
-            ClientSession session, ShellConnector.Receiver receiver, Duration patience, Runnable whenGone)
+    static SshShellChannel open(
+            ClientSession session, ShellConnector.Receiver receiver, Duration timeout, Runnable whenGone)
             throws IOException {
-        var shell = new RemoteShell(receiver);
+        var shell = new SshShellChannel(receiver);
         Exec channel = shell.channel;
         session.getService(ConnectionService.class).registerChannel(channel);
         try {
-            channel.open().verify(patience);
+            channel.open().verify(timeout);
         } catch (IOException | RuntimeException e) {
             channel.close(true);
             throw e;
@@ -110,7 +110,7 @@ final class RemoteShell implements ShellConnector.Channel {
                 @Override
                 public void channelStateChanged(org.apache.sshd.common.channel.Channel changed, String hint) {
                     if (hint.startsWith("exit-")) {
-                        CompletableFuture.delayedExecutor(LAST_WORDS_MILLIS, TimeUnit.MILLISECONDS)
+                        CompletableFuture.delayedExecutor(DRAIN_MILLIS, TimeUnit.MILLISECONDS)
                                 .execute(() -> arrivals.add(new End("the shell in the VM ended")));
                     }
                 }

@@ -15,28 +15,28 @@ import org.apache.sshd.common.util.buffer.ByteArrayBuffer;
 import org.apache.sshd.common.util.io.IoUtils;
 
 /** The user's ssh-agent, over the JDK's unix sockets. MINA's own client needs a native library. */
-final class Agent extends AbstractAgentProxy {
-    private static final int LONGEST_REPLY = 256 * 1024;
+final class SshAgentClient extends AbstractAgentProxy {
+    private static final int MAX_REPLY_BYTES = 256 * 1024;
 
     private final Path socket;
-    private final Duration patience;
+    private final Duration timeout;
 
-    Agent(Path socket, Duration patience) {
+    SshAgentClient(Path socket, Duration timeout) {
         super(null);
         this.socket = socket;
-        this.patience = patience;
+        this.timeout = timeout;
     }
 
     @Override
     protected Buffer request(Buffer request) throws IOException {
         try (SocketChannel channel = SocketChannel.open(UnixDomainSocketAddress.of(socket))) {
             // A unix socket has no read timeout.
-            CompletableFuture.delayedExecutor(patience.toMillis(), TimeUnit.MILLISECONDS)
+            CompletableFuture.delayedExecutor(timeout.toMillis(), TimeUnit.MILLISECONDS)
                     .execute(() -> IoUtils.closeQuietly(channel));
             Channels.newOutputStream(channel).write(request.array(), request.rpos(), request.available());
             var in = new DataInputStream(Channels.newInputStream(channel));
             int length = in.readInt();
-            if (length < 1 || length > LONGEST_REPLY) {
+            if (length < 1 || length > MAX_REPLY_BYTES) {
                 throw new IOException("its reply is malformed");
             }
             byte[] reply = new byte[length];

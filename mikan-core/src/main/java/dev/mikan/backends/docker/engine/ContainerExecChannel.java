@@ -5,16 +5,16 @@ import dev.mikan.spi.ShellConnector;
 import java.io.IOException;
 
 /** The connection to a process in a container, with the virtual thread that reads it. */
-final class ExecStream implements ShellConnector.Channel {
+final class ContainerExecChannel implements ShellConnector.Channel {
     private final Transport transport;
-    private final Connection connection = new Connection();
+    private final EngineSocket connection = new EngineSocket();
 
-    private ExecStream(Transport transport) {
+    private ContainerExecChannel(Transport transport) {
         this.transport = transport;
     }
 
-    static ExecStream open(Transport transport, Transport.Request start, ShellConnector.Receiver receiver) {
-        var stream = new ExecStream(transport);
+    static ContainerExecChannel open(Transport transport, Transport.Request start, ShellConnector.Receiver receiver) {
+        var stream = new ContainerExecChannel(transport);
         try {
             var unused = transport.send(stream.connection, start, HttpReply::status);
         } catch (RuntimeException e) {

@@ -11,13 +11,13 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 
-class RestingRunnerTest {
+class IdleClosingRunnerTest {
     private final AtomicInteger resets = new AtomicInteger();
     private final AtomicInteger resetsWhileBusy = new AtomicInteger();
 
     @Test
     void idleShellsAreClosedAfterEachRestButNotWhileTheRunnerIsInUse() {
-        var resting = new RestingRunner(new Slow(), Duration.ofMillis(50));
+        var resting = new IdleClosingRunner(new Slow(), Duration.ofMillis(50));
         for (int round = 1; round <= 2; round++) {
             resets.set(0);
             resting.warm();

@@ -31,20 +31,26 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 
-/** One command over {@code POST /exec}: sends it with all its input, asks until it has ended, and fetches its output. */
-final class ExecRun {
+/**
+ * Runs one command over {@code POST /exec}, which has no stdin and no streaming.
+ *
+ * <p>It uploads the script and all of stdin, starts the command in the background, polls until it ends, and downloads
+ * the output. The start is never repeated; polls and downloads are tried three times. After a timeout or a cancel, the
+ * outcome is "lost" unless the bridge confirms the end within {@link #STOP_TIMEOUT}.
+ */
+final class PolledCommand {
     /** The most input, and the most of each output, that is kept on the guest's disk. */
-    private static final long MOST_SPOOLED = 256 << 20;
+    private static final long MAX_SPOOLED_BYTES = 256 << 20;
 
-    private static final int MOST_BYTES_OUT = 2 << 20;
+    private static final int MAX_DOWNLOAD_BYTES = 2 << 20;
     /** How long the bridge gets to confirm a stop, of which 2 s can pass between TERM and KILL. */
-    private static final Duration STOP_PATIENCE = Duration.ofSeconds(6);
+    private static final Duration STOP_TIMEOUT = Duration.ofSeconds(6);
 
     private final ExecCalls calls;
     private final Invocation invocation;
     private final CompletableFuture<Long> stoppedAt = new CompletableFuture<>();
-    private final String life;
-    private final String seal;
+    private final String bootId;
+    private final String endMarker;
     /** Whether the guest may hold files of this run. */
     private boolean spooled;
 
@@ -56,11 +62,11 @@ final class ExecRun {
         T call() throws IOException;
     }
 
-    ExecRun(ExecCalls calls, Invocation invocation, String life) {
-        this.life = life;
+    PolledCommand(ExecCalls calls, Invocation invocation, String bootId) {
+        this.bootId = bootId;
         this.calls = calls;
         this.invocation = invocation;
-        this.seal = "<" + calls.id() + ">";
+        this.endMarker = "<" + calls.id() + ">";
     }
 
     Outcome run() {
@@ -70,19 +76,19 @@ final class ExecRun {
         var unused = timer.thenRun(() -> invocation.stop().raise(new Outcome.TimedOut()));
         try {
             Optional<Report> started = start();
-            return started.isEmpty() ? invocation.stop().reason().orElseThrow() : follow(started.get(), timer);
+            return started.isEmpty() ? invocation.stop().reason().orElseThrow() : pollUntilEnd(started.get(), timer);
         } catch (IOException e) {
             spooled = false;
             return new Outcome.Lost("the bridge failed: " + Text.reason(e));
         } finally {
             timer.cancel(false);
             if (spooled) {
-                drop();
+                deleteGuestFiles();
             }
         }
     }
 
-    /** Nothing if the run was stopped before the command was sent. */
+    /** Uploads and starts the command. Returns nothing if it was cancelled or timed out before that. */
     private Optional<Report> start() throws IOException {
         byte[] script = ("cd -- " + Command.quote(invocation.cwd())
                         + " 2>/dev/null || { : >\"$MIKAN_RUN/nocwd\"; exit; }; unset MIKAN_RUN\n"
@@ -90,8 +96,8 @@ final class ExecRun {
                 .getBytes(UTF_8);
         var payload = new ArrayDeque<InputStream>(List.of(new ByteArrayInputStream(script)));
         if (invocation.stdin().isPresent()) {
-            // Checked ahead, because input that has been read cannot be sent again.
-            if (!await(calls::wake, STOP_PATIENCE).equals(life)) {
+            // Check for a restart first, because stdin cannot be read a second time.
+            if (!await(calls::wake, STOP_TIMEOUT).equals(bootId)) {
                 throw restarted();
             }
             payload.add(invocation.stdin().get());
@@ -104,24 +110,25 @@ final class ExecRun {
             }
             byte[] part = next.get();
             size += part.length;
-            if (size - script.length > MOST_SPOOLED) {
+            if (size - script.length > MAX_SPOOLED_BYTES) {
                 throw tooLarge("input");
             }
             if (payload.isEmpty()) {
                 // The guest's own timer is a fallback, so it fires after mikan's.
                 long seconds =
                         invocation.timeout().map(limit -> limit.toSeconds() + 2).orElse(0L);
-                Object[] arguments = {size, script.length, seconds, MOST_SPOOLED / 512, MOST_BYTES_OUT, life};
-                return Optional.of(send(() -> calls.carry("start", part, arguments), " The command may have run."));
+                Object[] arguments = {size, script.length, seconds, MAX_SPOOLED_BYTES / 512, MAX_DOWNLOAD_BYTES, bootId
+                };
+                return Optional.of(send(() -> calls.upload("start", part, arguments), " The command may have run."));
             }
-            var unused = send(() -> calls.carry("put", part), "");
+            var unused = send(() -> calls.upload("put", part), "");
         }
     }
 
-    /** Sends a part of the payload. {@code doubt} is added to a failure that leaves open what became of it. */
-    private Report send(Step<Report> call, String doubt) throws IOException {
+    /** Sends a part of the payload. {@code uncertainty} is appended to an error that leaves the result unknown. */
+    private Report send(Step<Report> call, String uncertainty) throws IOException {
         try {
-            Report report = await(call, STOP_PATIENCE);
+            Report report = await(call, STOP_TIMEOUT);
             if (report.state().equals("restarted")) {
                 throw restarted();
             }
@@ -134,16 +141,16 @@ final class ExecRun {
             }
             throw e;
         } catch (MikanException e) {
-            throw e.kind() == Kind.UNAVAILABLE ? new MikanException(e.kind(), e.getMessage() + doubt, e) : e;
+            throw e.kind() == Kind.UNAVAILABLE ? new MikanException(e.kind(), e.getMessage() + uncertainty, e) : e;
         }
     }
 
-    /** The next part, which drops the streams that it exhausts. Nothing once the run is stopped. */
+    /** Reads the next part, and removes the streams that it exhausts. Returns nothing once the run is stopped. */
     private Optional<byte[]> readPart(Deque<InputStream> payload) {
         try {
             byte[] part = await(
                     () -> {
-                        byte[] bytes = new byte[ExecCalls.MOST_BYTES_IN];
+                        byte[] bytes = new byte[ExecCalls.MAX_UPLOAD_BYTES];
                         int size = 0;
                         while (size < bytes.length && !payload.isEmpty()) {
                             size += payload.getFirst().readNBytes(bytes, size, bytes.length - size);
@@ -164,18 +171,18 @@ final class ExecRun {
         }
     }
 
-    private Outcome follow(Report first, Future<?> timer) throws IOException {
+    private Outcome pollUntilEnd(Report first, Future<?> timer) throws IOException {
         long began = System.nanoTime();
         Report report = first;
         while (report.state().equals("running")) {
-            // Asking less often as it runs on adds an eighth to its time at most.
+            // Poll less often as time passes. The pause adds at most an eighth to the command's time.
             long pause = Math.clamp((System.nanoTime() - began) / 8, 20_000_000, 1_000_000_000);
             var unused = stoppedAt
                     .copy()
                     .completeOnTimeout(0L, pause, TimeUnit.NANOSECONDS)
                     .join();
             String verb = stoppedAt.isDone() ? "stop" : "ask";
-            report = repeatable(() -> calls.call(verb, MOST_BYTES_OUT));
+            report = withRetries(() -> calls.call(verb, MAX_DOWNLOAD_BYTES));
         }
         timer.cancel(false);
         ended = true;
@@ -201,20 +208,20 @@ final class ExecRun {
         }
         boolean whole = deliver(Output.STDOUT, "out", report.streams().get(0))
                 && deliver(Output.STDERR, "err", report.streams().get(1));
-        spooled = report.streams().stream().anyMatch(bytes -> bytes.length == MOST_BYTES_OUT);
+        spooled = report.streams().stream().anyMatch(bytes -> bytes.length == MAX_DOWNLOAD_BYTES);
         return whole ? outcome : new Outcome.Cancelled();
     }
 
-    /** Passes a stream on, up to its seal. Returns false if the caller cancelled meanwhile. */
+    /** Writes a stream to the caller, up to its end marker. Returns false if the caller cancelled meanwhile. */
     private boolean deliver(Output stream, String file, byte[] first) throws IOException {
         byte[] part = first;
-        for (long offset = 0; offset <= MOST_SPOOLED; ) {
-            int end = new String(part, ISO_8859_1).indexOf(seal);
-            if (end < 0 && part.length != MOST_BYTES_OUT) {
+        for (long offset = 0; offset <= MAX_SPOOLED_BYTES; ) {
+            int end = new String(part, ISO_8859_1).indexOf(endMarker);
+            if (end < 0 && part.length != MAX_DOWNLOAD_BYTES) {
                 break;
             }
-            // Parts overlap, so that one of them holds the seal whole.
-            int length = end >= 0 ? end : part.length - seal.length();
+            // Parts overlap, so that the end marker is never split between two.
+            int length = end >= 0 ? end : part.length - endMarker.length();
             if (length > 0) {
                 invocation.output().accept(stream, part, 0, length);
             }
@@ -226,20 +233,20 @@ final class ExecRun {
             }
             offset += length;
             long from = offset;
-            part = repeatable(() -> calls.call("read", file, from, MOST_BYTES_OUT)).streams().stream()
+            part = withRetries(() -> calls.call("read", file, from, MAX_DOWNLOAD_BYTES)).streams().stream()
                     .findFirst()
                     .orElse(new byte[0]);
         }
         throw new IOException("the command's output is cut short");
     }
 
-    /** A call that does no harm when it is made twice. The command has begun, so any failure means that it is lost. */
-    private Report repeatable(Step<Report> call) throws IOException {
+    /** Makes an idempotent call, with retries. The command has started, so a final failure means that it is lost. */
+    private Report withRetries(Step<Report> call) throws IOException {
         for (int attempt = 1; ; attempt++) {
             try {
-                return await(call, STOP_PATIENCE);
+                return await(call, STOP_TIMEOUT);
             } catch (IOException | MikanException e) {
-                if (attempt == 3 || (stoppedAt.isDone() && patienceLeft(STOP_PATIENCE) <= 0)) {
+                if (attempt == 3 || (stoppedAt.isDone() && nanosLeft(STOP_TIMEOUT) <= 0)) {
                     throw new IOException(Text.reason(e), e);
                 }
                 LockSupport.parkNanos(Duration.ofMillis(300L * attempt).toNanos());
@@ -247,24 +254,24 @@ final class ExecRun {
         }
     }
 
-    private void drop() {
+    private void deleteGuestFiles() {
         try {
             stoppedAt.complete(System.nanoTime());
             ended = true;
-            var unused = await(() -> calls.call("drop"), STOP_PATIENCE);
+            var unused = await(() -> calls.call("drop"), STOP_TIMEOUT);
         } catch (IOException | MikanException e) {
-            System.getLogger(ExecRun.class.getName())
+            System.getLogger(PolledCommand.class.getName())
                     .log(System.Logger.Level.DEBUG, "Left files in a sandbox's /tmp", e);
         }
     }
 
-    /** Once the command has ended, each call that fetches its output gets the whole patience. */
-    private long patienceLeft(Duration patience) {
-        return patience.toNanos() - (ended ? 0 : System.nanoTime() - stoppedAt.join());
+    /** What is left of the timeout since the stop. Once the command has ended, each call gets the full timeout. */
+    private long nanosLeft(Duration timeout) {
+        return timeout.toNanos() - (ended ? 0 : System.nanoTime() - stoppedAt.join());
     }
 
-    /** Waits for a step, but after the run is stopped only for {@code patience}: the bridge may have stalled. */
-    private <T> T await(Step<T> step, Duration patience) throws IOException {
+    /** Waits for a step. After the run is stopped it waits only for {@code timeout}, in case the bridge has stalled. */
+    private <T> T await(Step<T> step, Duration timeout) throws IOException {
         var result = new CompletableFuture<T>();
         Thread worker = Thread.startVirtualThread(() -> {
             try {
@@ -275,7 +282,7 @@ final class ExecRun {
         });
         try {
             var unused = CompletableFuture.anyOf(result, stoppedAt).get();
-            return result.isDone() ? result.get() : result.get(patienceLeft(patience), TimeUnit.NANOSECONDS);
+            return result.isDone() ? result.get() : result.get(nanosLeft(timeout), TimeUnit.NANOSECONDS);
         } catch (ExecutionException e) {
             if (e.getCause() instanceof RuntimeException failure) {
                 throw failure;
@@ -284,7 +291,7 @@ final class ExecRun {
         } catch (TimeoutException | InterruptedException e) {
             worker.interrupt();
             throw new IOException(
-                    "it did not confirm within " + patience.toSeconds() + " s that the command was ended", e);
+                    "it did not confirm within " + timeout.toSeconds() + " s that the command was ended", e);
         }
     }
 

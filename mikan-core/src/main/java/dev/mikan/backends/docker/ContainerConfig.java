@@ -21,29 +21,28 @@ import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** What the engine is asked for when a container is made, and whether one that was made earlier still matches. */
-final class Blueprint {
-    static final String WORKSPACE = "/workspace";
+/** Builds the request that creates a container, and checks whether an existing container still matches it. */
+final class ContainerConfig {
     static final String CREDENTIALS = "/run/mikan/credentials";
     static final String NO_NETWORK = "none";
 
-    private static final int MOST_PROCESSES = 1024;
+    private static final int MAX_PROCESSES = 1024;
 
-    private Blueprint() {}
+    private ContainerConfig() {}
 
     /** The request for a conversation's container. It holds no secret: vault values travel with each command. */
     static Map<String, Object> sandbox(
             Engine engine,
             Image image,
-            Surveys.Survey survey,
+            ImageInspector.ImageDetails details,
             MachineSpec spec,
             Map<String, String> ownLabels,
-            Wiring.Link network) {
-        Account account = survey.account();
+            NetworkDriver.Attachment network) {
+        ContainerUser containerUser = details.containerUser();
         var mounts = new ArrayList<>(spec.mounts());
-        mounts.add(new Mount(spec.placement().home(), account.imageHome(), false));
+        mounts.add(new Mount(spec.placement().home(), containerUser.imageHome(), false));
         mounts.add(new Mount(spec.placement().credentials(), CREDENTIALS, true));
-        survey.passwd().ifPresent(file -> mounts.add(new Mount(file, "/etc/passwd", true)));
+        details.passwd().ifPresent(file -> mounts.add(new Mount(file, "/etc/passwd", true)));
 
         var labels = new HashMap<>(ownLabels);
         labels.putAll(Map.of(
@@ -60,23 +59,23 @@ final class Blueprint {
                 Labels.RUNTIME,
                 ImageOptions.of(spec).runtime().orElse(""),
                 Labels.ACCESS,
-                account.access().label()));
+                containerUser.access().label()));
 
         Map<String, Object> host = host(engine, mounts, ImageOptions.of(spec).runtime());
-        host.putAll(Cgroup.atCreation(spec.limits()));
+        host.putAll(ContainerLimits.atCreation(spec.limits()));
         host.put("NetworkMode", network.mode());
         Map<String, Object> request = request(image, labels, host);
         network.id()
                 .ifPresent(id -> request.put(
                         "NetworkingConfig",
                         Map.of("EndpointsConfig", Map.of(network.mode(), Map.of("NetworkID", id)))));
-        request.put("User", account.user());
-        request.put("Env", List.of("HOME=" + account.imageHome()));
+        request.put("User", containerUser.user());
+        request.put("Env", List.of("HOME=" + containerUser.imageHome()));
         return request;
     }
 
-    /** The request for a container that serves no conversation: as hardened, and with no network. */
-    static Map<String, Object> bare(
+    /** The request for a helper container. It has the same restrictions as a sandbox, and no network. */
+    static Map<String, Object> helper(
             Engine engine, Image image, Map<String, String> labels, List<Mount> mounts, Optional<String> runtime) {
         Map<String, Object> request = request(image, labels, host(engine, mounts, runtime));
         request.put("User", "0");
@@ -85,9 +84,9 @@ final class Blueprint {
 
     private static Map<String, Object> request(Image image, Map<String, String> labels, Map<String, Object> host) {
         var request = new HashMap<String, Object>();
-        // By id, so that it is the image that was surveyed even if its tag has just moved.
+        // By id, so that this is the image that was inspected even if its tag has just moved.
         request.put("Image", image.id());
-        // A shell that waits on an input which never comes. Unlike a sleep, it outlives a command's "pkill sleep".
+        // The main process is a shell that waits for input. Unlike sleep, it survives a command's "pkill sleep".
         request.put("Entrypoint", List.of("sh"));
         request.put("Cmd", List.of("-s"));
         request.put("OpenStdin", true);
@@ -104,13 +103,13 @@ final class Blueprint {
         host.put("Init", true);
         host.put("CapDrop", List.of("ALL"));
         host.put("SecurityOpt", List.of("no-new-privileges"));
-        host.put("PidsLimit", MOST_PROCESSES);
+        host.put("PidsLimit", MAX_PROCESSES);
         host.put("NetworkMode", NO_NETWORK);
         // A command can write to the main process's output, and must not fill the host's disk that way.
         host.put("LogConfig", Map.of("Type", "none"));
         runtime.ifPresent(name -> host.put("Runtime", name));
         if (engine.info().selinux()) {
-            // Only this older form can ask for the label without which SELinux denies the container its mounts.
+            // Only the older Binds field can ask for the SELinux label that the mounts need.
             host.put(
                     "Binds",
                     mounts.stream()
@@ -134,10 +133,10 @@ final class Blueprint {
         return host;
     }
 
-    /** Refuses what the engine cannot give, before anything is made. */
+    /** Refuses settings that the engine cannot honour, before anything is created. */
     static void checkEngine(Engine engine, ImageOptions options, Limits limits) {
         EngineInfo info = engine.info();
-        Cgroup.checkEnforced(info, limits);
+        ContainerLimits.checkEnforced(info, limits);
         if (info.remapsUsers()) {
             throw new MikanException(
                     MikanException.Kind.UNSUPPORTED,
@@ -146,7 +145,7 @@ final class Blueprint {
         }
         Optional<String> runtime = options.runtime();
         if (runtime.isPresent() && engine.podman()) {
-            // Podman takes the request, and runs its default runtime all the same.
+            // Podman would accept the request, and silently use its default runtime.
             if (!runtime.get().equals(info.defaultRuntime())) {
                 throw new MikanException(
                         MikanException.Kind.UNSUPPORTED,
@@ -165,15 +164,15 @@ final class Blueprint {
         }
     }
 
-    /** A refusal to create or start a container, in the user's terms. */
+    /** Turns the engine's failure to create or start a container into an error with a fix. */
     static MikanException explain(Engine engine, EngineException refusal, String action, String fix) {
         Matcher path = Pattern.compile("(?:bind source path does not exist: |The path )(.+?)(?: is not shared.*)?$")
                 .matcher(refusal.reason());
-        return path.find() ? unseen(engine, path.group(1)) : refusal.explain(action, fix);
+        return path.find() ? pathNotVisible(engine, path.group(1)) : refusal.explain(action, fix);
     }
 
-    /** The refusal for an engine that does not share this machine's files. */
-    static MikanException unseen(Engine engine, String path) {
+    /** The error for an engine that cannot see this machine's files. */
+    static MikanException pathNotVisible(Engine engine, String path) {
         return new MikanException(
                 MikanException.Kind.UNAVAILABLE,
                 "The container engine at " + engine.endpoint() + " cannot see " + Text.line(path)
@@ -181,7 +180,7 @@ final class Blueprint {
                         + " state directory with it at the same paths.");
     }
 
-    /** Why a container does not match. An image whose tag is gone is no reason. */
+    /** Why a container no longer matches the spec. A deleted image tag alone is not a reason. */
     static Optional<Drift> drift(Container container, MachineSpec spec, Engine engine) {
         if (!container.label(Labels.MOUNTS).equals(mounts(spec))) {
             return Optional.of(new Drift("its mounts changed", true));

@@ -11,13 +11,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Flow;
 
-/** Collects a reply as text, and gives up on one that is too long: what a guest prints ends up in it. */
-final class BoundedBody implements HttpResponse.BodySubscriber<String> {
+/** Collects a response as text, and fails if it is too long. The guest controls its size. */
+final class BoundedBodySubscriber implements HttpResponse.BodySubscriber<String> {
     private final int limit;
     private final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     private final CompletableFuture<String> body = new CompletableFuture<>();
 
-    BoundedBody(int limit) {
+    BoundedBodySubscriber(int limit) {
         this.limit = limit;
     }
 

@@ -11,24 +11,24 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Who a container's commands run as.
+ * The user that a container's commands run as.
  *
- * @param user as the engine takes it
- * @param imageHome the path in the image that a new home is filled from, and at which it is then mounted
- * @param passwd a whole {@code /etc/passwd}, if the image's own has no entry for this user with this home
+ * @param user the value for the engine's {@code User} field
+ * @param imageHome the home's path in the image; a new home is filled from it, and then mounted over it
+ * @param passwd a replacement {@code /etc/passwd}, if the image's own has no entry for this user with this home
  */
-record Account(String user, Access access, String imageHome, Optional<String> passwd) {
-    /** Homes that system users have, which it would break the image to mount over. */
+record ContainerUser(String user, MountAccess access, String imageHome, Optional<String> passwd) {
+    /** Paths that cannot be the home: malformed ones, and system directories that a mount would break. */
     private static final Pattern NO_HOME = Pattern.compile(
             "/(bin|sbin|etc|lib|lib64|home|opt|tmp|usr|usr/s?bin|usr/lib|usr/local|var|var/lib|var/run|nonexistent)?"
                     + "|/(workspace|proc|sys|dev|run)(/.*)?|[^/].*|.*/\\.\\.?(/.*)?|.*[:\\p{Cntrl}].*|",
             Pattern.DOTALL);
 
     /** The user that mikan runs as, and whether the engine makes that user a container's root. */
-    record Host(int uid, int gid, boolean rootless) {}
+    record HostUser(int uid, int gid, boolean rootless) {}
 
     /** An image's own {@code USER}, its {@code ENV HOME}, and its files of users and groups. Any may be empty. */
-    record Users(String user, String home, String passwd, String group) {}
+    record ImageUsers(String user, String home, String passwd, String group) {}
 
     private record Entry(int line, List<String> fields) {
         int id(int field) {
@@ -37,7 +37,7 @@ record Account(String user, Access access, String imageHome, Optional<String> pa
     }
 
     /** {@code chosen} is the setting {@code image.user}. */
-    static Account resolve(Users image, Optional<String> chosen, Host host) {
+    static ContainerUser resolve(ImageUsers image, Optional<String> chosen, HostUser host) {
         String wanted = chosen.orElse(image.user().isEmpty() ? "0" : image.user());
         String[] parts = wanted.split(":", 2);
         Optional<Entry> entry = lookUp(image.passwd(), parts[0], 7);
@@ -55,14 +55,15 @@ record Account(String user, Access access, String imageHome, Optional<String> pa
                 .orElse(uid == 0 ? "/root" : "/home/mikan");
 
         if (host.uid() == 0 && !host.rootless()) {
-            return new Account(wanted, new Access.Given(uid, gid), home, passwd(image.passwd(), uid, gid, home));
+            return new ContainerUser(
+                    wanted, new MountAccess.Chowned(uid, gid), home, passwd(image.passwd(), uid, gid, home));
         }
         int ownUid = host.rootless() ? 0 : host.uid();
         int ownGid = host.rootless() ? 0 : host.gid();
         int runAs = chosen.isPresent() ? uid : ownUid;
-        return new Account(
+        return new ContainerUser(
                 runAs + ":" + ownGid,
-                runAs == ownUid ? new Access.AsOwner() : new Access.ThroughGroup(),
+                runAs == ownUid ? new MountAccess.AsOwner() : new MountAccess.ThroughGroup(),
                 home,
                 passwd(image.passwd(), runAs, ownGid, home));
     }
@@ -95,7 +96,7 @@ record Account(String user, Access access, String imageHome, Optional<String> pa
                 .findFirst();
     }
 
-    /** Programs such as ssh refuse a user with no entry, and take the home from it whatever {@code $HOME} says. */
+    /** Adds or corrects the user's entry. Programs such as ssh need one, and prefer its home to {@code $HOME}. */
     private static Optional<String> passwd(String file, int uid, int gid, String home) {
         var lines = new ArrayList<>(file.lines().toList());
         Optional<Entry> entry = lookUp(file, String.valueOf(uid), 7);

@@ -11,6 +11,7 @@ import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.tar.TarEntry;
 import dev.mikan.internal.util.tar.TarReader;
+import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.Locks;
 import dev.mikan.spi.MachineSpec;
 import java.io.DataInputStream;
@@ -29,14 +30,14 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 
 /**
- * Learns an image's users and home from a container that is never started. That is done once for each image, and kept in
- * the state directory for later conversations and processes.
+ * Reads an image's users and home directory from a container that is never started. The results for the last four
+ * images are cached in {@code surveys/} in the state directory, which all conversations and processes share.
  */
-final class Surveys {
-    private static final int KEPT = 4;
-    private static final int MOST_LINKS = 8;
-    private static final int LARGEST_FILE = 1 << 20;
-    private static final String USUAL_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+final class ImageInspector {
+    private static final int MAX_CACHED_IMAGES = 4;
+    private static final int MAX_LINKS = 8;
+    private static final int MAX_FILE_BYTES = 1 << 20;
+    private static final String DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
     /**
      * What a container of this image needs.
@@ -44,78 +45,74 @@ final class Surveys {
      * @param passwd a host file to mount at {@code /etc/passwd}
      * @param home an archive of the image's home; empty if it has none
      */
-    record Survey(Account account, Optional<Path> passwd, Path home) {}
+    record ImageDetails(ContainerUser containerUser, Optional<Path> passwd, Path home) {}
 
     private interface EntryReader<T> {
         T read(TarEntry first, InputStream rest) throws IOException;
     }
 
     private final Engine engine;
-    private final OwnContainers containers;
+    private final ManagedContainers containers;
     private final Locks locks;
     private final Path root;
 
-    Surveys(Engine engine, OwnContainers containers, Locks locks, Path root) {
+    ImageInspector(Engine engine, ManagedContainers containers, Locks locks, Path root) {
         this.engine = engine;
         this.containers = containers;
         this.locks = locks;
         this.root = root;
     }
 
-    Survey of(Image image, MachineSpec spec) {
+    ImageDetails of(Image image, MachineSpec spec) {
         Optional<String> user = ImageOptions.of(spec).user();
         Path workspace = workspace(spec);
         Path directory = root.resolve("surveys")
                 .resolve(Hex.sha256(image.id() + "\n" + user.orElse("") + "\n" + engine.endpoint() + "\n" + workspace)
                         .substring(0, 24));
-        // This file is written last.
+        // This file is written last, so it marks a complete cache entry.
         Path passwd = directory.resolve("passwd");
-        if (Files.notExists(passwd)) {
-            locks.run("image:survey", () -> {
-                if (Files.notExists(passwd)) {
-                    survey(image, spec, directory);
-                }
-            });
-        }
-        Account account = account(image, user, text(passwd), text(directory.resolve("group")));
-        return new Survey(account, account.passwd().map(this::keepPasswd), directory.resolve("home.tar"));
+        createOnce(passwd, () -> inspect(image, spec, directory));
+        ContainerUser containerUser = containerUser(image, user, text(passwd), text(directory.resolve("group")));
+        return new ImageDetails(
+                containerUser, containerUser.passwd().map(this::keepPasswd), directory.resolve("home.tar"));
     }
 
-    private Account account(Image image, Optional<String> user, String passwd, String group) {
+    private ContainerUser containerUser(Image image, Optional<String> user, String passwd, String group) {
         var self = new UnixSystem();
-        return Account.resolve(
-                new Account.Users(image.user(), image.environment().getOrDefault("HOME", ""), passwd, group),
+        return ContainerUser.resolve(
+                new ContainerUser.ImageUsers(image.user(), image.environment().getOrDefault("HOME", ""), passwd, group),
                 user,
-                new Account.Host(
+                new ContainerUser.HostUser(
                         StateDirectory.userId(),
                         (int) self.getGid(),
                         engine.info().rootless()));
     }
 
-    private void survey(Image image, MachineSpec spec, Path directory) {
+    private void inspect(Image image, MachineSpec spec, Path directory) {
         dropOldest();
         PrivateFiles.createDirectories(directory);
         String key = spec.placement().key();
-        // Docker refuses a mount that it cannot see. Podman makes an empty directory in its place.
-        List<MachineSpec.Mount> witnesses = engine.podman()
+        // Docker refuses a mount that it cannot see, but Podman mounts an empty directory. So on Podman, mount both
+        // directories here and check that their content is visible.
+        List<MachineSpec.Mount> testMounts = engine.podman()
                 ? List.of(
                         new MachineSpec.Mount(root, "/mikan-state", true),
                         new MachineSpec.Mount(workspace(spec), "/mikan-workspace", true))
                 : List.of();
-        String id = containers.createUnshared(
+        String id = containers.createOrRefuse(
                 key,
-                containers.surveyName(key),
-                Blueprint.bare(engine, image, containers.labels(key), witnesses, Optional.empty()));
+                containers.inspectionName(key),
+                ContainerConfig.helper(engine, image, containers.labels(key), testMounts, Optional.empty()));
         try {
             if (engine.podman()) {
-                checkSeen(id, "/mikan-state/surveys", root);
-                checkSeen(id, "/mikan-workspace/" + spec.placement().directoryName(), workspace(spec));
+                checkVisible(id, "/mikan-state/surveys", root);
+                checkVisible(id, "/mikan-workspace/" + spec.placement().directoryName(), workspace(spec));
             }
             checkShell(id, image);
             Optional<String> user = ImageOptions.of(spec).user();
             String passwd = read(id, "/etc/passwd");
             String group = user.orElse(image.user()).contains(":") ? read(id, "/etc/group") : "";
-            saveHome(id, account(image, user, passwd, group).imageHome(), directory.resolve("home.tar"));
+            saveHome(id, containerUser(image, user, passwd, group).imageHome(), directory.resolve("home.tar"));
             PrivateFiles.write(directory.resolve("group"), group.getBytes(UTF_8));
             PrivateFiles.write(directory.resolve("passwd"), passwd.getBytes(UTF_8));
         } catch (RuntimeException e) {
@@ -128,20 +125,20 @@ final class Surveys {
 
     private static Path workspace(MachineSpec spec) {
         MachineSpec.Mount first = spec.mounts().getFirst();
-        return first.target().equals(Blueprint.WORKSPACE)
+        return first.target().equals(GuestLayout.WORKSPACE)
                 ? first.source()
                 : requireNonNull(first.source().getParent());
     }
 
-    private void checkSeen(String id, String inside, Path source) {
+    private void checkVisible(String id, String inside, Path source) {
         if (!engine.exists(archive(id, inside))) {
-            throw Blueprint.unseen(engine, source.toString());
+            throw ContainerConfig.pathNotVisible(engine, source.toString());
         }
     }
 
     private void checkShell(String id, Image image) {
         List<String> path =
-                List.of(image.environment().getOrDefault("PATH", USUAL_PATH).split(":", -1));
+                List.of(image.environment().getOrDefault("PATH", DEFAULT_PATH).split(":", -1));
         if (path.reversed().stream().noneMatch(directory -> engine.exists(archive(id, directory + "/sh")))) {
             throw new MikanException(
                     MikanException.Kind.INVALID,
@@ -152,7 +149,7 @@ final class Surveys {
 
     private String read(String id, String file) {
         return fetch(id, file, (first, rest) -> {
-                    if (first.size() > LARGEST_FILE) {
+                    if (first.size() > MAX_FILE_BYTES) {
                         throw new IOException("the image's " + file + " is over the limit of 1 MiB");
                     }
                     byte[] content = new byte[(int) first.size()];
@@ -177,10 +174,10 @@ final class Surveys {
         });
     }
 
-    /** Reads a path of the image from after its own header. A symbolic link is followed within the image. */
+    /** Downloads a path of the image as a tar stream, and follows symbolic links within the image. */
     private <T> Optional<T> fetch(String id, String path, EntryReader<T> reader) {
         var target = new AtomicReference<>(path);
-        for (int links = 0; links < MOST_LINKS; links++) {
+        for (int links = 0; links < MAX_LINKS; links++) {
             String asked = requireNonNull(target.get());
             Optional<T> found = engine.download(archive(id, asked), body -> {
                         TarEntry first = TarReader.first(body);
@@ -207,13 +204,7 @@ final class Surveys {
     /** Named for its content and never deleted, because stopped containers mount it again when they start. */
     private Path keepPasswd(String content) {
         Path file = root.resolve("passwd").resolve(Hex.sha256(content).substring(0, 24));
-        if (Files.notExists(file)) {
-            locks.run("image:survey", () -> {
-                if (Files.notExists(file)) {
-                    PrivateFiles.write(file, content.getBytes(UTF_8));
-                }
-            });
-        }
+        createOnce(file, () -> PrivateFiles.write(file, content.getBytes(UTF_8)));
         try {
             // The container's user must read it. The directory above keeps the host's other users out.
             return Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("r--r--r--"));
@@ -222,10 +213,20 @@ final class Surveys {
         }
     }
 
+    private void createOnce(Path file, Runnable creation) {
+        if (Files.notExists(file)) {
+            locks.run("image:survey", () -> {
+                if (Files.notExists(file)) {
+                    creation.run();
+                }
+            });
+        }
+    }
+
     private void dropOldest() {
         PrivateFiles.entries(root.resolve("surveys")).stream()
-                .sorted(Comparator.comparingLong(survey -> -survey.toFile().lastModified()))
-                .skip(KEPT - 1)
+                .sorted(Comparator.comparingLong(entry -> -entry.toFile().lastModified()))
+                .skip(MAX_CACHED_IMAGES - 1)
                 .forEach(PrivateFiles::delete);
     }
 

@@ -22,7 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ConnectionsTest extends SshFixture {
+class SshConnectionPoolTest extends SshFixture {
     @Test
     void commandsOfManyConversationsShareOneConnection() {
         try (Sandboxes sandboxes = builder().open()) {

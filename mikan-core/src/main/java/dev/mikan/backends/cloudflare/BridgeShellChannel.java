@@ -20,18 +20,21 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One {@code sh} behind one WebSocket of {@code GET /shell}. A Worker buffers what it cannot pass on, so each side sends
- * no more than the other has room for. docs/cloudflare.md describes the messages.
+ * One {@code sh} behind one WebSocket of {@code GET /shell}. docs/cloudflare.md describes the messages.
+ *
+ * <p>A Worker buffers whatever it cannot pass on, so both directions use credit: a side sends at most {@link #WINDOW}
+ * bytes that the other has not acknowledged. The shell is closed if the bridge sends more, or stops answering
+ * heartbeats.
  */
-final class SocketShell implements ShellConnector.Channel, WebSocket.Listener {
+final class BridgeShellChannel implements ShellConnector.Channel, WebSocket.Listener {
     private static final byte STDIN = 0;
     private static final byte STDOUT = 1;
     private static final byte STDERR = 2;
     private static final byte CREDIT = 3;
     private static final int WINDOW = 1 << 20;
-    private static final int LONGEST_DATA = 64 << 10;
+    private static final int MAX_DATA_BYTES = 64 << 10;
     private static final Duration HEARTBEAT = Duration.ofSeconds(5);
-    private static final int MISSED_HEARTBEATS = 4;
+    private static final int MAX_MISSED_HEARTBEATS = 4;
     private static final byte[] END = {};
 
     private final ShellConnector.Receiver receiver;
@@ -39,23 +42,24 @@ final class SocketShell implements ShellConnector.Channel, WebSocket.Listener {
     private final BlockingQueue<byte[]> arrivals = new LinkedBlockingQueue<>();
     private final AtomicInteger unacknowledged = new AtomicInteger();
     private final Semaphore room = new Semaphore(WINDOW);
-    private final AtomicInteger silentBeats = new AtomicInteger();
+    private final AtomicInteger missedHeartbeats = new AtomicInteger();
     private final CompletableFuture<String> ended = new CompletableFuture<>();
     /** The last send. A WebSocket takes one at a time, so each is chained to the one before. */
     private CompletableFuture<WebSocket> sending;
 
     private final CompletableFuture<WebSocket> opened = new CompletableFuture<>();
 
-    private SocketShell(ShellConnector.Receiver receiver) {
+    private BridgeShellChannel(ShellConnector.Receiver receiver) {
         this.receiver = receiver;
         this.sending = opened;
     }
 
-    static SocketShell open(Bridge bridge, RemoteSandbox sandbox, ShellConnector.Receiver receiver) throws IOException {
-        var shell = new SocketShell(receiver);
+    static BridgeShellChannel open(BridgeClient bridge, RemoteSandbox sandbox, ShellConnector.Receiver receiver)
+            throws IOException {
+        var shell = new BridgeShellChannel(receiver);
         shell.opened.complete(bridge.shell(sandbox.name(), shell));
         Thread.ofVirtual().name("mikan-bridge-shell").start(shell::deliver);
-        shell.beatLater();
+        shell.scheduleHeartbeat();
         byte[] claim = sandbox.claimOrExit().getBytes(UTF_8);
         shell.write(claim, 0, claim.length);
         return shell;
@@ -63,8 +67,8 @@ final class SocketShell implements ShellConnector.Channel, WebSocket.Listener {
 
     @Override
     public void write(byte[] bytes, int offset, int length) throws IOException {
-        for (int done = 0; done < length; done += LONGEST_DATA) {
-            int size = Math.min(LONGEST_DATA, length - done);
+        for (int done = 0; done < length; done += MAX_DATA_BYTES) {
+            int size = Math.min(MAX_DATA_BYTES, length - done);
             room.acquireUninterruptibly(size);
             if (ended.isDone()) {
                 room.release(size);
@@ -86,7 +90,7 @@ final class SocketShell implements ShellConnector.Channel, WebSocket.Listener {
 
     @Override
     public @Nullable CompletionStage<?> onBinary(WebSocket socket, ByteBuffer data, boolean last) {
-        silentBeats.set(0);
+        missedHeartbeats.set(0);
         if (ended.isDone() || partial.size() + data.remaining() > 1 + WINDOW) {
             end("the bridge sent an oversized message");
             return null;
@@ -145,15 +149,15 @@ final class SocketShell implements ShellConnector.Channel, WebSocket.Listener {
         }
     }
 
-    /** A WebSocket ping would be answered by Cloudflare's edge. An empty credit is answered by the sandbox. */
-    private void beatLater() {
+    /** The heartbeat is an empty credit, which the sandbox answers. Cloudflare's edge would answer a WebSocket ping. */
+    private void scheduleHeartbeat() {
         CompletableFuture.delayedExecutor(HEARTBEAT.toMillis(), TimeUnit.MILLISECONDS)
                 .execute(() -> {
-                    if (silentBeats.incrementAndGet() > MISSED_HEARTBEATS) {
+                    if (missedHeartbeats.incrementAndGet() > MAX_MISSED_HEARTBEATS) {
                         end("the bridge stopped answering");
                     } else if (!ended.isDone()) {
                         sendCredit(0);
-                        beatLater();
+                        scheduleHeartbeat();
                     }
                 });
     }

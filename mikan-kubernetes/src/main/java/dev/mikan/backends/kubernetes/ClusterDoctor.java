@@ -10,24 +10,24 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** Checks a cluster with reads and dry runs. */
-final class Diagnosis {
+/** The checks of {@code mikan doctor}. They use only reads and dry runs. */
+final class ClusterDoctor {
     /** What the Role in deploy/kubernetes grants. */
-    private static final List<Need> NEEDS = List.of(
-            new Need("", "pods", "", List.of("get", "list", "create", "delete")),
-            new Need("", "pods", "exec", List.of("get", "create")),
-            new Need("", "pods", "resize", List.of("get", "patch")),
-            new Need("", "persistentvolumeclaims", "", List.of("get", "list", "create", "patch", "delete")),
-            new Need("", "events", "", List.of("list")),
-            new Need("networking.k8s.io", "networkpolicies", "", List.of("get", "create")));
+    private static final List<Permission> PERMISSIONS = List.of(
+            new Permission("", "pods", "", List.of("get", "list", "create", "delete")),
+            new Permission("", "pods", "exec", List.of("get", "create")),
+            new Permission("", "pods", "resize", List.of("get", "patch")),
+            new Permission("", "persistentvolumeclaims", "", List.of("get", "list", "create", "patch", "delete")),
+            new Permission("", "events", "", List.of("list")),
+            new Permission("networking.k8s.io", "networkpolicies", "", List.of("get", "create")));
 
-    private record Need(String group, String resource, String subresource, List<String> verbs) {}
+    private record Permission(String group, String resource, String subresource, List<String> verbs) {}
 
     private final Cluster cluster;
 
     private final PodSettings settings;
 
-    Diagnosis(Cluster cluster, PodSettings settings) {
+    ClusterDoctor(Cluster cluster, PodSettings settings) {
         this.cluster = cluster;
 
         this.settings = settings;
@@ -68,11 +68,11 @@ final class Diagnosis {
     }
 
     private Finding permissions() {
-        List<String> missing = NEEDS.stream()
-                .flatMap(need -> need.verbs().stream()
-                        .filter(verb -> !allowed(need, verb))
-                        .map(verb -> verb + " " + need.resource()
-                                + (need.subresource().isEmpty() ? "" : "/" + need.subresource())))
+        List<String> missing = PERMISSIONS.stream()
+                .flatMap(permission -> permission.verbs().stream()
+                        .filter(verb -> !allowed(permission, verb))
+                        .map(verb -> verb + " " + permission.resource()
+                                + (permission.subresource().isEmpty() ? "" : "/" + permission.subresource())))
                 .toList();
         return missing.isEmpty()
                 ? Finding.ok("permissions", "all that mikan needs")
@@ -82,14 +82,14 @@ final class Diagnosis {
                                 + ". Grant that, as the Role in deploy/kubernetes does.");
     }
 
-    private boolean allowed(Need need, String verb) {
+    private boolean allowed(Permission permission, String verb) {
         var review = new SelfSubjectAccessReviewBuilder()
                 .withNewSpec()
                 .withNewResourceAttributes()
                 .withNamespace(cluster.namespace())
-                .withGroup(need.group())
-                .withResource(need.resource())
-                .withSubresource(need.subresource())
+                .withGroup(permission.group())
+                .withResource(permission.resource())
+                .withSubresource(permission.subresource())
                 .withVerb(verb)
                 .endResourceAttributes()
                 .endSpec()
@@ -106,7 +106,7 @@ final class Diagnosis {
     }
 
     private Finding admission() {
-        Pod pod = new PodTemplate(new Names(() -> "doctor")).trial("mikan-doctor", settings);
+        Pod pod = new PodTemplate(new ObjectNames(() -> "doctor")).trial("mikan-doctor", settings);
         cluster.call("create a pod", () -> cluster.pods().resource(pod).dryRun().create());
         return Finding.ok("pod", "the cluster would accept one");
     }

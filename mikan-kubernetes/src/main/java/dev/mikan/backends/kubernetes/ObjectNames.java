@@ -7,12 +7,12 @@ import java.util.Map;
 import java.util.function.Supplier;
 
 /** The names and labels of what one state directory has in a cluster. */
-record Names(Supplier<String> instance) {
+record ObjectNames(Supplier<String> instance) {
     static final String INSTANCE = "mikan.instance";
     static final String KEY = "mikan.key";
     static final String NETWORK = "mikan.network";
 
-    /** Of a conversation's pod, and of its claim. */
+    /** The name of a conversation's pod, which is also the name of its volume claim. */
     String sandbox(String key) {
         return "mikan-sandbox-" + key + "-" + instance.get();
     }
@@ -21,7 +21,7 @@ record Names(Supplier<String> instance) {
         return Map.of("app.kubernetes.io/managed-by", "mikan", INSTANCE, instance.get());
     }
 
-    /** Whether mikan may touch it. A name alone proves nothing. */
+    /** Whether it has this state directory's label. mikan never changes an object because of its name alone. */
     boolean owns(HasMetadata object) {
         return instance.get().equals(object.getMetadata().getLabels().get(INSTANCE));
     }
@@ -30,8 +30,8 @@ record Names(Supplier<String> instance) {
         return object.getMetadata().getLabels().getOrDefault(KEY, "");
     }
 
-    /** The object, if it is this state directory's. */
-    <T extends HasMetadata> T claim(T object) {
+    /** Returns the object, or throws if it lacks this state directory's label. */
+    <T extends HasMetadata> T requireOwned(T object) {
         if (!owns(object)) {
             throw new MikanException(
                     Kind.CONFLICT,

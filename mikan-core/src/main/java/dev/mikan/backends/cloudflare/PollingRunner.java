@@ -8,26 +8,26 @@ import dev.mikan.spi.Runner;
 import java.io.IOException;
 
 /** Runs commands over a bridge that has only {@code POST /exec}. It holds nothing open. */
-final class ExecRunner implements Runner {
-    private final Bridge bridge;
+final class PollingRunner implements Runner {
+    private final BridgeClient bridge;
     private final RemoteSandbox sandbox;
-    /** The container's life that was last seen, or empty. Each command checks it, so no call is needed to trust it. */
-    private volatile String life = "";
+    /** The container's last known boot id, or empty. The guest checks it when each command starts. */
+    private volatile String bootId = "";
 
-    ExecRunner(Bridge bridge, RemoteSandbox sandbox) {
+    PollingRunner(BridgeClient bridge, RemoteSandbox sandbox) {
         this.bridge = bridge;
         this.sandbox = sandbox;
     }
 
     @Override
     public Outcome run(Invocation invocation) {
-        String known = life;
-        return new ExecRun(new ExecCalls(bridge, sandbox), invocation, known.isEmpty() ? wake() : known).run();
+        String known = bootId;
+        return new PolledCommand(new ExecCalls(bridge, sandbox), invocation, known.isEmpty() ? wake() : known).run();
     }
 
     @Override
     public void warm() {
-        life = wake();
+        bootId = wake();
     }
 
     private String wake() {
@@ -43,12 +43,12 @@ final class ExecRunner implements Runner {
 
     @Override
     public boolean connected() {
-        return !life.isEmpty();
+        return !bootId.isEmpty();
     }
 
     @Override
     public void reset() {
-        life = "";
+        bootId = "";
     }
 
     @Override

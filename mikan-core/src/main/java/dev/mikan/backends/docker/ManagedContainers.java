@@ -15,22 +15,27 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 
 /**
- * Finds and names this state directory's containers. A conversation's container can have only three names, so finding
- * it costs the same however many there are. One is mikan's only if both its labels and its name say so: an image that
- * was committed from a sandbox passes the labels on to its user's own containers.
+ * Names, finds, creates and removes this state directory's containers.
+ *
+ * <p>A conversation's container has one of three names: the plain name, the suffixed name if another container has the
+ * plain one, or the temporary name during a replacement. So a look-up takes at most three requests, however many
+ * containers there are. A container counts as mikan's only if both its name and its labels match, because an image that
+ * was committed from a sandbox passes the labels on to the user's own containers.
  */
-final class OwnContainers {
+final class ManagedContainers {
     private static final String PREFIX = "mikan-sandbox-";
-    private static final Duration NAME_PATIENCE = Duration.ofSeconds(30);
+    private static final Duration NAME_TIMEOUT = Duration.ofSeconds(30);
 
-    /** One line of the engine's listing. {@code passing} marks a successor or a survey, which only a crash leaves. */
-    record Entry(String key, String id, boolean running, boolean networked, boolean passing) {}
+    /**
+     * One container of a listing. {@code temporary} marks one that is used to replace a sandbox or to inspect an image.
+     */
+    record Entry(String key, String id, boolean running, boolean networked, boolean temporary) {}
 
     private final Engine engine;
     private final Supplier<String> instance;
     private final Map<String, Container> seenRunning = new ConcurrentHashMap<>();
 
-    OwnContainers(Engine engine, Supplier<String> instance) {
+    ManagedContainers(Engine engine, Supplier<String> instance) {
         this.engine = engine;
         this.instance = instance;
     }
@@ -39,18 +44,18 @@ final class OwnContainers {
         return PREFIX + key;
     }
 
-    /** The name for when a stranger holds the plain one. No key has an underscore. */
+    /** The name to use when another container has the plain one. It cannot clash, because no key has an underscore. */
     String suffixedName(String key) {
         return PREFIX + key + "_" + instance.get();
     }
 
     /** The name of a replacement, until the old container is gone. */
-    String successorName(String key) {
+    String replacementName(String key) {
         return suffixedName(key) + "_new";
     }
 
     /** The name of a container that is made only to read the image. */
-    String surveyName(String key) {
+    String inspectionName(String key) {
         return suffixedName(key) + "_survey";
     }
 
@@ -59,11 +64,11 @@ final class OwnContainers {
         return Map.of(Labels.INSTANCE, instance.get(), Labels.KEY, key);
     }
 
-    /** The conversation's container. A successor counts once the one before it is gone. */
+    /** The conversation's container. A replacement is returned only once the old container is gone. */
     Optional<Container> find(String key) {
         Optional<Container> found = named(key, plainName(key))
                 .or(() -> named(key, suffixedName(key)))
-                .or(() -> named(key, successorName(key)));
+                .or(() -> named(key, replacementName(key)));
         if (found.isPresent() && found.get().running()) {
             seenRunning.put(key, found.get());
         } else {
@@ -72,7 +77,7 @@ final class OwnContainers {
         return found;
     }
 
-    /** What {@link #find} last gave, if that was running. */
+    /** The last result of {@link #find}, if that container was running. It makes no request. */
     Optional<Container> lastSeen(String key) {
         return Optional.ofNullable(seenRunning.get(key));
     }
@@ -98,14 +103,14 @@ final class OwnContainers {
             gone.remove(key);
             for (JsonValue listed : item.items("Names")) {
                 String name = Container.bareName(listed.text());
-                boolean passing = name.equals(successorName(key)) || name.equals(surveyName(key));
-                if (passing || name.equals(plainName(key)) || name.equals(suffixedName(key))) {
+                boolean temporary = name.equals(replacementName(key)) || name.equals(inspectionName(key));
+                if (temporary || name.equals(plainName(key)) || name.equals(suffixedName(key))) {
                     entries.add(new Entry(
                             key,
                             item.text("Id"),
                             Container.isRunning(item.text("State")),
-                            !item.text("Labels", Labels.NETWORK).equals(Blueprint.NO_NETWORK),
-                            passing));
+                            !item.text("Labels", Labels.NETWORK).equals(ContainerConfig.NO_NETWORK),
+                            temporary));
                 }
             }
         }
@@ -114,22 +119,23 @@ final class OwnContainers {
     }
 
     /**
-     * Creates a container under a name, and gives its id, or nothing if a stranger holds the name. The caller knows of no
-     * container of its own there, so one that turns up was still being made or removed for a mikan that was killed.
+     * Creates a container and returns its id, or nothing if the name belongs to a container that is not this
+     * conversation's. If it is the conversation's own, a mikan was killed while creating or removing it, so this
+     * retries.
      */
     Optional<String> create(String key, String name, Map<String, Object> request) {
-        return claim(key, name, () -> engine.create("/containers/create?name=" + name, request));
+        return retryWhileNameTaken(key, name, () -> engine.create("/containers/create?name=" + name, request));
     }
 
-    /** Like {@link #create}, for a name that holds the instance and so is nobody else's to take. */
-    String createUnshared(String key, String name, Map<String, Object> request) {
+    /** Like {@link #create}, for a name that includes the instance id, so that a conflict is an error. */
+    String createOrRefuse(String key, String name, Map<String, Object> request) {
         return create(key, name, request)
                 .orElseThrow(() -> new MikanException(
                         MikanException.Kind.CONFLICT,
                         "A container that mikan did not make is called " + name + ". Rename it or remove it."));
     }
 
-    /** Gives a successor the name of the container that it replaced. */
+    /** Renames a replacement to the plain name, or to the suffixed name if that is taken. */
     void promote(String key, String id) {
         for (String name : List.of(plainName(key), suffixedName(key))) {
             Supplier<String> rename = () -> {
@@ -139,20 +145,20 @@ final class OwnContainers {
             if (Container.inspect(engine, name)
                             .filter(holder -> holder.id().equals(id))
                             .isPresent()
-                    || claim(key, name, rename).isPresent()) {
+                    || retryWhileNameTaken(key, name, rename).isPresent()) {
                 return;
             }
         }
     }
 
-    private Optional<String> claim(String key, String name, Supplier<String> attempt) {
+    private Optional<String> retryWhileNameTaken(String key, String name, Supplier<String> attempt) {
         long start = System.nanoTime();
         while (true) {
             try {
                 return Optional.of(attempt.get());
             } catch (EngineException e) {
-                if (!e.says("already in use", "is in use", "already exists")
-                        || System.nanoTime() - start > NAME_PATIENCE.toNanos()) {
+                if (!e.messageContains("already in use", "is in use", "already exists")
+                        || System.nanoTime() - start > NAME_TIMEOUT.toNanos()) {
                     throw e;
                 }
             }
@@ -160,7 +166,7 @@ final class OwnContainers {
             if (holder.isPresent() && !owns(key, holder.get())) {
                 return Optional.empty();
             }
-            // Only one that never ran is in the way: it holds nothing.
+            // Remove it only if it never ran, and so holds no data.
             holder.filter(own -> own.state().equals("created")).ifPresent(own -> remove(own.id()));
             LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
         }
@@ -176,7 +182,7 @@ final class OwnContainers {
         try {
             engine.delete("/containers/" + id + "?force=true&v=true");
         } catch (EngineException e) {
-            if (!e.says("already in progress")) {
+            if (!e.messageContains("already in progress")) {
                 throw e;
             }
         }

@@ -15,7 +15,7 @@ import java.nio.channels.SocketChannel;
 import org.jspecify.annotations.Nullable;
 
 /** One socket to the engine. One thread may read while another writes, and any thread may close it. */
-final class Connection {
+final class EngineSocket {
     private static final int HEAD_BUFFER = 512;
 
     private volatile @Nullable Closeable socket;
@@ -52,9 +52,9 @@ final class Connection {
 
     private void use(InputStream source, OutputStream sink) {
         out = sink;
-        // Reads that are larger than this buffer pass it by, so bulk output is not copied through it.
+        // Reads that are larger than this buffer bypass it, so bulk output is not copied twice.
         in = new BufferedInputStream(
-                new BulkInput() {
+                new BulkInputStream() {
                     @Override
                     public int read(byte[] bytes, int offset, int length) throws IOException {
                         int count = source.read(bytes, offset, length);
@@ -87,7 +87,9 @@ final class Connection {
         return lastRead;
     }
 
-    /** Never blocks: under TLS it closes the socket beneath, since a goodbye would wait for a blocked writer. */
+    /**
+     * Never blocks. With TLS it closes the plain socket, because sending close_notify would wait for a blocked writer.
+     */
     void close() {
         closed = true;
         Closeable open = socket;

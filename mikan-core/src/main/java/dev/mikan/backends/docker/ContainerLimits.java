@@ -24,10 +24,11 @@ import java.util.concurrent.locks.LockSupport;
 /**
  * Sets and reports containers' limits.
  *
- * <p>CPU is set as a quota, because that can be lifted again and {@code NanoCpus} cannot. Podman before 5.1 applies a
- * change without showing it, until the container stops, so for Podman the change is also kept in the state directory.
+ * <p>CPU is set as a quota, because a quota can be removed again and {@code NanoCpus} cannot. Podman before 5.1 applies
+ * an update but still reports the old limits, so for Podman each update is also written to {@code limits/KEY}. That
+ * file names the container and its start time, and is ignored after a restart.
  */
-final class Cgroup {
+final class ContainerLimits {
     private static final long PERIOD = 100_000;
 
     /** An update cannot take a memory limit away. This is the kernel's own value for having none. */
@@ -37,14 +38,14 @@ final class Cgroup {
     private static final Duration SAMPLE_GAP = Duration.ofMillis(500);
 
     private final Engine engine;
-    private final Path changes;
+    private final Path recordsDirectory;
 
-    Cgroup(Engine engine, Path changes) {
+    ContainerLimits(Engine engine, Path recordsDirectory) {
         this.engine = engine;
-        this.changes = changes;
+        this.recordsDirectory = recordsDirectory;
     }
 
-    /** Reads the numbers of an engine or a cgroup. A limit that was set by hand below mikan's least shows as that least. */
+    /** Converts an engine's or a cgroup's numbers. A limit below mikan's minimum is reported as that minimum. */
     static Limits limits(long quota, long period, long memory) {
         Limits limits = Limits.NONE;
         if (quota > 0) {
@@ -82,7 +83,7 @@ final class Cgroup {
         return limits.cpus().isPresent() ? Math.round(limits.cpus().getAsDouble() * PERIOD) : -1;
     }
 
-    /** Refuses limits that the engine would drop with no more than a warning. */
+    /** Refuses limits that the engine would ignore with only a warning. */
     static void checkEnforced(EngineInfo info, Limits limits) {
         var missing = new ArrayList<String>();
         if (!info.limitsProcesses()) {
@@ -113,20 +114,20 @@ final class Cgroup {
         if (!engine.podman() || !container.running()) {
             return container.limits();
         }
-        String run = run(container);
+        String run = runId(container);
         return PrivateFiles.read(record(container.label(Labels.KEY)))
                 .map(bytes -> new String(bytes, UTF_8))
                 .filter(text -> text.startsWith(run))
-                // With no numbers, a change began and was not seen to end. Only the cgroup knows then.
+                // A file with no numbers means that an update was interrupted, so read the cgroup itself.
                 .flatMap(text -> parse(text.substring(run.length())).or(() -> readInside(container)))
                 .orElse(container.limits());
     }
 
     private Optional<Limits> readInside(Container container) {
-        return parse(Probe.run(
+        return parse(OneShotExec.run(
                 engine,
                 container.id(),
-                GuestScript.load(Cgroup.class, "cgroup-limits.sh").text()));
+                GuestScript.load(ContainerLimits.class, "cgroup-limits.sh").text()));
     }
 
     /** Changes the limits, or leaves the old ones. Only Docker can do this for a stopped container. */
@@ -140,7 +141,7 @@ final class Cgroup {
             apply(container, before, limits);
         } catch (EngineException e) {
             try {
-                // One of the two may have been taken.
+                // Roll back: the engine may have applied the CPU limit or the memory limit alone.
                 apply(container, limits, before);
             } catch (EngineException again) {
                 e.addSuppressed(again);
@@ -163,30 +164,30 @@ final class Cgroup {
             return;
         }
         long bytes = to.memoryBytes().orElse(-1);
-        // Podman 5 takes a part that is left out as lifted.
+        // Podman 5 removes any limit that the update leaves out.
         body.putAll(
                 cpu || to.cpus().isPresent() ? Map.of("cpu", Map.of("quota", quota(to), "period", PERIOD)) : Map.of());
         body.putAll(memory || bytes > 0 ? Map.of("memory", Map.of("limit", bytes, "swap", bytes)) : Map.of());
         Path record = record(container.label(Labels.KEY));
-        PrivateFiles.write(record, run(container).getBytes(UTF_8));
+        PrivateFiles.write(record, runId(container).getBytes(UTF_8));
         engine.post("/libpod" + container.path() + "/update", body);
-        PrivateFiles.write(record, (run(container) + quota(to) + " " + PERIOD + " " + bytes + "\n").getBytes(UTF_8));
+        PrivateFiles.write(record, (runId(container) + quota(to) + " " + PERIOD + " " + bytes + "\n").getBytes(UTF_8));
     }
 
-    /** Drops what was kept about a run that is over. */
+    /** Deletes the recorded limits of a container that has stopped. */
     void forget(String key) {
         PrivateFiles.delete(record(key));
     }
 
     private Path record(String key) {
-        return changes.resolve(key);
+        return recordsDirectory.resolve(key);
     }
 
-    private static String run(Container container) {
+    private static String runId(Container container) {
         return container.id() + " " + container.startedAt() + "\n";
     }
 
-    /** Takes two samples, because Podman and Docker mean different things by the earlier one that a reply holds. */
+    /** Takes two samples, because the previous sample in a reply means different things on Podman and Docker. */
     Optional<Usage> usage(String id) {
         String path = "/containers/" + id + "/stats?stream=false&one-shot=true";
         try {

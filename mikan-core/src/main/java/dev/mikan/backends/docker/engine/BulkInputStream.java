@@ -3,8 +3,8 @@ package dev.mikan.backends.docker.engine;
 import java.io.IOException;
 import java.io.InputStream;
 
-/** A stream that needs only its array read written. Closing it leaves the stream beneath open. */
-abstract class BulkInput extends InputStream {
+/** A stream whose subclasses implement only the array read. Closing it leaves the underlying stream open. */
+abstract class BulkInputStream extends InputStream {
     @Override
     public abstract int read(byte[] bytes, int offset, int length) throws IOException;
 

@@ -21,7 +21,7 @@ import java.util.function.UnaryOperator;
  * <p>fabric8's own exec queues without bound. Here one message at most is under way in each direction, so a slow
  * reader on either side slows the writer, and memory stays flat.
  */
-final class ExecStream implements WebSocket.Listener, ShellConnector.Channel {
+final class PodExecChannel implements WebSocket.Listener, ShellConnector.Channel {
     static final String PROTOCOL = "v4.channel.k8s.io";
 
     private static final byte STDIN = 0;
@@ -29,7 +29,7 @@ final class ExecStream implements WebSocket.Listener, ShellConnector.Channel {
     private static final byte STDERR = 2;
     private static final byte STATUS = 3;
     private static final int MESSAGE_BYTES = 64 << 10;
-    private static final long LONGEST_PAUSE = Duration.ofMillis(10).toNanos();
+    private static final long MAX_PAUSE_NANOS = Duration.ofMillis(10).toNanos();
 
     /** A receiver may block, and must not do so on a thread that serves the HTTP client's other connections. */
     private static final ExecutorService DELIVERY = Executors.newThreadPerTaskExecutor(
@@ -41,7 +41,7 @@ final class ExecStream implements WebSocket.Listener, ShellConnector.Channel {
     private CompletableFuture<Void> delivered = CompletableFuture.completedFuture(null);
     private volatile boolean closed;
 
-    ExecStream(ShellConnector.Receiver receiver, UnaryOperator<String> statusMessage) {
+    PodExecChannel(ShellConnector.Receiver receiver, UnaryOperator<String> statusMessage) {
         this.receiver = receiver;
         this.statusMessage = statusMessage;
     }
@@ -56,7 +56,7 @@ final class ExecStream implements WebSocket.Listener, ShellConnector.Channel {
         int stream = message.hasRemaining() ? message.get() : -1;
         var bytes = new byte[message.remaining()];
         message.get(bytes);
-        inTurn(() -> {
+        deliverInOrder(() -> {
             try {
                 if (bytes.length > 0 && stream == STATUS) {
                     end(Text.line(statusMessage.apply(new String(bytes, UTF_8))));
@@ -71,15 +71,15 @@ final class ExecStream implements WebSocket.Listener, ShellConnector.Channel {
 
     @Override
     public void onClose(WebSocket from, int code, String reason) {
-        inTurn(() -> end("the connection to the pod closed"));
+        deliverInOrder(() -> end("the connection to the pod closed"));
     }
 
     @Override
     public void onError(WebSocket from, Throwable error) {
-        inTurn(() -> end("the connection to the pod broke: " + Cluster.rootReason(error)));
+        deliverInOrder(() -> end("the connection to the pod broke: " + Cluster.rootReason(error)));
     }
 
-    private synchronized void inTurn(Runnable step) {
+    private synchronized void deliverInOrder(Runnable step) {
         delivered = delivered.exceptionally(failure -> null).thenRunAsync(step, DELIVERY);
     }
 
@@ -92,8 +92,8 @@ final class ExecStream implements WebSocket.Listener, ShellConnector.Channel {
     public void write(byte[] bytes, int offset, int length) throws IOException {
         WebSocket out = socket.join();
         for (int done = 0; done < length; done += MESSAGE_BYTES) {
-            // The client refuses a send while one is pending, and tells of its end only through this count.
-            for (long pause = 20_000; out.queueSize() > 0 && !closed; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
+            // The client refuses a send while another is pending, and only queueSize shows when that has finished.
+            for (long pause = 20_000; out.queueSize() > 0 && !closed; pause = Math.min(2 * pause, MAX_PAUSE_NANOS)) {
                 LockSupport.parkNanos(pause);
             }
             int count = Math.min(MESSAGE_BYTES, length - done);

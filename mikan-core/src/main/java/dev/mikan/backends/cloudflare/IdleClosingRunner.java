@@ -7,17 +7,17 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** Closes a runner's idle shells after a while, because an open connection keeps a container awake, and paid for. */
-final class RestingRunner implements Runner {
+/** Closes a runner's shells when it has been idle, because an open connection keeps the container awake and billed. */
+final class IdleClosingRunner implements Runner {
     private final Runner runner;
-    private final long restNanos;
+    private final long idleNanos;
     private int users;
     private long lastUse;
     private boolean watching;
 
-    RestingRunner(Runner runner, Duration restAfter) {
+    IdleClosingRunner(Runner runner, Duration idleTimeout) {
         this.runner = runner;
-        this.restNanos = restAfter.toNanos();
+        this.idleNanos = idleTimeout.toNanos();
     }
 
     @Override
@@ -53,7 +53,7 @@ final class RestingRunner implements Runner {
     }
 
     private synchronized void watch() {
-        long left = restNanos - (System.nanoTime() - lastUse);
+        long left = idleNanos - (System.nanoTime() - lastUse);
         watching = users == 0 && left > 0;
         if (watching) {
             CompletableFuture.delayedExecutor(left, TimeUnit.NANOSECONDS).execute(this::watch);

@@ -33,12 +33,12 @@ import org.apache.sshd.core.CoreModuleProperties;
 import org.jspecify.annotations.Nullable;
 
 /** Connects to one server, checks its host key and logs in. Keys and known hosts are read anew each time. */
-final class Dialer implements AutoCloseable {
-    /** Held, because the level of a logger that nobody holds is forgotten. */
+final class SshSessionFactory implements AutoCloseable {
+    /** Kept in a field, because an unreferenced logger is garbage-collected and loses its level. */
     private static final Logger MINA = Logger.getLogger("org.apache.sshd");
 
     static {
-        // It logs each failure that mikan then reports better. A level that the user has set stands.
+        // MINA logs failures that mikan reports itself. Keep any level that the user has set.
         if (MINA.getLevel() == null) {
             MINA.setLevel(Level.OFF);
         }
@@ -46,7 +46,7 @@ final class Dialer implements AutoCloseable {
 
     private final Destination destination;
     private final Consumer<Event> events;
-    private final Optional<Dialer> jump;
+    private final Optional<SshSessionFactory> jump;
     private final SshClient client = ClientBuilder.builder()
             .hostConfigEntryResolver(HostConfigEntryResolver.EMPTY)
             .build();
@@ -54,10 +54,10 @@ final class Dialer implements AutoCloseable {
             .filter(signature -> !signature.getName().contains("-cert-"))
             .toList();
 
-    Dialer(Destination destination, Consumer<Event> events) {
+    SshSessionFactory(Destination destination, Consumer<Event> events) {
         this.destination = destination;
         this.events = events;
-        this.jump = destination.jump().map(next -> new Dialer(next, events));
+        this.jump = destination.jump().map(next -> new SshSessionFactory(next, events));
         // Without a provider of its own, MINA would read the keys in the JVM's home.
         client.setKeyIdentityProvider(KeyIdentityProvider.EMPTY_KEYS_PROVIDER);
         CoreModuleProperties.TCP_NODELAY.set(client, true);
@@ -82,17 +82,17 @@ final class Dialer implements AutoCloseable {
      * @throws IOException if the server is out of reach
      * @throws MikanException if its key or the login is refused
      */
-    ClientSession dial() throws IOException {
+    ClientSession connect() throws IOException {
         if (jump.isEmpty()) {
             return logIn(destination.host(), destination.port());
         }
-        ClientSession through = jump.get().dial();
+        ClientSession through = jump.get().connect();
         try {
             SshdSocketAddress entrance = through.startLocalPortForwarding(
                     new SshdSocketAddress(InetAddress.getLoopbackAddress().getHostAddress(), 0),
                     new SshdSocketAddress(destination.host(), destination.port()));
             ClientSession session = logIn(entrance.getHostName(), entrance.getPort());
-            // The one connection stays up, and no other local program can follow it.
+            // Close the forwarded port so that no other local program can use it. This connection stays up.
             through.stopLocalPortForwarding(entrance);
             session.addCloseFutureListener(closed -> through.close(true));
             through.addCloseFutureListener(closed -> session.close(true));
@@ -112,7 +112,7 @@ final class Dialer implements AutoCloseable {
                 .sorted(Comparator.comparingInt(signature -> rank(signature.getName(), known)))
                 .toList());
         client.setUserAuthFactories(List.of(identities.login()));
-        Duration patience = destination.timing().connect();
+        Duration timeout = destination.timing().connect();
         ClientSession session = null;
         try {
             client.setServerKeyVerifier((peer, address, key) -> {
@@ -126,12 +126,12 @@ final class Dialer implements AutoCloseable {
                 }
             });
             session = client.connect(destination.user(), host, port)
-                    .verify(patience, CancelOption.CANCEL_ON_TIMEOUT)
+                    .verify(timeout, CancelOption.CANCEL_ON_TIMEOUT)
                     .getSession();
             // Renewing this connection's keys must not depend on what a later login sets on the client.
             session.setServerKeyVerifier(client.getServerKeyVerifier());
             session.setSignatureFactories(client.getSignatureFactories());
-            session.auth().verify(patience);
+            session.auth().verify(timeout);
             remember(known, newKey.get());
             return session;
         } catch (IOException | RuntimeException e) {
@@ -145,7 +145,7 @@ final class Dialer implements AutoCloseable {
             if (isRefusedLogin(e)) {
                 throw new MikanException(
                         Kind.DENIED,
-                        destination + " refused the login: " + identities.account()
+                        destination + " refused the login: " + identities.summary()
                                 + ". Add your public key to that user's authorized_keys, or set sandbox.ssh.identityFile.");
             }
             throw new IOException(
@@ -163,7 +163,7 @@ final class Dialer implements AutoCloseable {
         }
     }
 
-    /** A type that is on file comes first, and then ed25519, which is what {@code ssh} would record. */
+    /** Prefers a key type that is in known_hosts, and then ed25519, which is what {@code ssh} would record. */
     private static int rank(String signature, KnownHosts known) {
         String type = KeyUtils.getCanonicalKeyType(signature);
         return known.hasType(type) ? 0 : type.equals("ssh-ed25519") ? 1 : 2;
@@ -191,6 +191,6 @@ final class Dialer implements AutoCloseable {
     @Override
     public void close() {
         client.close(true);
-        jump.ifPresent(Dialer::close);
+        jump.ifPresent(SshSessionFactory::close);
     }
 }

@@ -12,6 +12,7 @@ import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.BackendSettings;
+import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.Network;
 import java.nio.file.Files;
@@ -24,11 +25,11 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Checks what the two modes depend on. It pulls nothing, and starts nothing of the user's. */
-final class Doctor {
-    private Doctor() {}
+/** The checks of {@code mikan doctor} for both modes. They pull no image and start none of the user's containers. */
+final class EngineDoctor {
+    private EngineDoctor() {}
 
-    static List<Finding> ofContainer(Engine engine, Container container) {
+    static List<Finding> ofContainer(Engine engine, Container container, BackendContext context) {
         var findings = new ArrayList<>(List.of(engine(engine)));
         String name = container.name();
         if (!container.running()) {
@@ -39,15 +40,16 @@ final class Doctor {
             return findings;
         }
         findings.add(check("container", () -> {
-            Probe.checkShell(engine, container.id());
-            return Probe.run(engine, container.id(), "cd " + Blueprint.WORKSPACE + " && echo there")
+            OneShotExec.checkShell(engine, container.id(), context);
+            return OneShotExec.run(engine, container.id(), "cd " + GuestLayout.WORKSPACE + " && echo there")
                             .strip()
                             .equals("there")
                     ? Finding.ok("container", name + " runs, and has the tools that commands need")
                     : Finding.problem(
                             "container",
-                            name + " has no " + Blueprint.WORKSPACE
-                                    + ", where commands start. Create it anew with -v WORKSPACE:" + Blueprint.WORKSPACE
+                            name + " has no " + GuestLayout.WORKSPACE
+                                    + ", where commands start. Create it anew with -v WORKSPACE:"
+                                    + GuestLayout.WORKSPACE
                                     + ".");
         }));
         return findings;
@@ -63,7 +65,7 @@ final class Doctor {
                         "network",
                         () -> settings.network() == Network.NONE
                                 ? Finding.ok("network", "sandboxes have no network")
-                                : Wiring.of(engine, context.instance()).diagnose(settings)));
+                                : NetworkDriver.of(engine, context.instance()).diagnose(settings)));
     }
 
     private static Finding check(String subject, Supplier<Finding> check) {
@@ -86,12 +88,13 @@ final class Doctor {
     }
 
     static Finding limits(EngineInfo info, BackendSettings settings) {
-        Cgroup.checkEnforced(info, settings.limits().or(settings.boost()).or(settings.max()));
+        ContainerLimits.checkEnforced(
+                info, settings.limits().or(settings.boost()).or(settings.max()));
         if (!info.limitsCpu() || !info.limitsMemory()) {
             return Finding.warning(
                     "limits",
                     "The engine cannot limit " + (info.limitsCpu() ? "memory" : "CPU")
-                            + ", so such a limit would be refused. " + Cgroup.advice(info));
+                            + ", so such a limit would be refused. " + ContainerLimits.advice(info));
         }
         if (!info.limitsSwap()) {
             return Finding.warning(
@@ -106,7 +109,7 @@ final class Doctor {
     }
 
     private static Finding image(Engine engine, String name, BackendSettings settings, BackendContext context) {
-        Blueprint.checkEngine(engine, settings.options(ImageOptions.class), Limits.NONE);
+        ContainerConfig.checkEngine(engine, settings.options(ImageOptions.class), Limits.NONE);
         Optional<Image> image = Image.inspect(engine, name);
         if (image.isEmpty()) {
             return Finding.warning(
@@ -124,30 +127,30 @@ final class Doctor {
         try {
             id = engine.create(
                     "/containers/create?name=mikan-doctor-" + Hex.random(6),
-                    Blueprint.bare(
+                    ContainerConfig.helper(
                             engine,
                             image.get(),
                             Map.of(),
                             mounts,
                             settings.options(ImageOptions.class).runtime()));
             engine.post("/containers/" + id + "/start", null);
-            Probe.checkShell(engine, id);
+            OneShotExec.checkShell(engine, id, context);
             return Finding.ok("image", name + " starts, and has the tools that commands need");
         } catch (EngineException e) {
-            throw Blueprint.explain(
+            throw ContainerConfig.explain(
                     engine, e, "start a container of " + name, "Check that the image has sh and suits this machine.");
         } finally {
             if (id != null) {
-                OwnContainers.remove(engine, id);
+                ManagedContainers.remove(engine, id);
             }
         }
     }
 
-    static Finding subnets(BackendSettings settings, List<Networks.Network> networks, List<Subnet> routes) {
+    static Finding subnets(BackendSettings settings, List<BridgeNetworks.NetworkInfo> networks, List<Subnet> routes) {
         Subnet pool = settings.options(ImageOptions.class).subnetPool();
         var sandboxes = new ArrayList<Subnet>();
         var clashes = new LinkedHashMap<Subnet, String>();
-        for (Networks.Network network : networks) {
+        for (BridgeNetworks.NetworkInfo network : networks) {
             if (network.instance().isEmpty()) {
                 network.subnets()
                         .forEach(range ->
@@ -157,14 +160,14 @@ final class Doctor {
             }
         }
         for (Subnet route : routes) {
-            // A bridge brings routes and addresses of its own.
+            // Skip the routes that belong to the engine's own networks, which are already counted.
             if (Stream.concat(sandboxes.stream(), clashes.keySet().stream())
                     .noneMatch(known -> known.overlaps(route) && known.prefix() <= route.prefix())) {
                 clashes.put(route, "this machine's route to " + route);
             }
         }
         clashes.keySet().removeIf(range -> !range.overlaps(pool));
-        int room = pool.freePieces(List.copyOf(clashes.keySet()));
+        int room = pool.freeBlocks(List.copyOf(clashes.keySet()));
         String detail = "sandbox.subnetPool " + pool + " has room for " + room + " running sandboxes"
                 + (clashes.isEmpty()
                         ? ""
