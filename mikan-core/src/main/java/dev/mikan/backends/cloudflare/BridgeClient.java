@@ -7,12 +7,14 @@ import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.util.JsonValue;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.NotStartedException;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.http.HttpClient;
 import java.net.http.HttpConnectTimeoutException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.net.http.WebSocket;
 import java.net.http.WebSocketHandshakeException;
 import java.nio.channels.UnresolvedAddressException;
@@ -25,6 +27,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import javax.net.ssl.SSLHandshakeException;
 
 /** The HTTP client for the bridge Worker. It retries a request only if that cannot have run a command. */
@@ -158,11 +161,21 @@ final class BridgeClient implements AutoCloseable {
 
     /** This timeout also covers the body, which the HTTP client's own timeout does not. */
     private Answer sendOnce(HttpRequest request, Duration timeout) throws IOException {
-        CompletableFuture<HttpResponse<String>> pending =
-                http.sendAsync(request, head -> new BoundedBodySubscriber(MAX_REPLY_BYTES));
+        var body = new ByteArrayOutputStream();
+        var result = new CompletableFuture<HttpResponse<Void>>();
+        // The guest controls the size of the reply.
+        Consumer<byte[]> collect = bytes -> {
+            if (bytes.length > MAX_REPLY_BYTES - body.size()) {
+                result.completeExceptionally(new IOException("its reply is over the limit of 8 MiB"));
+            } else {
+                body.writeBytes(bytes);
+            }
+        };
+        var pending = http.sendAsync(request, BodyHandlers.ofByteArrayConsumer(part -> part.ifPresent(collect)));
+        var unused = pending.thenApply(result::complete).exceptionally(result::completeExceptionally);
         try {
-            HttpResponse<String> response = pending.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
-            return answer(response, response.body());
+            HttpResponse<Void> response = result.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
+            return answer(response, body.toString(UTF_8));
         } catch (ExecutionException e) {
             Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
             if (cause instanceof ConnectException

@@ -44,14 +44,12 @@ final class BridgeShellChannel implements ShellConnector.Channel, WebSocket.List
     private final Semaphore room = new Semaphore(WINDOW);
     private final AtomicInteger missedHeartbeats = new AtomicInteger();
     private final CompletableFuture<String> ended = new CompletableFuture<>();
-    /** The last send. A WebSocket takes one at a time, so each is chained to the one before. */
-    private CompletableFuture<WebSocket> sending;
-
     private final CompletableFuture<WebSocket> opened = new CompletableFuture<>();
+    /** The last send. A WebSocket takes one at a time, so each is chained to the one before. */
+    private CompletableFuture<WebSocket> sending = opened;
 
     private BridgeShellChannel(ShellConnector.Receiver receiver) {
         this.receiver = receiver;
-        this.sending = opened;
     }
 
     static BridgeShellChannel open(BridgeClient bridge, RemoteSandbox sandbox, ShellConnector.Receiver receiver)

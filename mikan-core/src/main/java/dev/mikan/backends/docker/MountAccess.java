@@ -5,7 +5,13 @@ package dev.mikan.backends.docker;
  * apply even to its root. {@link #label()} is stored on the container.
  */
 sealed interface MountAccess {
-    String label();
+    default String label() {
+        return switch (this) {
+            case Chowned user -> "given:" + user.uid() + ":" + user.gid();
+            case ThroughGroup group -> "group";
+            case AsOwner owner -> "owner";
+        };
+    }
 
     static MountAccess of(Container container) {
         String[] words = container.label(Labels.ACCESS).split(":", -1);
@@ -17,26 +23,11 @@ sealed interface MountAccess {
     }
 
     /** The container's user is the user that mikan runs as, so nothing needs to change. */
-    record AsOwner() implements MountAccess {
-        @Override
-        public String label() {
-            return "owner";
-        }
-    }
+    record AsOwner() implements MountAccess {}
 
     /** mikan runs as root, and makes the container's user the owner of the directories. */
-    record Chowned(int uid, int gid) implements MountAccess {
-        @Override
-        public String label() {
-            return "given:" + uid + ":" + gid;
-        }
-    }
+    record Chowned(int uid, int gid) implements MountAccess {}
 
     /** The container's user is in mikan's group. The directories, and the files that it creates, allow that group. */
-    record ThroughGroup() implements MountAccess {
-        @Override
-        public String label() {
-            return "group";
-        }
-    }
+    record ThroughGroup() implements MountAccess {}
 }
