@@ -47,7 +47,7 @@ final class BridgeClient implements AutoCloseable {
     /** The result of {@code POST /exec}. */
     record ExecResult(int code, String stdout, String stderr) {}
 
-    private record Answer(int status, String body, Optional<String> retryAfter) {
+    private record BridgeResponse(int status, String body, Optional<String> retryAfter) {
         JsonValue json() {
             try {
                 return JsonValue.parse(body.getBytes(UTF_8));
@@ -81,7 +81,7 @@ final class BridgeClient implements AutoCloseable {
 
     /** Tries the token on a call that names no sandbox, and so starts none. {@code /health} may be open to all. */
     void checkToken() {
-        Answer answer = check(post(Map.of()));
+        BridgeResponse answer = check(post(Map.of()));
         if (answer.status() == 401 || answer.status() == 403) {
             throw refusal(answer);
         }
@@ -116,7 +116,7 @@ final class BridgeClient implements AutoCloseable {
                     throw new IOException(unreachable(Objects.requireNonNullElse(e.getCause(), e)), e);
                 }
                 HttpResponse<?> response = handshake.getResponse();
-                Answer answer = answer(response, response.body() instanceof String body ? body : "");
+                BridgeResponse answer = answer(response, response.body() instanceof String body ? body : "");
                 if (!waitToRetry(answer, attempt)) {
                     throw refusal(answer);
                 }
@@ -138,7 +138,7 @@ final class BridgeClient implements AutoCloseable {
     }
 
     /** Sends a request that runs nothing. It retries once, in case the bridge was just closing the connection. */
-    private Answer check(HttpRequest request) {
+    private BridgeResponse check(HttpRequest request) {
         for (int attempt = 1; ; attempt++) {
             try {
                 return send(request, CHECK_TIMEOUT);
@@ -150,9 +150,9 @@ final class BridgeClient implements AutoCloseable {
         }
     }
 
-    private Answer send(HttpRequest request, Duration timeout) throws IOException {
+    private BridgeResponse send(HttpRequest request, Duration timeout) throws IOException {
         for (int attempt = 1; ; attempt++) {
-            Answer answer = sendOnce(request, timeout);
+            BridgeResponse answer = sendOnce(request, timeout);
             if (!waitToRetry(answer, attempt)) {
                 return answer;
             }
@@ -160,7 +160,7 @@ final class BridgeClient implements AutoCloseable {
     }
 
     /** This timeout also covers the body, which the HTTP client's own timeout does not. */
-    private Answer sendOnce(HttpRequest request, Duration timeout) throws IOException {
+    private BridgeResponse sendOnce(HttpRequest request, Duration timeout) throws IOException {
         var body = new ByteArrayOutputStream();
         var result = new CompletableFuture<HttpResponse<Void>>();
         // The guest controls the size of the reply.
@@ -194,11 +194,12 @@ final class BridgeClient implements AutoCloseable {
         }
     }
 
-    private static Answer answer(HttpResponse<?> response, String body) {
-        return new Answer(response.statusCode(), body, response.headers().firstValue("Retry-After"));
+    private static BridgeResponse answer(HttpResponse<?> response, String body) {
+        return new BridgeResponse(
+                response.statusCode(), body, response.headers().firstValue("Retry-After"));
     }
 
-    private static boolean waitToRetry(Answer answer, int attempt) {
+    private static boolean waitToRetry(BridgeResponse answer, int attempt) {
         long millis = answer.retryAfter()
                 .filter(seconds -> seconds.matches("\\d{1,9}"))
                 .map(seconds -> 1000 * Long.parseLong(seconds))
@@ -215,7 +216,7 @@ final class BridgeClient implements AutoCloseable {
         }
     }
 
-    private JsonValue accepted(Answer answer) {
+    private JsonValue accepted(BridgeResponse answer) {
         JsonValue json = answer.json();
         if (answer.status() / 100 != 2 || !json.isObject()) {
             throw refusal(answer);
@@ -223,7 +224,7 @@ final class BridgeClient implements AutoCloseable {
         return json;
     }
 
-    private MikanException refusal(Answer answer) {
+    private MikanException refusal(BridgeResponse answer) {
         int status = answer.status();
         if (status == 401 || status == 403) {
             return failure(

@@ -33,7 +33,7 @@ final class ExecCalls {
     private final String id = Hex.random(16);
 
     /** A state such as {@code running}, the word after it, and the output that came along. */
-    record Report(String state, String detail, List<byte[]> streams) {}
+    record GuestReport(String state, String detail, List<byte[]> streams) {}
 
     ExecCalls(BridgeClient bridge, RemoteSandbox sandbox) {
         this.bridge = bridge;
@@ -47,7 +47,7 @@ final class ExecCalls {
 
     /** Starts the container if it is asleep. Returns its boot id, which changes whenever it restarts. */
     String wake() throws IOException {
-        Report report = call("wake", sandbox.name(), sandbox.owner());
+        GuestReport report = call("wake", sandbox.name(), sandbox.owner());
         if (report.state().equals("taken")) {
             throw new MikanException(Kind.CONFLICT, sandbox.taken() + ".");
         }
@@ -62,7 +62,7 @@ final class ExecCalls {
     }
 
     /** A call that sends bytes in environment variables. The number of pieces becomes its first argument. */
-    Report upload(String verb, byte[] bytes, Object... arguments) throws IOException {
+    GuestReport upload(String verb, byte[] bytes, Object... arguments) throws IOException {
         var env = new LinkedHashMap<String, String>();
         for (int from = 0; from < bytes.length; from += PIECE_BYTES) {
             byte[] piece = Arrays.copyOfRange(bytes, from, Math.min(bytes.length, from + PIECE_BYTES));
@@ -72,7 +72,7 @@ final class ExecCalls {
                 sandbox.name(), command(verb, Stream.concat(Stream.of(env.size()), Stream.of(arguments))), env));
     }
 
-    Report call(String verb, Object... arguments) throws IOException {
+    GuestReport call(String verb, Object... arguments) throws IOException {
         return parse(bridge.exec(sandbox.name(), command(verb, Stream.of(arguments)), Map.of()));
     }
 
@@ -81,7 +81,7 @@ final class ExecCalls {
                 + arguments.map(word -> " " + word).collect(Collectors.joining());
     }
 
-    private Report parse(BridgeClient.ExecResult reply) {
+    private GuestReport parse(BridgeClient.ExecResult reply) {
         List<String> lines = reply.stdout()
                 .lines()
                 .dropWhile(line -> !line.startsWith(id + " "))
@@ -104,7 +104,7 @@ final class ExecCalls {
                     Kind.UNSUPPORTED, "does not pass a call's env on. Deploy examples/cloudflare-sandbox-bridge.");
         }
         try {
-            return new Report(
+            return new GuestReport(
                     words[1],
                     words[2],
                     lines.stream()

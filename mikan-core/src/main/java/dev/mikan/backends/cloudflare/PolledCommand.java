@@ -9,7 +9,7 @@ import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Outcome;
 import dev.mikan.Output;
-import dev.mikan.backends.cloudflare.ExecCalls.Report;
+import dev.mikan.backends.cloudflare.ExecCalls.GuestReport;
 import dev.mikan.internal.guest.shell.CommandScript;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Invocation;
@@ -57,7 +57,7 @@ final class PolledCommand {
     private boolean ended;
 
     /** Something that blocks, and gives up when it is interrupted. */
-    private interface Step<T> extends Callable<T> {
+    private interface BlockingCall<T> extends Callable<T> {
         @Override
         T call() throws IOException;
     }
@@ -75,7 +75,7 @@ final class PolledCommand {
         invocation.timeout().ifPresent(limit -> timer.completeOnTimeout(true, limit.toMillis(), TimeUnit.MILLISECONDS));
         var unused = timer.thenRun(() -> invocation.stop().raise(new Outcome.TimedOut()));
         try {
-            Optional<Report> started = start();
+            Optional<GuestReport> started = start();
             return started.isEmpty() ? invocation.stop().reason().orElseThrow() : pollUntilEnd(started.get(), timer);
         } catch (IOException e) {
             spooled = false;
@@ -89,7 +89,7 @@ final class PolledCommand {
     }
 
     /** Uploads and starts the command. Returns nothing if it was cancelled or timed out before that. */
-    private Optional<Report> start() throws IOException {
+    private Optional<GuestReport> start() throws IOException {
         byte[] script = ("cd -- " + Command.quote(invocation.cwd())
                         + " 2>/dev/null || { : >\"$MIKAN_RUN/nocwd\"; exit; }; unset MIKAN_RUN\n"
                         + CommandScript.keepingStdin(invocation.script(), invocation.env(), calls.id()))
@@ -126,9 +126,9 @@ final class PolledCommand {
     }
 
     /** Sends a part of the payload. {@code uncertainty} is appended to an error that leaves the result unknown. */
-    private Report send(Step<Report> call, String uncertainty) throws IOException {
+    private GuestReport send(BlockingCall<GuestReport> call, String uncertainty) throws IOException {
         try {
-            Report report = await(call, STOP_TIMEOUT);
+            GuestReport report = await(call, STOP_TIMEOUT);
             if (report.state().equals("restarted")) {
                 throw restarted();
             }
@@ -171,9 +171,9 @@ final class PolledCommand {
         }
     }
 
-    private Outcome pollUntilEnd(Report first, Future<?> timer) throws IOException {
+    private Outcome pollUntilEnd(GuestReport first, Future<?> timer) throws IOException {
         long began = System.nanoTime();
-        Report report = first;
+        GuestReport report = first;
         while (report.state().equals("running")) {
             // Poll less often as time passes. The pause adds at most an eighth to the command's time.
             long pause = Math.clamp((System.nanoTime() - began) / 8, 20_000_000, 1_000_000_000);
@@ -202,7 +202,7 @@ final class PolledCommand {
         };
     }
 
-    private Outcome deliver(Report report, Outcome outcome) throws IOException {
+    private Outcome deliver(GuestReport report, Outcome outcome) throws IOException {
         if (report.streams().size() < 2) {
             throw new IOException("its answer is cut short");
         }
@@ -241,7 +241,7 @@ final class PolledCommand {
     }
 
     /** Makes an idempotent call, with retries. The command has started, so a final failure means that it is lost. */
-    private Report withRetries(Step<Report> call) throws IOException {
+    private GuestReport withRetries(BlockingCall<GuestReport> call) throws IOException {
         for (int attempt = 1; ; attempt++) {
             try {
                 return await(call, STOP_TIMEOUT);
@@ -271,7 +271,7 @@ final class PolledCommand {
     }
 
     /** Waits for a step. After the run is stopped it waits only for {@code timeout}, in case the bridge has stalled. */
-    private <T> T await(Step<T> step, Duration timeout) throws IOException {
+    private <T> T await(BlockingCall<T> step, Duration timeout) throws IOException {
         var result = new CompletableFuture<T>();
         Thread worker = Thread.startVirtualThread(() -> {
             try {

@@ -48,10 +48,10 @@ final class BridgeNetworks implements NetworkDriver {
     }
 
     @Override
-    public Attachment prepare(MachineSpec spec) {
+    public ContainerNetwork prepare(MachineSpec spec) {
         NetworkInfo network =
                 ensure(spec.placement().key(), ImageOptions.of(spec).subnetPool(), spec.notices());
-        return new Attachment(network.name(), Optional.of(network.id()));
+        return new ContainerNetwork(network.name(), Optional.of(network.id()));
     }
 
     @Override

@@ -37,7 +37,7 @@ final class ContainerConfig {
             ImageInspector.ImageDetails details,
             MachineSpec spec,
             Map<String, String> ownLabels,
-            NetworkDriver.Attachment network) {
+            NetworkDriver.ContainerNetwork network) {
         ContainerUser containerUser = details.containerUser();
         var mounts = new ArrayList<>(spec.mounts());
         mounts.add(new Mount(spec.placement().home(), containerUser.imageHome(), false));

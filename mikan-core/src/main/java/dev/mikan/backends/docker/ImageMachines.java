@@ -86,7 +86,7 @@ final class ImageMachines implements Machines {
     @Override
     public List<Machine> list() {
         var machines = new TreeMap<String, Machine>();
-        for (ManagedContainers.Entry entry : containers.list(true)) {
+        for (ManagedContainers.Listed entry : containers.list(true)) {
             if (entry.running() || entry.temporary()) {
                 find(entry.key()).ifPresent(machine -> machines.put(entry.key(), machine));
             } else {
@@ -99,8 +99,8 @@ final class ImageMachines implements Machines {
     @Override
     public Set<String> runningKeys() {
         return containers.list(false).stream()
-                .filter(ManagedContainers.Entry::running)
-                .map(ManagedContainers.Entry::key)
+                .filter(ManagedContainers.Listed::running)
+                .map(ManagedContainers.Listed::key)
                 .collect(Collectors.toSet());
     }
 
@@ -151,8 +151,8 @@ final class ImageMachines implements Machines {
         ImageInspector.ImageDetails details = inspector.of(image, spec);
         HomeSeed.plant(details.home(), spec.placement().home());
         permissions.grant(details.containerUser().access(), spec);
-        NetworkDriver.Attachment network =
-                spec.network() == Network.NONE ? NetworkDriver.Attachment.NONE : networks.prepare(spec);
+        NetworkDriver.ContainerNetwork network =
+                spec.network() == Network.NONE ? NetworkDriver.ContainerNetwork.NONE : networks.prepare(spec);
         return ContainerConfig.sandbox(engine, image, details, spec, containers.labels(key), network);
     }
 
@@ -306,11 +306,11 @@ final class ImageMachines implements Machines {
     @Override
     public Set<String> untidy() {
         var keys = new ArrayList<>(networks.keysWithNetworks());
-        List<ManagedContainers.Entry> entries = containers.list(true);
+        List<ManagedContainers.Listed> entries = containers.list(true);
         entries.stream()
                 .filter(entry -> entry.running() && entry.networked())
                 .forEach(entry -> keys.remove(entry.key()));
-        entries.stream().filter(ManagedContainers.Entry::temporary).forEach(entry -> keys.add(entry.key()));
+        entries.stream().filter(ManagedContainers.Listed::temporary).forEach(entry -> keys.add(entry.key()));
         return new TreeSet<>(keys);
     }
 

@@ -29,7 +29,7 @@ final class ManagedContainers {
     /**
      * One container of a listing. {@code temporary} marks one that is used to replace a sandbox or to inspect an image.
      */
-    record Entry(String key, String id, boolean running, boolean networked, boolean temporary) {}
+    record Listed(String key, String id, boolean running, boolean networked, boolean temporary) {}
 
     private final Engine engine;
     private final Supplier<String> instance;
@@ -93,10 +93,10 @@ final class ManagedContainers {
     }
 
     /** A full listing also drops from {@link #lastSeen} the containers that another process has removed. */
-    List<Entry> list(boolean stoppedToo) {
+    List<Listed> list(boolean stoppedToo) {
         // Copied before the request, so that a container that is created meanwhile is not dropped.
         var gone = new HashMap<String, Container>(stoppedToo ? seenRunning : Map.of());
-        var entries = new ArrayList<Entry>();
+        var entries = new ArrayList<Listed>();
         for (JsonValue item : engine.get("/containers/json?all=" + stoppedToo + "&" + Labels.filter(instance.get()))
                 .items()) {
             String key = item.text("Labels", Labels.KEY);
@@ -105,7 +105,7 @@ final class ManagedContainers {
                 String name = Container.bareName(listed.text());
                 boolean temporary = name.equals(replacementName(key)) || name.equals(inspectionName(key));
                 if (temporary || name.equals(plainName(key)) || name.equals(suffixedName(key))) {
-                    entries.add(new Entry(
+                    entries.add(new Listed(
                             key,
                             item.text("Id"),
                             Container.isRunning(item.text("State")),

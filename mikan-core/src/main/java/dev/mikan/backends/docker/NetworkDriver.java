@@ -15,12 +15,12 @@ interface NetworkDriver {
     }
 
     /** The value for {@code NetworkMode}, and the network's id if that value names a network. */
-    record Attachment(String mode, Optional<String> id) {
-        static final Attachment NONE = new Attachment(ContainerConfig.NO_NETWORK, Optional.empty());
+    record ContainerNetwork(String mode, Optional<String> id) {
+        static final ContainerNetwork NONE = new ContainerNetwork(ContainerConfig.NO_NETWORK, Optional.empty());
     }
 
     /** Gets the network ready for a new container. */
-    Attachment prepare(MachineSpec spec);
+    ContainerNetwork prepare(MachineSpec spec);
 
     /** Gets the network ready for a stopped container. */
     default void reconnect(Container container, MachineSpec spec) {}

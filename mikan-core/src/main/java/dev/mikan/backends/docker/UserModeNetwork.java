@@ -24,8 +24,8 @@ final class UserModeNetwork implements NetworkDriver {
     }
 
     @Override
-    public Attachment prepare(MachineSpec spec) {
-        return new Attachment(mode(), Optional.empty());
+    public ContainerNetwork prepare(MachineSpec spec) {
+        return new ContainerNetwork(mode(), Optional.empty());
     }
 
     @Override
