@@ -70,6 +70,10 @@ public interface Sandbox {
     /** Removes the sandbox. Its vault, directory and home stay. It is refused while a command runs. */
     void remove();
 
-    /** Removes the sandbox, and deletes the conversation's own vault, directory and home too. */
+    /**
+     * Erases the conversation, in every mode: first its tokens, login links and own vault, then its sandbox or its jobs,
+     * and then its home and, where it has one, its directory. What conversations share stays. Each path that is deleted
+     * is an {@link Event.Deleted}. It is refused while a command runs.
+     */
     void purge();
 }

@@ -70,7 +70,7 @@ public interface Sandboxes extends AutoCloseable {
         /** Stands in for the process's environment: for {@code DOCKER_HOST}, and for what {@code host} inherits. */
         Builder environment(Map<String, String> variables);
 
-        /** Takes a mode or workspace that is not set here from the last managed sandbox of the state directory. */
+        /** Takes a mode or workspace that is not set here from the last managed sandbox of the state directory. A state directory that was copied or moved recalls no workspace. */
         Builder recallLastUse();
 
         /**

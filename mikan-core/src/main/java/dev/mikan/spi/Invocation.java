@@ -1,6 +1,7 @@
 package dev.mikan.spi;
 
 import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
 import dev.mikan.Output;
 import dev.mikan.internal.util.Text;
 import java.io.InputStream;
@@ -31,12 +32,21 @@ public record Invocation(
         void accept(Output stream, byte[] bytes, int offset, int length);
     }
 
+    /** The directory could not be entered, so nothing of the command has run. */
+    public static final class MissingDirectory extends MikanException {
+        private static final long serialVersionUID = 1L;
+
+        private MissingDirectory(String cwd) {
+            super(
+                    Kind.NOT_FOUND,
+                    "The working directory " + Text.quoted(cwd)
+                            + " does not exist in the sandbox, or cannot be entered. Create it, or name another.");
+        }
+    }
+
     /** The error for a {@code cwd} that cannot be entered. */
     public MikanException missingDirectory() {
-        return new MikanException(
-                MikanException.Kind.NOT_FOUND,
-                "The working directory " + Text.quoted(cwd)
-                        + " does not exist in the sandbox, or cannot be entered. Create it, or name another.");
+        return new MissingDirectory(cwd);
     }
 
     /** Leaves the script and the variables out, because they hold secrets. */

@@ -26,6 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -119,6 +120,15 @@ public final class ManagedLifecycle implements Lifecycle {
         }
     }
 
+    /** The failure of a sandbox that has worked before, with the cure for one that a command broke. */
+    public static MikanException withWayOut(MikanException failure) {
+        String message = failure.getMessage()
+                + " If a command broke the sandbox, mikan rm gives it a new system and keeps its directory and $HOME.";
+        return failure instanceof NotStartedException
+                ? new NotStartedException(message, failure)
+                : new MikanException(failure.kind(), message, failure);
+    }
+
     /** Reads the limits that an agent asks for, and refuses those outside {@code sandbox.max}. */
     public Limits checkRequest(@Nullable String cpus, @Nullable String memory, Settings settings) {
         return LimitRules.request(cpus, memory, settings, machines.capacity());
@@ -145,6 +155,7 @@ public final class ManagedLifecycle implements Lifecycle {
 
     /** The caller holds {@link SandboxLocks#both}. */
     public void stop(Conversation conversation) {
+        machines.stopElsewhere(conversation.key());
         if (!stopper.stop(conversation, "it was asked for")) {
             machines.tidy(conversation.key());
         }
@@ -154,6 +165,7 @@ public final class ManagedLifecycle implements Lifecycle {
     public void remove(Conversation conversation, boolean purge) {
         verified.remove(conversation.key());
         boolean existed = machines.find(conversation.key()).isPresent();
+        machines.stopElsewhere(conversation.key());
         machines.remove(conversation.key(), purge);
         if (existed || purge) {
             events.accept(new Event.Lifecycle(
@@ -169,7 +181,9 @@ public final class ManagedLifecycle implements Lifecycle {
     public SandboxStatus status(Conversation conversation, Settings settings) {
         // An id that has no key yet must not see the machine of whoever takes that key next.
         boolean known = conversations.find(conversation.id()).isPresent();
-        return status(conversation, settings, known ? machines.find(conversation.key()) : Optional.empty());
+        return known
+                ? status(conversation, settings, machines.find(conversation.key()), machines.runningElsewhere())
+                : status(conversation, settings, Optional.empty(), Set.of());
     }
 
     @Override
@@ -178,19 +192,23 @@ public final class ManagedLifecycle implements Lifecycle {
         if (!all.isEmpty()) {
             machines.list().forEach(machine -> byKey.put(machine.key(), machine));
         }
+        Set<String> elsewhere = machines.runningElsewhere();
         return all.stream()
-                .map(one -> status(one, settings, Optional.ofNullable(byKey.get(one.key()))))
+                .map(one -> status(one, settings, Optional.ofNullable(byKey.get(one.key())), elsewhere))
                 .toList();
     }
 
-    private SandboxStatus status(Conversation conversation, Settings settings, Optional<Machine> machine) {
+    private SandboxStatus status(
+            Conversation conversation, Settings settings, Optional<Machine> machine, Set<String> elsewhere) {
         DesiredState desired = DesiredState.of(conversation, settings, Optional.empty());
         Optional<Machine> running = machine.filter(Machine::running);
         Facts.Run run = running.map(desired::runOf).orElse(Facts.Run.NONE);
         return new SandboxStatus(
                 conversation.id(),
                 conversation.key(),
-                running.isPresent() ? State.RUNNING : machine.isPresent() ? State.STOPPED : State.ABSENT,
+                running.isPresent() || elsewhere.contains(conversation.key())
+                        ? State.RUNNING
+                        : machine.isPresent() ? State.STOPPED : State.ABSENT,
                 running.map(Machine::limits).orElseGet(() -> planner.limits(Limits.NONE, settings, notice -> {})),
                 run.boosted(),
                 run.isRecorded() ? run.mount() : desired.mount(),
@@ -205,7 +223,8 @@ public final class ManagedLifecycle implements Lifecycle {
         }
         Set<String> running = machines.runningKeys();
         verified.keySet().retainAll(running);
-        for (Conversation conversation : conversations.byKeys(running)) {
+        for (Conversation conversation :
+                conversations.byKeys(running, fault -> events.accept(new Event.Warning(fault)))) {
             warnOnFailure(conversation.key(), () -> {
                 if (jobs.isRaised(conversation)) {
                     sweep.flagged().add(conversation);
@@ -219,6 +238,13 @@ public final class ManagedLifecycle implements Lifecycle {
         }
         machines.untidy().forEach(key -> warnOnFailure(key, () -> unlessInTransition(key, () -> machines.tidy(key))));
         return sweep;
+    }
+
+    /** Stops an idle machine whatever its job flag says, for a guest that can no longer be asked. */
+    public boolean stopIfIdle(Conversation conversation, Settings settings) {
+        var stopped = new AtomicBoolean();
+        warnOnFailure(conversation.key(), () -> stopped.set(stopper.stopIfIdle(conversation, settings.idleTimeout())));
+        return stopped.get();
     }
 
     private void verify(Conversation conversation, Settings settings) {

@@ -3,6 +3,8 @@ package dev.mikan.internal.lifecycle;
 import dev.mikan.Event;
 import dev.mikan.Limits;
 import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.WorkspaceMount;
 import dev.mikan.internal.lifecycle.Provision.Postponed;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.conversation.Facts;
@@ -14,6 +16,7 @@ import dev.mikan.spi.Machines;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** Brings one machine to its desired state. The caller holds the transition lock. */
 final class Provisioner {
@@ -91,7 +94,10 @@ final class Provisioner {
                     renew(conversation, desired, machine, drift, notices);
                     return Done.RESTARTED;
                 }
-                postponed = Optional.of(new Postponed(drift.orElse(FILES_REPLACED), idle != null));
+                Drift reason = filesReplaced
+                        ? drift.filter(Drift::unsafe).orElse(FILES_REPLACED)
+                        : unlessOnlyWidened(drift.orElseThrow(), spec, desired, machine);
+                postponed = Optional.of(new Postponed(reason, idle != null));
             }
         } else if (!run.isRecorded()) {
             // It was started by hand, or by a mikan that was killed before it could record the run.
@@ -99,6 +105,18 @@ final class Provisioner {
         }
         applyLimits(conversation, machine, spec.limits(), notices);
         return new Done(false, postponed);
+    }
+
+    /** The private mounts are a part of the full one, so commands may go on in them while the change waits. */
+    private Drift unlessOnlyWidened(Drift drift, MachineSpec spec, DesiredState desired, Machine machine) {
+        if (desired.mount() != WorkspaceMount.FULL || desired.runOf(machine).mount() != WorkspaceMount.PRIVATE) {
+            return drift;
+        }
+        MachineSpec narrow = planner.spec(
+                spec.placement(), desired.settings(), WorkspaceMount.PRIVATE, spec.limits(), spec.notices());
+        return new Drift(
+                drift.reason(),
+                machines.drift(machine, narrow).filter(Drift::unsafe).isPresent());
     }
 
     /** Replaces or restarts a running machine. The caller holds both locks. */
@@ -129,7 +147,11 @@ final class Provisioner {
             replace(conversation, desired, stopped.orElseThrow(), spec, drift.get());
             return;
         }
-        record(conversation, desired, machines.start(spec));
+        try {
+            record(conversation, desired, machines.start(spec));
+        } catch (MikanException e) {
+            throw stopped.isPresent() && e.kind() == Kind.UNAVAILABLE ? ManagedLifecycle.withWayOut(e) : e;
+        }
         Event.Transition transition = stopped.isPresent() ? Event.Transition.STARTED : Event.Transition.CREATED;
         events.accept(new Event.Lifecycle(conversation.id(), transition, "it was needed"));
     }
@@ -137,10 +159,18 @@ final class Provisioner {
     private void replace(Conversation conversation, DesiredState desired, Machine old, MachineSpec spec, Drift drift) {
         record(conversation, desired, machines.replace(old, spec));
         spec.notices()
-                .accept(
-                        "The sandbox was replaced because " + drift.reason()
-                                + ". Its workspace and $HOME were kept; other files, background processes and temporary limits were not.");
+                .accept("The sandbox was replaced because " + drift.reason() + ". Kept: $HOME, " + keptPaths(spec)
+                        + ". All other files are gone, and so are background processes and temporary limits.");
         events.accept(new Event.Lifecycle(conversation.id(), Event.Transition.REPLACED, drift.reason()));
+    }
+
+    private static String keptPaths(MachineSpec spec) {
+        return spec.mounts().isEmpty()
+                ? "the working directory"
+                : spec.mounts().stream()
+                        .filter(mount -> !mount.readOnly())
+                        .map(MachineSpec.Mount::target)
+                        .collect(Collectors.joining(", "));
     }
 
     /** If the new limits cannot be applied, commands still run, under the old ones. */

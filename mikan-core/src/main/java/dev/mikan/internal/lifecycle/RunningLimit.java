@@ -119,7 +119,7 @@ final class RunningLimit {
 
     private List<Conversation> longestIdleFirst(Set<String> keys) {
         // The times are read once, because they move while commands run.
-        return store.conversations().byKeys(keys).stream()
+        return store.conversations().byKeys(keys, fault -> {}).stream()
                 .map(conversation ->
                         Map.entry(conversation, conversation.lastUse().orElse(Instant.EPOCH)))
                 .sorted(Map.Entry.comparingByValue())

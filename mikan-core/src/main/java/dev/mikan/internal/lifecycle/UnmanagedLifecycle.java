@@ -11,14 +11,21 @@ import java.util.Optional;
 
 /** For a sandbox that mikan neither starts nor stops, such as the host or a user's VM. It always counts as running. */
 public final class UnmanagedLifecycle implements Lifecycle {
+    private final SandboxLocks locks;
+
+    /** The lease lock is taken here too, so that a purge does not run beside a command. */
+    public UnmanagedLifecycle(SandboxLocks locks) {
+        this.locks = locks;
+    }
+
     @Override
     public Optional<Held> tryLease(Conversation conversation, Settings settings) {
-        return Optional.of(() -> {});
+        return Optional.of(locks.lease(conversation.key()));
     }
 
     @Override
     public Provision provision(Conversation conversation, Settings settings) {
-        return new Provision.Running(() -> {}, false, List.of(), Optional.empty());
+        return new Provision.Running(locks.lease(conversation.key()), false, List.of(), Optional.empty());
     }
 
     @Override

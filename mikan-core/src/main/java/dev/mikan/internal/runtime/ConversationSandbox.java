@@ -26,8 +26,6 @@ import dev.mikan.internal.runtime.chat.LoginCommand;
 import dev.mikan.internal.runtime.chat.SandboxCommand;
 import dev.mikan.internal.store.Store;
 import dev.mikan.internal.store.conversation.Conversation;
-import dev.mikan.internal.store.conversation.ConversationData;
-import dev.mikan.internal.store.workspace.Workspace;
 import dev.mikan.spi.Locks.Held;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -109,16 +107,16 @@ final class ConversationSandbox implements Sandbox {
     public Optional<String> chat(ChatMessage message) {
         Store store = services.store();
         LoginLinks links = loginLinks;
-        // A link names its vault, so the key must not change while it is good.
-        LoginLinks claiming = links == null
+        // A link to its own vault claims the key, which must not change while the link is good, and ends at a purge.
+        LoginLinks guarded = links == null
                 ? null
-                : vault -> {
-                    var unused = claim();
-                    return links.issue(vault);
-                };
+                : vault -> links.issue(
+                        vault.name().startsWith("shared/")
+                                ? vault
+                                : services.data(claim()).vaultForLoginLink());
         var sandboxCommand = new SandboxCommand(
                 services.mode().toString(), services.backend().capabilities(), store::settings);
-        return new ChatCommands(sandboxCommand, new LoginCommand(store.vaults(), claiming)).handle(id, this, message);
+        return new ChatCommands(sandboxCommand, new LoginCommand(store.vaults(), guarded)).handle(id, this, message);
     }
 
     @Override
@@ -194,17 +192,13 @@ final class ConversationSandbox implements Sandbox {
 
     @Override
     public void purge() {
-        ManagedLifecycle lifecycle = services.managed(Capability.LIFECYCLE, "rm --purge");
-        Workspace workspace = services.requireWorkspace();
+        // Refused before anything is deleted, if the workspace is needed and not known.
+        var unusedWorkspace = services.mountedWorkspace();
         // It may have nothing but a vault that mikan 0.5.3 left.
         var unused = claim();
-        whileUnused("remove", conversation -> {
-            lifecycle.remove(conversation, true);
-            new ConversationData(
-                            conversation,
-                            services.store().vaults().byKey(conversation.key()),
-                            Optional.of(workspace).filter(found -> services.can(Capability.WORKSPACE_MOUNT)))
-                    .delete();
+        whileUnused("purge", conversation -> {
+            Purge.run(services, conversation);
+            sessions.notices().forget(id);
         });
     }
 

@@ -33,7 +33,7 @@ final class Events implements Consumer<Event> {
         for (Consumer<Event> listener : listeners) {
             try {
                 listener.accept(event);
-            } catch (RuntimeException e) {
+            } catch (RuntimeException | Error e) {
                 log().log(System.Logger.Level.ERROR, "An event listener failed", e);
             }
         }

@@ -10,12 +10,34 @@ import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Invocation;
 import dev.mikan.spi.Runner;
 import dev.mikan.spi.StopSignal;
+import java.io.OutputStream;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /** Turns commands into invocations of a sandbox's runner. It starts nothing, and takes no lock. */
-record Guest(Runner runner, String workingDirectory) {
+final class Guest {
     private static final int MAX_STDERR_BYTES = 2048;
+    private static final Duration MEND_TIMEOUT = Duration.ofSeconds(30);
+
+    private final Runner runner;
+    private final String workingDirectory;
+    private final boolean keepsUnreadInput;
+    private final Consumer<String> notices;
+
+    /** @param keepsUnreadInput whether a command that could not start has left its stdin untouched */
+    Guest(Runner runner, String workingDirectory, boolean keepsUnreadInput, Consumer<String> notices) {
+        this.runner = runner;
+        this.workingDirectory = workingDirectory;
+        this.keepsUnreadInput = keepsUnreadInput;
+        this.notices = notices;
+    }
+
+    /** For mikan's own scripts that need nothing of the conversation's directory, which a command may have broken. */
+    static GuestCommands scriptsAtRoot(Runner runner) {
+        return new Guest(runner, "/", false, notice -> {}).scripts(Map.of(), new StopSignal());
+    }
 
     /** The command's own variables win over {@code variables}. */
     Outcome run(Command command, Map<String, String> variables, Invocation.Sink output, StopSignal stop) {
@@ -27,7 +49,32 @@ record Guest(Runner runner, String workingDirectory) {
         String cwd = command.cwd()
                 .map(path -> path.startsWith("/") ? path : workingDirectory + "/" + path)
                 .orElse(workingDirectory);
-        return runner.run(new Invocation(command.script(), cwd, env, command.stdin(), command.timeout(), output, stop));
+        var invocation = new Invocation(command.script(), cwd, env, command.stdin(), command.timeout(), output, stop);
+        try {
+            return runner.run(invocation);
+        } catch (Invocation.MissingDirectory e) {
+            if (!mendWorkingDirectory() || (invocation.stdin().isPresent() && !keepsUnreadInput)) {
+                throw e;
+            }
+            return runner.run(invocation);
+        }
+    }
+
+    /** After {@code chmod 644 .} no command could run, not even the one that would undo it. Returns whether it did so. */
+    private boolean mendWorkingDirectory() {
+        Command mend = Command.of(
+                        "d=" + Command.quote(workingDirectory) + "; [ -d \"$d\" ] && ! cd \"$d\" && chmod u+rwx \"$d\"")
+                .withTimeout(MEND_TIMEOUT);
+        boolean mended = !workingDirectory.equals("/")
+                && scriptsAtRoot(runner)
+                                .run(mend, OutputStream.nullOutputStream())
+                                .code()
+                        == 0;
+        if (mended) {
+            notices.accept(
+                    "The working directory could not be entered, so its owner was given back all permissions on it.");
+        }
+        return mended;
     }
 
     /** Runs mikan's own scripts. Raising {@code cancel} ends them all; one script's timeout ends only that script. */

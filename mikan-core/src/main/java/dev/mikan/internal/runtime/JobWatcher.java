@@ -9,9 +9,7 @@ import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.Locks.Held;
 import dev.mikan.spi.Runner;
-import dev.mikan.spi.StopSignal;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -52,7 +50,7 @@ final class JobWatcher {
                 return Answer.RUNNING;
             }
             GuestLayout layout = services.backend().layout(conversation.placement());
-            GuestCommands guest = new Guest(runner, layout.workingDirectory()).scripts(Map.of(), new StopSignal());
+            GuestCommands guest = Guest.scriptsAtRoot(runner);
             boolean running = new GuestJobs(guest, layout.dataDirectory()).anyRunning();
             // Either way a job was running when it was last looked for, so the idle time starts now.
             conversation.touch(services.clock().instant());
@@ -65,9 +63,11 @@ final class JobWatcher {
         }
     }
 
-    /** Like {@link #check}, on a thread of its own. Without an open runner, it opens one for the question. */
+    /** Like {@link #check}, on a thread of its own. If there is no open runner, or it fails, a new one is tried. */
     CompletableFuture<Answer> checkLater(Conversation conversation, Optional<Runner> open) {
-        return Detached.start(() -> open.map(runner -> check(conversation, runner))
+        return Detached.start(() -> open.filter(Runner::connected)
+                .map(runner -> check(conversation, runner))
+                .filter(answer -> answer != Answer.NO_ANSWER)
                 .orElseGet(() -> {
                     try (Runner runner = services.backend().runner(conversation.placement())) {
                         return check(conversation, runner);

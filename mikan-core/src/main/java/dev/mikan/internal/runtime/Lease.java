@@ -71,7 +71,7 @@ final class Lease implements AutoCloseable {
     Completion run(Command command, Invocation.Sink output) {
         return whenAttached(() -> {
             long start = System.nanoTime();
-            Outcome outcome = guest().run(command, variables, output, stop);
+            Outcome outcome = session.guest().run(command, variables, output, stop);
             return new Completion(outcome, Duration.ofNanos(System.nanoTime() - start), List.of());
         });
     }
@@ -81,7 +81,7 @@ final class Lease implements AutoCloseable {
         return (command, stdout) -> whenAttached(() -> {
             var visible = new HashMap<>(variables);
             visible.keySet().retainAll(List.of(names));
-            return guest().scripts(visible, stop).run(command, stdout);
+            return session.guest().scripts(visible, stop).run(command, stdout);
         });
     }
 
@@ -155,7 +155,7 @@ final class Lease implements AutoCloseable {
         }
         if (purpose == Purpose.WORK) {
             // Not ended by a cancel, since other commands wait for the same delivery.
-            GuestCommands guest = guest().scripts(Map.of(), new StopSignal());
+            GuestCommands guest = session.guest().scripts(Map.of(), new StopSignal());
             variables = session.deliverCredentials(vaultViews.getLast(), attached.settings(), guest);
         }
     }
@@ -165,9 +165,5 @@ final class Lease implements AutoCloseable {
             session.detach(attachment);
             attachment = null;
         }
-    }
-
-    private Guest guest() {
-        return new Guest(session.runner(), session.layout().workingDirectory());
     }
 }

@@ -3,13 +3,16 @@ package dev.mikan.internal.runtime;
 import dev.mikan.Capability;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.BackendProvider;
+import dev.mikan.spi.Network;
 import dev.mikan.spi.SettingsSection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** A mode string, such as {@code image:alpine}, matched with its provider. */
@@ -57,6 +60,13 @@ record Mode(BackendProvider provider, String argument) {
                 .filter(module -> find(module.scheme()).isEmpty())
                 .forEach(module -> section.ignoreGroup(module.settingsGroup()));
         return provider.readSettings(section);
+    }
+
+    /** Refuses settings that promise an isolation which this mode cannot give. */
+    void checkEnforceable(Settings settings, Set<Capability> capabilities) {
+        if (settings.network() == Network.NONE && !capabilities.contains(Capability.LIFECYCLE)) {
+            throw lacks(Capability.LIFECYCLE, "The setting sandbox.network: none");
+        }
     }
 
     /** The refusal of an operation that needs a capability, with the modes that have it. */

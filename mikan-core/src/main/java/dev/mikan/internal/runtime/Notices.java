@@ -23,6 +23,10 @@ final class Notices {
         });
     }
 
+    void forget(ConversationId id) {
+        pending.remove(id);
+    }
+
     List<String> take(ConversationId id) {
         Set<String> notices = pending.remove(id);
         return notices == null ? List.of() : List.copyOf(notices);

@@ -47,7 +47,7 @@ final class OpenSandboxes implements Sandboxes {
         Conversations conversations = services.store().conversations();
         return Detached.call(() -> services.lifecycle()
                 .statuses(
-                        conversations.byKeys(conversations.keys()).stream()
+                        conversations.byKeys(conversations.keys(), services.events()::warn).stream()
                                 .filter(Conversation::isListed)
                                 .toList(),
                         services.store().settings()));

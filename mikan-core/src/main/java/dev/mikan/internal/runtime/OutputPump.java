@@ -38,7 +38,7 @@ final class OutputPump implements Invocation.Sink {
     private int queued;
     private boolean delivering;
     private boolean dropping;
-    private @Nullable Exception failure;
+    private @Nullable Throwable failure;
 
     OutputPump(OutputListener listener, StopSignal stop) {
         this.listener = listener;
@@ -87,9 +87,9 @@ final class OutputPump implements Invocation.Sink {
             for (Optional<Chunk> chunk = next(); chunk.isPresent(); chunk = next()) {
                 listener.onOutput(chunk.get().stream(), chunk.get().bytes().array());
             }
-        } catch (Exception | AssertionError e) {
+        } catch (Throwable e) {
             monitor.change(() -> {
-                failure = e instanceof Exception own ? own : new IllegalStateException(e);
+                failure = e;
                 dropping = true;
                 delivering = false;
             });

@@ -5,6 +5,7 @@ import dev.mikan.Event;
 import dev.mikan.Finding;
 import dev.mikan.Limits;
 import dev.mikan.LoginLinks;
+import dev.mikan.MikanException;
 import dev.mikan.Sandboxes;
 import dev.mikan.Vaults;
 import dev.mikan.internal.guest.shell.ShellPool;
@@ -19,7 +20,6 @@ import dev.mikan.internal.store.workspace.Workspace;
 import dev.mikan.internal.util.OwnVariables;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
-import dev.mikan.spi.Network;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -122,7 +122,7 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
         var setup = new SetupCheck();
         Detached.run(() -> setup.check(
                         "state directory",
-                        this::openState,
+                        () -> SetupCheck.writable(openState()),
                         state -> state.root().toString())
                 .ifPresent(state -> diagnose(setup, state)));
         return setup.findings();
@@ -142,6 +142,7 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
                         "settings",
                         () -> openStore(state, mode(state), events),
                         store -> "limits: " + store.settings().limits())
+                .map(setup::checkConversations)
                 .flatMap(store -> setup.check(
                         "mode",
                         () -> openBackend(mode(state), store, files, events),
@@ -181,14 +182,14 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
 
     private Optional<Workspace> workspace(StateDirectory state) {
         return Optional.ofNullable(workspace)
-                .or(() -> lastUse(state).map(LastUse::workspace))
+                .or(() -> lastUse(state).flatMap(LastUse::workspace))
                 .map(directory -> new Workspace(directory, state.locks()));
     }
 
     private static Store openStore(StateDirectory state, Mode mode, Events events) {
         var settings = new SettingsFile(state.root(), mode::readSettings, events);
         var conversations = new Conversations(state, Mode::isCommonVaultName);
-        var vaults = new VaultStore(state, settings::current, conversations.vaultKeys(), mode.commonVault(), events);
+        var vaults = new VaultStore(state, settings::current, conversations, mode.commonVault(), events);
         return new Store(state, settings, conversations, vaults);
     }
 
@@ -208,9 +209,11 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
             events.warn("The configured limits (" + settings.limits() + ") are not enforced in " + mode
                     + ". They need image: or kubernetes:.");
         }
-        if (settings.network() == Network.NONE && !backend.capabilities().contains(Capability.LIFECYCLE)) {
+        try {
+            mode.checkEnforceable(settings, backend.capabilities());
+        } catch (MikanException e) {
             backend.close();
-            throw mode.lacks(Capability.LIFECYCLE, "The setting sandbox.network: none");
+            throw e;
         }
         return backend;
     }

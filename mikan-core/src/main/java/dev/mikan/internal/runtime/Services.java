@@ -6,8 +6,11 @@ import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.lifecycle.JobFlags;
 import dev.mikan.internal.lifecycle.Lifecycle;
 import dev.mikan.internal.lifecycle.ManagedLifecycle;
+import dev.mikan.internal.lifecycle.SandboxLocks;
 import dev.mikan.internal.lifecycle.UnmanagedLifecycle;
 import dev.mikan.internal.store.Store;
+import dev.mikan.internal.store.conversation.Conversation;
+import dev.mikan.internal.store.conversation.ConversationData;
 import dev.mikan.internal.store.workspace.Workspace;
 import dev.mikan.spi.Backend;
 import java.time.InstantSource;
@@ -42,7 +45,7 @@ record Services(
         Lifecycle lifecycle = backend.machines()
                 .<Lifecycle>map(machines -> new ManagedLifecycle(
                         machines, can.contains(Capability.LIMITS), store, mounted, jobFlags, clock, events))
-                .orElseGet(UnmanagedLifecycle::new);
+                .orElseGet(() -> new UnmanagedLifecycle(new SandboxLocks(store.locks())));
         return new Services(mode, store, backend, lifecycle, jobFlags, workspace, clock, events);
     }
 
@@ -61,6 +64,15 @@ record Services(
     ManagedLifecycle managed(Capability capability, String operation) {
         require(capability, operation);
         return (ManagedLifecycle) lifecycle;
+    }
+
+    /** The workspace, in a mode that mounts it. */
+    Optional<Workspace> mountedWorkspace() {
+        return can(Capability.WORKSPACE_MOUNT) ? Optional.of(requireWorkspace()) : Optional.empty();
+    }
+
+    ConversationData data(Conversation conversation) {
+        return new ConversationData(store.state(), conversation, store.vaults(), events);
     }
 
     Workspace requireWorkspace() {

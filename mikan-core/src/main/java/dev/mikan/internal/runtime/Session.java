@@ -5,6 +5,7 @@ import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.guest.GuestCommands;
 import dev.mikan.internal.guest.credentials.CredentialDelivery;
+import dev.mikan.internal.lifecycle.ManagedLifecycle;
 import dev.mikan.internal.lifecycle.Provision;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.settings.Settings;
@@ -31,8 +32,9 @@ import java.util.function.Consumer;
  */
 final class Session {
     private static final int MAX_LEASES = 32;
-    private static final Duration ROOM_TIMEOUT = Duration.ofSeconds(30);
-    private static final Duration ROOM_POLL = Duration.ofMillis(200);
+    private static final Duration WAIT_TIMEOUT = Duration.ofSeconds(30);
+    private static final Duration POLL = Duration.ofMillis(200);
+    private static final long MAX_POLLS = WAIT_TIMEOUT.dividedBy(POLL);
 
     /** While it waits for room, a caller has the guests asked about their jobs at one poll in this many. */
     private static final int POLLS_PER_JOB_CHECK = 25;
@@ -53,6 +55,7 @@ final class Session {
     private final Consumer<String> notices;
     private final Runner runner;
     private final GuestLayout layout;
+    private final Guest guest;
     private final StoredVault vault;
     private final CredentialDelivery credentials;
 
@@ -74,6 +77,7 @@ final class Session {
         this.notices = notices;
         this.runner = services.backend().runner(conversation.placement());
         this.layout = services.backend().layout(conversation.placement());
+        this.guest = new Guest(runner, layout.workingDirectory(), services.can(Capability.STREAMING), notices);
         this.vault = services.store().vaults().forCommands(conversation.key());
         this.credentials = new CredentialDelivery(
                 services.store().state(),
@@ -87,7 +91,7 @@ final class Session {
     /** Has the sandbox running and connected. A shell that is still open proves that it has not stopped. */
     Attachment attach(Purpose purpose, StopSignal stop) {
         syncMemoryFile();
-        Settings settings = services.store().settings();
+        Settings settings = settingsFor(purpose);
         return tryWarm(settings)
                 .map(lock -> new Attachment(lock, settings, false))
                 .orElseGet(() -> attachSlowly(purpose, stop));
@@ -102,33 +106,58 @@ final class Session {
         return Optional.empty();
     }
 
+    /** Waits while the sandbox has no room to start, or while other commands keep it from an urgent replacement. */
     private Attachment attachSlowly(Purpose purpose, StopSignal stop) {
-        Instant deadline = services.clock().instant().plus(ROOM_TIMEOUT);
+        Instant deadline = services.clock().instant().plus(WAIT_TIMEOUT);
         for (int poll = 0; ; poll++) {
-            Settings settings = services.store().settings();
-            Provision provision = provision(settings);
-            switch (provision) {
+            Settings settings = settingsFor(purpose);
+            // The polls are counted too, because a caller's clock may stand still.
+            boolean giveUp = stop.reason().isPresent()
+                    || poll >= MAX_POLLS
+                    || services.clock().instant().isAfter(deadline);
+            switch (provision(settings)) {
                 case Provision.Running running -> {
-                    running.postponed()
-                            .ifPresent(postponed -> notices.accept("This sandbox will be replaced because "
-                                    + postponed.drift().reason() + ", once no command or job is running in it."));
-                    return new Attachment(running.lease(), settings, true);
+                    Provision.Postponed postponed = running.postponed()
+                            .filter(unused -> purpose == Purpose.WORK)
+                            .orElse(null);
+                    if (postponed == null || !postponed.drift().unsafe()) {
+                        if (postponed != null) {
+                            notices.accept("This sandbox will be replaced because "
+                                    + postponed.drift().reason() + ", once no command or job is running in it.");
+                        }
+                        return new Attachment(running.lease(), settings, true);
+                    }
+                    running.lease().close();
+                    if (giveUp || postponed.byJobs()) {
+                        throw new MikanException(
+                                Kind.CONFLICT,
+                                "Nothing new runs in this sandbox until it is replaced, because "
+                                        + postponed.drift().reason()
+                                        + ". Kill its jobs and let its commands end, or stop it.");
+                    }
                 }
                 case Provision.NoRoom full -> {
-                    if (services.clock().instant().isAfter(deadline)
-                            || stop.reason().isPresent()) {
+                    if (giveUp) {
                         throw new MikanException(
                                 Kind.BUSY,
                                 "All " + full.maxRunning() + " sandboxes that sandbox.maxRunning allows were busy for "
-                                        + ROOM_TIMEOUT.toSeconds() + " s. Try again later, or raise that setting.");
+                                        + WAIT_TIMEOUT.toSeconds() + " s. Try again later, or raise that setting.");
                     }
                     if (poll % POLLS_PER_JOB_CHECK == 0) {
                         full.flagged().forEach(other -> jobWatcher.checkLater(other, Optional.empty()));
                     }
                 }
             }
-            LockSupport.parkNanos(ROOM_POLL.toNanos());
+            LockSupport.parkNanos(POLL.toNanos());
         }
+    }
+
+    private Settings settingsFor(Purpose purpose) {
+        Settings settings = services.store().settings();
+        if (purpose == Purpose.WORK) {
+            services.mode().checkEnforceable(settings, services.backend().capabilities());
+        }
+        return settings;
     }
 
     /** One thread at a time, so that of many first commands only one asks the engine and opens the first shell. */
@@ -165,6 +194,10 @@ final class Session {
                 }
                 runner.warm();
                 checked = true;
+            } catch (MikanException e) {
+                throw services.can(Capability.LIFECYCLE) && e.kind() == Kind.UNAVAILABLE
+                        ? ManagedLifecycle.withWayOut(e)
+                        : e;
             } finally {
                 if (!checked) {
                     running.lease().close();
@@ -197,9 +230,7 @@ final class Session {
     }
 
     private void syncMemoryFile() {
-        if (services.can(Capability.WORKSPACE_MOUNT)) {
-            services.requireWorkspace().syncMemory(notices);
-        }
+        services.mountedWorkspace().ifPresent(workspace -> workspace.syncMemory(notices));
     }
 
     /** Keeps the session from being evicted until {@link #release}. Fails if it has been. */
@@ -244,6 +275,10 @@ final class Session {
 
     Runner runner() {
         return runner;
+    }
+
+    Guest guest() {
+        return guest;
     }
 
     GuestLayout layout() {

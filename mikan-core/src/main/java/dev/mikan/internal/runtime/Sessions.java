@@ -109,8 +109,10 @@ final class Sessions {
 
     private void recordUse() {
         try {
-            new LastUse(services.mode().toString(), services.requireWorkspace().root())
-                    .write(services.store().state());
+            LastUse.write(
+                    services.store().state(),
+                    services.mode().toString(),
+                    services.requireWorkspace().root());
         } catch (MikanException e) {
             services.events().warn(e);
         }

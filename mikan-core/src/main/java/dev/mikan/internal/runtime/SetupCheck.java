@@ -1,14 +1,22 @@
 package dev.mikan.internal.runtime;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.mikan.Event;
 import dev.mikan.Finding;
 import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.store.Store;
+import dev.mikan.internal.store.conversation.Conversations;
 import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.store.state.StateDirectory;
+import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Backend;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -38,6 +46,42 @@ final class SetupCheck implements Consumer<Event> {
             findings.add(Finding.problem(about, String.valueOf(e.getMessage())));
             return Optional.empty();
         }
+    }
+
+    /** Refuses a state directory in which mikan could store nothing. It writes nothing to find that out. */
+    static StateDirectory writable(StateDirectory state) {
+        Path existing = state.root();
+        while (!Files.exists(existing)) {
+            existing = requireNonNull(existing.getParent());
+        }
+        var used = new ArrayList<>(List.of(existing));
+        Stream.of("locks", "conversations", "vaults", "homes", "audit")
+                .map(state.root()::resolve)
+                .filter(Files::exists)
+                .forEach(used::add);
+        for (Path path : used) {
+            if (!Files.isWritable(path)) {
+                throw new MikanException(
+                        Kind.STORAGE,
+                        Text.line(path.toString())
+                                + " cannot be written: it is read-only, or on a read-only file system. Make it writable, or choose another --state-dir.");
+            }
+        }
+        if (existing.toFile().getTotalSpace() > 0 && existing.toFile().getUsableSpace() == 0) {
+            throw new MikanException(
+                    Kind.STORAGE,
+                    "The disk of " + Text.line(existing.toString())
+                            + " is full. Free some space, or choose another --state-dir.");
+        }
+        return state;
+    }
+
+    /** Names each damaged record. */
+    Store checkConversations(Store store) {
+        Conversations conversations = store.conversations();
+        var unused = conversations.byKeys(
+                conversations.keys(), fault -> findings.add(Finding.problem("conversations", fault)));
+        return store;
     }
 
     void checkPermissions(Path stateRoot) {

@@ -2,6 +2,7 @@ package dev.mikan.internal.runtime;
 
 import dev.mikan.ConversationId;
 import dev.mikan.internal.lifecycle.ManagedLifecycle;
+import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.util.Text;
 import java.time.Duration;
 import java.util.List;
@@ -35,12 +36,22 @@ final class Sweeper {
         if (!(services.lifecycle() instanceof ManagedLifecycle lifecycle)) {
             return CompletableFuture.completedFuture(List.of());
         }
-        ManagedLifecycle.Sweep sweep = lifecycle.sweep(services.store().settings());
+        Settings settings = services.store().settings();
+        ManagedLifecycle.Sweep sweep = lifecycle.sweep(settings);
         var stopped = new CopyOnWriteArrayList<>(sweep.stopped());
         stopped.forEach(sessions::evict);
         CompletableFuture<?>[] questions = sweep.flagged().stream()
-                .map(conversation -> jobWatcher.checkLater(
-                        conversation, sessions.peek(conversation.id()).map(Session::runner)))
+                .map(conversation -> jobWatcher
+                        .checkLater(
+                                conversation, sessions.peek(conversation.id()).map(Session::runner))
+                        .thenAccept(answer -> {
+                            // A job that is seen counts as use. So this guest has shown no job for the whole idle
+                            // timeout.
+                            if (answer == JobWatcher.Answer.NO_ANSWER && lifecycle.stopIfIdle(conversation, settings)) {
+                                stopped.add(conversation.id());
+                                sessions.evict(conversation.id());
+                            }
+                        }))
                 .toArray(CompletableFuture<?>[]::new);
         return CompletableFuture.allOf(questions).thenApply(unused -> List.copyOf(stopped));
     }
@@ -70,7 +81,7 @@ final class Sweeper {
         try {
             var unused = sweep();
             return "";
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             return Text.reason(e);
         }
     }

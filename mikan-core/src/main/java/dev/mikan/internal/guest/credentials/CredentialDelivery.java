@@ -4,6 +4,7 @@ import dev.mikan.Capability;
 import dev.mikan.MikanException;
 import dev.mikan.Vault;
 import dev.mikan.internal.guest.GuestCommands;
+import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.store.vault.CredentialFile;
 import dev.mikan.internal.store.vault.StoredVault;
@@ -74,14 +75,14 @@ public final class CredentialDelivery {
         this.placement = placement;
         this.layout = layout;
         this.capabilities = Set.copyOf(capabilities);
-        this.recordFile = state.root().resolve("deliveries").resolve(vault.name() + "." + way(layout, capabilities));
+        this.recordFile = state.deliveryRecord(vault.name(), kind(layout, capabilities));
     }
 
     /**
      * Conversations that share a vault share a sandbox, and so a record. But a vault may serve several modes, and of
      * those only the ones with a mount share their copies.
      */
-    private static String way(GuestLayout layout, Set<Capability> capabilities) {
+    private static String kind(GuestLayout layout, Set<Capability> capabilities) {
         if (capabilities.contains(Capability.VAULT_FILES)) {
             return layout.credentialsMount().isPresent() ? "mounted" : "streamed";
         }
@@ -118,6 +119,19 @@ public final class CredentialDelivery {
             });
         }
         return capabilities.contains(Capability.VAULT_ENV) ? variables(snapshot.variables(), current) : Map.of();
+    }
+
+    /** Removes all delivered copies and links from the sandbox, or throws. */
+    public void takeBack(GuestCommands guest) {
+        state.locks().run("delivery/" + vault.name(), () -> {
+            List<String> targets = DeliveryRecord.read(recordFile).targets();
+            DeliveryResult result =
+                    targets.isEmpty() ? DeliveryResult.NOTHING : links(guest).deliver(List.of(), targets);
+            if (!result.complete()) {
+                throw new MikanException(MikanException.Kind.UNAVAILABLE, String.join(" ", result.problems()));
+            }
+            PrivateFiles.delete(recordFile);
+        });
     }
 
     /** Says that the sandbox may have been restarted or replaced, so that the next command checks its files. */

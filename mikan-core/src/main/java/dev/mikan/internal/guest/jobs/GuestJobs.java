@@ -94,6 +94,17 @@ public final class GuestJobs {
         return one(GuestScript.processTree().then(SCRIPT).with(dataDirectory, "kill", id), "kill", id);
     }
 
+    /** Ends every job, and deletes the data directory. */
+    public void eraseAll() {
+        guest.run(
+                        GuestScript.processTree()
+                                .then(SCRIPT)
+                                .with(dataDirectory, "erase")
+                                .withTimeout(TIMEOUT),
+                        OutputStream.nullOutputStream())
+                .check("end the jobs and delete their files");
+    }
+
     private Job one(Command command, String verb, String id) {
         var line = answer();
         check(guest.run(command.withTimeout(TIMEOUT), line), verb, id);

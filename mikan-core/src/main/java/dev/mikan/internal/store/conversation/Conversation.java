@@ -99,10 +99,20 @@ public final class Conversation {
         }
     }
 
-    /** Deletes its home and forgets all about it but its key. */
-    public void purge() {
-        PrivateFiles.delete(placement.home());
-        PrivateFiles.delete(placement.credentials());
+    /** Writes the entry, unless there is one. */
+    void createFacts() {
+        if (!factsFile.toFile().exists()) {
+            state.locks().run("facts:" + key(), () -> PrivateFiles.write(factsFile, facts().format()));
+        }
+    }
+
+    /** Holds a random value, which each login link carries and which a purge deletes. */
+    Path loginLinksFile() {
+        return factsFile.resolveSibling("links");
+    }
+
+    /** Forgets all about it but its key. */
+    void markPurged() {
         PrivateFiles.delete(usedFile);
         update(facts -> new Facts(id(), Optional.empty(), Facts.Run.NONE, false, true));
     }

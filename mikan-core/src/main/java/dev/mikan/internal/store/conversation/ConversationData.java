@@ -1,29 +1,91 @@
 package dev.mikan.internal.store.conversation;
 
-import dev.mikan.internal.store.vault.StoredVault;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import dev.mikan.Event;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.Vault;
+import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.store.state.StateDirectory;
+import dev.mikan.internal.store.vault.VaultStore;
 import dev.mikan.internal.store.workspace.Workspace;
+import dev.mikan.internal.util.Hex;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * Everything that is stored for one conversation on the host. Whatever acts on all of it goes through this class, so a
  * new kind of data is added here and nowhere else.
+ *
+ * <p>A purge has two steps. {@link #deleteSecrets} touches only what mikan wrote. {@link #deleteFiles} deletes what
+ * commands wrote, which can be slow or fail. Either can be repeated. The claim on the key stays, since other processes
+ * may still rely on it.
  */
 public final class ConversationData {
-    private final Conversation conversation;
-    private final StoredVault vault;
-    private final Optional<Workspace> workspace;
+    /** The records of projected files are not among these: they stay until their sandbox has given the files back. */
+    private static final List<String> DELIVERY_KINDS = List.of("mounted", "streamed", "withheld");
 
-    /** @param workspace present if the conversation has a directory of its own in it */
-    public ConversationData(Conversation conversation, StoredVault vault, Optional<Workspace> workspace) {
+    private final StateDirectory state;
+    private final Conversation conversation;
+    private final VaultStore vaults;
+    private final Consumer<Event> events;
+
+    public ConversationData(
+            StateDirectory state, Conversation conversation, VaultStore vaults, Consumer<Event> events) {
+        this.state = state;
         this.conversation = conversation;
-        this.vault = vault;
-        this.workspace = workspace;
+        this.vaults = vaults;
+        this.events = events;
     }
 
-    /** Deletes all of it but the claim on its key, which other processes may still rely on. */
-    public void delete() {
-        workspace.ifPresent(found -> found.delete(conversation.placement()));
-        vault.delete();
-        conversation.purge();
+    /** The vault that its commands get, for a login link. Once the conversation is purged, it refuses every use. */
+    public Vault vaultForLoginLink() {
+        Path file = conversation.loginLinksFile();
+        byte[] secret = state.locks()
+                .call(
+                        "links:" + conversation.key(),
+                        () -> PrivateFiles.read(file).orElseGet(() -> {
+                            byte[] made = Hex.random(16).getBytes(UTF_8);
+                            PrivateFiles.write(file, made);
+                            return made;
+                        }));
+        return vaults.guarded(conversation.key(), () -> {
+            if (!Arrays.equals(secret, PrivateFiles.read(file).orElse(null))) {
+                throw new MikanException(
+                        Kind.NOT_FOUND, "This link's conversation was purged. Send /login again for a new link.");
+            }
+        });
+    }
+
+    /** Ends its tokens and login links, so that nothing can be stored again, and then deletes its own vault. */
+    public void deleteSecrets() {
+        delete(state.tokens(conversation.id()));
+        PrivateFiles.delete(conversation.loginLinksFile());
+        if (vaults.byKey(conversation.key()).delete()) {
+            events.accept(new Event.Deleted(conversation.id(), state.vaults().resolve(conversation.key())));
+        }
+        delete(conversation.placement().credentials());
+    }
+
+    /** @param workspace present if the conversation has a directory of its own there */
+    public void deleteFiles(Optional<Workspace> workspace) {
+        workspace.ifPresent(
+                found -> delete(found.root().resolve(conversation.placement().directoryName())));
+        delete(conversation.placement().home());
+        DELIVERY_KINDS.forEach(kind -> PrivateFiles.delete(state.deliveryRecord(conversation.key(), kind)));
+        conversation.markPurged();
+    }
+
+    private void delete(Path path) {
+        if (Files.exists(path, NOFOLLOW_LINKS)) {
+            PrivateFiles.delete(path);
+            events.accept(new Event.Deleted(conversation.id(), path));
+        }
     }
 }

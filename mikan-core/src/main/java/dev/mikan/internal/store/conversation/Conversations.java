@@ -2,6 +2,7 @@ package dev.mikan.internal.store.conversation;
 
 import dev.mikan.ConversationId;
 import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.store.vault.VaultStore;
@@ -10,28 +11,35 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Gives each id a key that no other id has, now or later, in any process. */
-public final class Conversations {
+public final class Conversations implements VaultStore.Keys {
     private final StateDirectory state;
     private final Predicate<String> isCommonVault;
+    private final KeyOwners owners;
 
     /** @param isCommonVault tells the names that modes with a common vault use, which no conversation gets as its key */
     public Conversations(StateDirectory state, Predicate<String> isCommonVault) {
-        this.isCommonVault = isCommonVault;
         this.state = state;
+        this.isCommonVault = isCommonVault;
+        this.owners = new KeyOwners(state);
     }
 
     /** The conversation, if it has claimed a key. */
     public Optional<Conversation> find(ConversationId id) {
-        String plain = Keys.plain(id);
-        return (Keys.isUsable(plain) ? Stream.of(plain, Keys.hashed(id)) : Stream.of(Keys.hashed(id)))
-                .filter(key -> owner(key).equals(Optional.of(id)))
+        // The hashed key first, so that damage to another id's record under the plain one does not matter.
+        return Stream.concat(
+                        Stream.of(Keys.hashed(id)), Stream.of(Keys.plain(id)).filter(Keys::isUsable))
+                .filter(key -> owners.find(key).equals(Optional.of(id)))
                 .findFirst()
                 .map(key -> new Conversation(state, id, key));
     }
@@ -42,31 +50,60 @@ public final class Conversations {
             String plain = Keys.plain(id);
             boolean free = Keys.isUsable(plain)
                     && !isCommonVault.test(plain)
-                    && owner(plain).orElse(id).equals(id);
+                    && owners.findOrRefuse(plain).orElse(id).equals(id);
             return new Conversation(state, id, free ? plain : Keys.hashed(id));
         });
     }
 
     /** The conversation, whose key is recorded if this is its first use. */
     public Conversation claim(ConversationId id) {
-        return find(id).orElseGet(() -> {
+        Optional<Conversation> known = find(id);
+        if (known.isEmpty()) {
             state.prepare();
             return state.locks().call("claim:" + Keys.plain(id), () -> find(id).orElseGet(() -> record(preview(id))));
-        });
+        }
+        try {
+            owners.record(known.get());
+        } catch (MikanException e) {
+            // One record is enough to work with, so a full disk need not stop the conversation.
+        }
+        return known.get();
     }
 
-    /** The conversations that own these keys. */
-    public List<Conversation> byKeys(Collection<String> keys) {
-        return keys.stream()
-                .flatMap(key -> owner(key).map(id -> new Conversation(state, id, key)).stream())
+    /** The claimed keys, sorted. */
+    public List<String> keys() {
+        return PrivateFiles.entries(Conversation.directory(state)).stream()
+                .filter(Files::isDirectory)
+                .map(entry -> entry.getFileName().toString())
                 .toList();
     }
 
-    /** The names of the conversations' directories in a workspace. */
-    public List<String> directoryNames(Path workspace) {
-        return byKeys(keys()).stream()
-                .map(one -> one.placement().directoryName())
-                .toList();
+    /** The conversations that own these keys. One whose record is damaged is left out, and {@code onDamage} is told. */
+    public List<Conversation> byKeys(Collection<String> keys, Consumer<String> onDamage) {
+        var found = new ArrayList<Conversation>();
+        for (String key : keys) {
+            try {
+                owners.findOrRefuse(key).ifPresent(id -> found.add(new Conversation(state, id, key)));
+            } catch (MikanException e) {
+                onDamage.accept(String.valueOf(e.getMessage()));
+            }
+        }
+        return found;
+    }
+
+    /** The names of the conversations' directories in a workspace. Where a record is damaged, all that could be its. */
+    public Set<String> directoryNames(Path workspace) {
+        var damaged = new HashSet<>(keys());
+        var names = new HashSet<String>();
+        for (Conversation conversation : byKeys(keys(), fault -> {})) {
+            damaged.remove(conversation.key());
+            names.add(conversation.placement().directoryName());
+        }
+        PrivateFiles.entries(workspace).stream()
+                .map(entry -> entry.getFileName().toString())
+                .filter(name -> damaged.contains(name) || damaged.contains(Keys.plain(name)))
+                .forEach(names::add);
+        return names;
     }
 
     /** Whether more than this many keys are claimed. It reads no further than that. */
@@ -80,42 +117,31 @@ public final class Conversations {
         }
     }
 
-    /** Gives each conversation's vault its key. */
-    public VaultStore.Keys vaultKeys() {
-        return new VaultStore.Keys() {
-            @Override
-            public String preview(String text) {
-                var id = new ConversationId(text);
-                // A vault that must first be moved to its new key shows only once it has been.
-                return hasOldVault(id)
-                        ? claim(text)
-                        : Conversations.this.preview(id).key();
-            }
-
-            @Override
-            public String claim(String text) {
-                return Conversations.this.claim(new ConversationId(text)).key();
-            }
-        };
+    @Override
+    public String previewKey(ConversationId id) {
+        // A vault that must first be moved to its new key shows only once it has been.
+        return (hasOldVault(id) ? claim(id) : preview(id)).key();
     }
 
-    /** The claimed keys, sorted. */
-    public List<String> keys() {
-        return PrivateFiles.entries(Conversation.directory(state)).stream()
-                .map(entry -> entry.getFileName().toString())
-                .toList();
+    @Override
+    public String claimKey(ConversationId id) {
+        return claim(id).key();
     }
 
     private Conversation record(Conversation conversation) {
-        if (owner(conversation.key()).isPresent()) {
+        if (owners.find(conversation.key()).isPresent()) {
             throw new MikanException(
-                    MikanException.Kind.CONFLICT,
-                    "Another conversation has the key " + conversation.key() + ". Use another id.");
+                    Kind.CONFLICT, "Another conversation has the key " + conversation.key() + ". Use another id.");
         }
-        adoptOldVault(conversation);
-        PrivateFiles.write(
-                Conversation.factsFile(state, conversation.key()),
-                Facts.fresh(conversation.id()).format());
+        if (hasOldVault(conversation.id())) {
+            Path old = state.vaults().resolve(Keys.plain(conversation.id()));
+            try {
+                Files.move(old, old.resolveSibling(conversation.key()), StandardCopyOption.ATOMIC_MOVE);
+            } catch (IOException e) {
+                throw PrivateFiles.failure("rename", old, e);
+            }
+        }
+        owners.record(conversation);
         return conversation;
     }
 
@@ -123,28 +149,8 @@ public final class Conversations {
     private boolean hasOldVault(ConversationId id) {
         String plain = Keys.plain(id);
         return Keys.isConversationVault(plain)
-                && !isCommonVault.test(plain)
                 && !Keys.isUsable(plain)
-                && Files.isDirectory(oldVault(id));
-    }
-
-    private Path oldVault(ConversationId id) {
-        return state.root().resolve("vaults").resolve(Keys.plain(id));
-    }
-
-    private void adoptOldVault(Conversation conversation) {
-        if (hasOldVault(conversation.id())) {
-            Path old = oldVault(conversation.id());
-            try {
-                Files.move(old, old.resolveSibling(conversation.key()), StandardCopyOption.ATOMIC_MOVE);
-            } catch (IOException e) {
-                throw PrivateFiles.failure("rename", old, e);
-            }
-        }
-    }
-
-    private Optional<ConversationId> owner(String key) {
-        Path file = Conversation.factsFile(state, key);
-        return PrivateFiles.read(file).map(content -> Facts.parse(content, file).id());
+                && !isCommonVault.test(plain)
+                && Files.isDirectory(state.vaults().resolve(plain));
     }
 }

@@ -6,12 +6,14 @@ import dev.mikan.ConversationId;
 import dev.mikan.Limits;
 import dev.mikan.MikanException;
 import dev.mikan.WorkspaceMount;
+import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Machine;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What is stored about a conversation, as {@code NAME=VALUE} lines.
@@ -90,11 +92,15 @@ public record Facts(ConversationId id, Optional<WorkspaceMount> mount, Run run, 
                     Boolean.parseBoolean(values.get("jobs")),
                     Boolean.parseBoolean(values.get("purged")));
         } catch (IllegalArgumentException | MikanException e) {
-            throw new MikanException(
-                    MikanException.Kind.STORAGE,
-                    file
-                            + " is damaged. Restore it, or replace its content with the line id=ID for the conversation that owns it.",
-                    e);
+            throw unusable(file, "is damaged", e);
         }
+    }
+
+    static MikanException unusable(Path file, String fault, @Nullable Throwable cause) {
+        return new MikanException(
+                MikanException.Kind.STORAGE,
+                Text.line(file.toString()) + " " + fault
+                        + ". Restore it, or write into it the line id=ID for the conversation that owns it.",
+                cause);
     }
 }

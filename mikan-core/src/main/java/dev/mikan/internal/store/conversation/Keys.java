@@ -21,7 +21,11 @@ final class Keys {
 
     /** The key that mikan 0.5.3 gives an id. It never holds two hyphens in a row, so it is never a hashed key. */
     static String plain(ConversationId id) {
-        return trim(OTHER.matcher(id.value().toLowerCase(Locale.ROOT)).replaceAll("-"));
+        return plain(id.value());
+    }
+
+    static String plain(String name) {
+        return trim(OTHER.matcher(name.toLowerCase(Locale.ROOT)).replaceAll("-"));
     }
 
     /** Whether an id may own this plain key. */

@@ -45,7 +45,7 @@ public final class SettingsFile {
     }
 
     /**
-     * The settings now. While the file is bad, these are the last good ones, and the fault is one warning.
+     * The settings now. While the file is bad or gone, these are the last good ones, and the fault is one warning.
      *
      * <p>It compares the bytes, because two saves within one tick of the file system's clock have the same time.
      */
@@ -71,6 +71,12 @@ public final class SettingsFile {
         Optional<ByteBuffer> content;
         try {
             content = read();
+            if (content.isEmpty() && known.content().isPresent()) {
+                // The defaults would turn the network on, and an editor's save can take the file away for a moment.
+                throw new MikanException(
+                        Kind.NOT_FOUND,
+                        Text.line(path.toString()) + " is gone. Put it back, or write {} into it for the defaults.");
+            }
         } catch (MikanException e) {
             var failure = Optional.of(String.valueOf(e.getMessage()));
             if (!failure.equals(known.failure())) {

@@ -78,7 +78,7 @@ final class SettingsJson {
             throw new MikanException(
                     Kind.INVALID,
                     source + (first == null ? " is empty" : " is not a JSON object")
-                            + ". Write one such as {\"sandbox\": {\"memory\": \"1g\"}}, or delete the file.");
+                            + ". Write one such as {\"sandbox\": {\"memory\": \"1g\"}}, or {} for the defaults.");
         }
         for (String name = nextName(); name != null; name = nextName()) {
             if (name.equals(SECTION)) {

@@ -2,6 +2,7 @@ package dev.mikan.internal.store.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.mikan.ConversationId;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.util.Hex;
@@ -63,6 +64,20 @@ public final class StateDirectory {
     /** The directory, which may not exist yet. */
     public Path root() {
         return root;
+    }
+
+    public Path vaults() {
+        return root.resolve("vaults");
+    }
+
+    /** The directory of the hashes of a conversation's HTTP tokens. It goes by the id, so a token claims no key. */
+    public Path tokens(ConversationId id) {
+        return root.resolve("tokens").resolve(Hex.sha256(id.value()).substring(0, 32));
+    }
+
+    /** The record of the file credentials that were delivered from a vault in one way. */
+    public Path deliveryRecord(String vault, String kind) {
+        return root.resolve("deliveries").resolve(vault + "." + kind);
     }
 
     public NamedLocks locks() {

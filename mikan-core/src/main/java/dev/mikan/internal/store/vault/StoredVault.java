@@ -51,7 +51,7 @@ public final class StoredVault implements Vault {
         this.state = state;
         this.name = name;
         this.common = common;
-        this.directory = new VaultDirectory(state.root().resolve("vaults").resolve(name));
+        this.directory = new VaultDirectory(state.vaults().resolve(name));
         this.defaultProfile = defaultProfile;
         this.events = events;
     }
@@ -70,11 +70,6 @@ public final class StoredVault implements Vault {
     public VaultSnapshot snapshot() {
         applyDefaultProfile();
         return read(directory);
-    }
-
-    /** Deletes the whole vault. The conversation then counts as new. */
-    public void delete() {
-        var unused = deleteIfPresent();
     }
 
     @Override
@@ -191,9 +186,9 @@ public final class StoredVault implements Vault {
         return created;
     }
 
-    /** Renames first, so that a crash leaves the whole vault or none. */
-    boolean deleteIfPresent() {
-        boolean deleted = exists()
+    /** Deletes the whole vault, and returns whether it was there. It renames first, so that a crash leaves all or none. */
+    public boolean delete() {
+        boolean deleted = state.root().toFile().exists()
                 && locked(() -> {
                     PrivateFiles.delete(scratch());
                     boolean present = exists();
@@ -295,9 +290,12 @@ public final class StoredVault implements Vault {
 
     private <T> T locked(Supplier<T> work) {
         state.prepare();
-        beforeChange.run();
+
         // In lower case, because two spellings are one directory on some file systems.
-        return state.locks().call("vault/" + name.toLowerCase(Locale.ROOT), work);
+        return state.locks().call("vault/" + name.toLowerCase(Locale.ROOT), () -> {
+            beforeChange.run();
+            return work.get();
+        });
     }
 
     private void announce(String action, String subject) {

@@ -35,10 +35,10 @@ public final class VaultStore implements Vaults {
     /** Which vault a conversation has. */
     public interface Keys {
         /** The key that the id has, or would get now. */
-        String preview(String id);
+        String previewKey(ConversationId id);
 
         /** The id's key, which is its own from now on. */
-        String claim(String id);
+        String claimKey(ConversationId id);
     }
 
     /** @param common the name of the vault that all conversations have, in a mode that has one */
@@ -57,11 +57,34 @@ public final class VaultStore implements Vaults {
 
     /** The vault that the commands of this key's conversation get. Keep it: it remembers what it has parsed. */
     public StoredVault forCommands(String key) {
-        return common.map(this::commonVault).orElseGet(() -> byKey(key));
+        return forCommands(key, () -> {});
     }
 
-    private StoredVault commonVault(String name) {
-        return new StoredVault(state, checked(name), true, Optional::empty, () -> {}, events);
+    /** Like {@link #forCommands}, but {@code guard} may refuse each use. For a change it also runs under the vault's lock. */
+    public Vault guarded(String key, Runnable guard) {
+        StoredVault vault = forCommands(key, guard);
+        return new ForwardingVault(() -> {
+            guard.run();
+            return vault;
+        }) {
+            @Override
+            public String name() {
+                return vault.name();
+            }
+
+            @Override
+            public boolean isCommon() {
+                return vault.isCommon();
+            }
+        };
+    }
+
+    private StoredVault forCommands(String key, Runnable beforeChange) {
+        return common.map(name -> commonVault(name, beforeChange)).orElseGet(() -> byKey(key, beforeChange));
+    }
+
+    private StoredVault commonVault(String name, Runnable beforeChange) {
+        return new StoredVault(state, checked(name), true, Optional::empty, beforeChange, events);
     }
 
     /** A conversation's own vault, whether or not its commands get it in this mode. */
@@ -81,16 +104,17 @@ public final class VaultStore implements Vaults {
     }
 
     @Override
-    public Vault conversation(String id) {
-        var unused = new ConversationId(id);
+    public Vault conversation(String text) {
+        var id = new ConversationId(text);
         if (common.isPresent()) {
-            return commonVault(common.get());
+            return commonVault(common.get(), () -> {});
         }
-        return new UnclaimedVault(() -> {
-            String key = keys.preview(id);
+        // A look must not take a key that another spelling of the id has its credentials under, so each call asks anew.
+        return new ForwardingVault(() -> {
+            String key = keys.previewKey(id);
             return byKey(key, () -> {
-                if (!keys.claim(id).equals(key)) {
-                    throw new UnclaimedVault.KeyTaken();
+                if (!keys.claimKey(id).equals(key)) {
+                    throw new ForwardingVault.KeyTaken();
                 }
             });
         });
@@ -109,7 +133,7 @@ public final class VaultStore implements Vaults {
 
     @Override
     public List<String> sharedNames() {
-        return PrivateFiles.entries(state.root().resolve("vaults").resolve(SHARED)).stream()
+        return PrivateFiles.entries(state.vaults().resolve(SHARED)).stream()
                 .filter(Files::isDirectory)
                 .map(directory -> directory.getFileName().toString())
                 .filter(PROFILE.asMatchPredicate())
@@ -129,7 +153,7 @@ public final class VaultStore implements Vaults {
 
     @Override
     public boolean deleteShared(String name) {
-        return shared(name).deleteIfPresent();
+        return shared(name).delete();
     }
 
     @Override
@@ -138,8 +162,8 @@ public final class VaultStore implements Vaults {
         if (!profile.exists()) {
             throw new MikanException(Kind.NOT_FOUND, "There is no shared profile " + name + ". Create it first.");
         }
-        return common.map(this::commonVault)
-                .orElseGet(() -> byKey(keys.claim(conversationId)))
+        return common.map(vault -> commonVault(vault, () -> {}))
+                .orElseGet(() -> byKey(keys.claimKey(new ConversationId(conversationId))))
                 .copyFrom(profile);
     }
 

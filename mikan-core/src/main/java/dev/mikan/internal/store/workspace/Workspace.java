@@ -101,11 +101,6 @@ public final class Workspace {
         return identity.toString();
     }
 
-    /** Deletes a conversation's directory. */
-    public void delete(Placement placement) {
-        PrivateFiles.delete(root.resolve(placement.directoryName()));
-    }
-
     /** Identifies what is at a path, without following a link. It is "none" if nothing is. */
     static String inode(Path path) {
         try {

@@ -8,11 +8,21 @@
 #
 # Exits with 70 if there is no such job, and 71 if the id is that of a running job.
 
-case $1 in \~/*) jobs=$HOME${1#?}/jobs ;; *) jobs=$1/jobs ;; esac
+case $1 in \~/*) data=$HOME${1#?} ;; *) data=$1 ;; esac
+jobs=$data/jobs
 job=$jobs/$3
+
+# A command may have closed a directory on the way, as "chmod 000 ~" does, and running jobs would then look like none.
+reopen() {
+    [ ! -d "$1" ] || { [ -x "$1" ] && [ -r "$1" ]; } || chmod u+rwx "$1" || exit
+}
+[ -x "${data%/*}" ] || reopen "${data%/*}"
+reopen "$data"
+reopen "$jobs"
 
 # Reads about, and tells whether the job runs. After a restart its id may be another process's, so the tag must match.
 is_running() {
+    reopen "$1"
     read -r pid tag started label <"$1/about" || return 1
     [ ! -s "$1/status" ] || return 1
     if [ -r /proc/self/cmdline ]; then
@@ -26,6 +36,7 @@ is_running() {
 
 # Prints: ID STATE STATUS SIZE STARTED LABEL
 describe() {
+    reopen "$1"
     [ -s "$1/about" ] || return 0
     status=0
     if is_running "$1"; then
@@ -71,6 +82,8 @@ in_new_session() {
     if command -v setsid >/dev/null; then exec setsid "$@"; else exec perl -MPOSIX -e 'setsid; exec @ARGV' "$@"; fi
 }
 
+[ -z "$3" ] || reopen "$job"
+
 case $2 in
 start) # ID TAG STARTED LABEL, with the script on stdin
     script=$(cat) || exit
@@ -110,5 +123,12 @@ kill)
         mikan_end_tree "$pid" "$tag"
     fi
     describe "$job"
+    ;;
+erase)
+    for job in "$jobs"/*; do
+        if is_running "$job"; then mikan_end_tree "$pid" "$tag" & fi
+    done
+    wait
+    [ ! -e "$data" ] || { chmod -R u+rwx "$data" 2>/dev/null; rm -rf "$data"; }
     ;;
 esac

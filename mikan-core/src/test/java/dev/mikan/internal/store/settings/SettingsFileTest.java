@@ -203,7 +203,7 @@ class SettingsFileTest {
         }
         assertThat(file.current()).isSameAs(file.current());
         Files.delete(state.resolve("settings.json"));
-        assertThat(file.current()).isEqualTo(DEFAULTS);
+        assertThat(file.current().maxRunning()).isEqualTo(29);
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.mikan.internal.store.vault;
 
+import dev.mikan.ConversationId;
 import dev.mikan.Event;
 import dev.mikan.internal.store.settings.SettingsFile;
 import dev.mikan.internal.store.state.PrivateFiles;
@@ -26,13 +27,13 @@ public final class TestVaults {
         StateDirectory directory = StateDirectory.open(state, Optional.empty());
         var keys = new VaultStore.Keys() {
             @Override
-            public String preview(String id) {
-                return id.toLowerCase(Locale.ROOT);
+            public String previewKey(ConversationId id) {
+                return id.value().toLowerCase(Locale.ROOT);
             }
 
             @Override
-            public String claim(String id) {
-                return preview(id);
+            public String claimKey(ConversationId id) {
+                return previewKey(id);
             }
         };
         return new VaultStore(directory, new SettingsFile(state, section -> "", events)::current, keys, common, events);

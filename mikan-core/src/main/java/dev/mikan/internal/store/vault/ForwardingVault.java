@@ -8,11 +8,8 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/**
- * The vault of an id that may have no key yet. Looking at it must not take a key that another spelling of the id has its
- * credentials under, so each call asks anew which vault the id would get.
- */
-final class UnclaimedVault implements Vault {
+/** A vault that is looked up anew for each call, because which one it is, or whether it may be used, can change. */
+class ForwardingVault implements Vault {
     private final Supplier<StoredVault> current;
 
     /** Another id took the key between the look and the change, which has not begun. This id now has its own. */
@@ -20,7 +17,7 @@ final class UnclaimedVault implements Vault {
         private static final long serialVersionUID = 1L;
     }
 
-    UnclaimedVault(Supplier<StoredVault> current) {
+    ForwardingVault(Supplier<StoredVault> current) {
         this.current = current;
     }
 

@@ -1,0 +1,75 @@
+package dev.mikan.internal.store.conversation;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.mikan.ConversationId;
+import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.store.state.StateDirectory;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Tells which id owns a key. That is written twice: in the conversation's {@link Facts}, and in a file beside the vaults.
+ * So when the facts are lost, or only the vaults were restored, another spelling of the id cannot take the key and its
+ * vault. A vault with neither record is one that mikan 0.5.3 left.
+ */
+final class KeyOwners {
+    private final StateDirectory state;
+
+    KeyOwners(StateDirectory state) {
+        this.state = state;
+    }
+
+    /** Throws if the facts are damaged. */
+    Optional<ConversationId> find(String key) {
+        Path facts = Conversation.factsFile(state, key);
+        return PrivateFiles.read(facts)
+                .map(content -> Facts.parse(content, facts).id())
+                .or(() -> secondRecord(key));
+    }
+
+    /** Like {@link #find}, and also throws if the key was used by an id of which no record is left. */
+    Optional<ConversationId> findOrRefuse(String key) {
+        // Looked at first, because a claim that is under way writes its record before any of these.
+        boolean used = Stream.of("conversations", "homes", "credentials")
+                .anyMatch(directory ->
+                        Files.isDirectory(state.root().resolve(directory).resolve(key)));
+        Optional<ConversationId> owner = find(key);
+        if (used && owner.isEmpty()) {
+            throw Facts.unusable(Conversation.factsFile(state, key), "is missing", null);
+        }
+        return owner;
+    }
+
+    /** Writes whichever record is missing. */
+    void record(Conversation conversation) {
+        Path file = secondFile(conversation.key());
+        if (secondRecord(conversation.key()).isEmpty()) {
+            try {
+                // With no fsync, to keep a first command fast. A file that is cut short counts as missing.
+                Files.writeString(
+                        PrivateFiles.createDirectories(requireNonNull(file.getParent()))
+                                .resolve(conversation.key()),
+                        conversation.id() + "\n");
+            } catch (IOException e) {
+                throw PrivateFiles.failure("write", file, e);
+            }
+        }
+        conversation.createFacts();
+    }
+
+    private Optional<ConversationId> secondRecord(String key) {
+        return PrivateFiles.read(secondFile(key))
+                .map(content -> new String(content, UTF_8))
+                .filter(line -> line.length() > 1 && line.endsWith("\n"))
+                .map(line -> new ConversationId(line.substring(0, line.length() - 1)));
+    }
+
+    private Path secondFile(String key) {
+        return state.vaults().resolve(".mikan-owners").resolve(key);
+    }
+}
