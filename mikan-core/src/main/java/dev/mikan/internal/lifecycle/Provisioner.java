@@ -159,18 +159,18 @@ final class Provisioner {
     private void replace(Conversation conversation, DesiredState desired, Machine old, MachineSpec spec, Drift drift) {
         record(conversation, desired, machines.replace(old, spec));
         spec.notices()
-                .accept("The sandbox was replaced because " + drift.reason() + ". Kept: $HOME, " + keptPaths(spec)
+                .accept("The sandbox was replaced because " + drift.reason() + ". Kept: $HOME, " + keptPaths(desired, spec)
                         + ". All other files are gone, and so are background processes and temporary limits.");
         events.accept(new Event.Lifecycle(conversation.id(), Event.Transition.REPLACED, drift.reason()));
     }
 
-    private static String keptPaths(MachineSpec spec) {
-        return spec.mounts().isEmpty()
-                ? "the working directory"
-                : spec.mounts().stream()
-                        .filter(mount -> !mount.readOnly())
-                        .map(MachineSpec.Mount::target)
-                        .collect(Collectors.joining(", "));
+    /** What the old machine had mounted, and the new one has too. */
+    private static String keptPaths(DesiredState desired, MachineSpec spec) {
+        if (desired.run().mount() == WorkspaceMount.FULL && desired.mount() == WorkspaceMount.FULL && !spec.mounts().isEmpty()) {
+            return "and " + GuestLayout.WORKSPACE;
+        }
+        return GuestLayout.WORKSPACE + "/" + spec.placement().directoryName() + ", and the shared MEMORY.md, skills and events"
+                + (spec.mounts().isEmpty() ? " if they are mounted" : "");
     }
 
     /** If the new limits cannot be applied, commands still run, under the old ones. */
