@@ -102,7 +102,7 @@ final class VaultCommand implements Runnable {
         }
 
         private int runOnConversation(Vault vault) throws IOException {
-            if (stores() && options.namesConversation() && vault.name().startsWith("container-")) {
+            if (stores() && options.namesConversation() && vault.isCommon()) {
                 Streams.say(
                         "warning: All conversations in that container share one vault, whatever --conversation says.");
             }

@@ -68,7 +68,7 @@ final class Pages {
         page.put("self", root + "/" + link.token);
         page.put("browser", browser);
         page.put("name", link.vault.name());
-        page.put("audience", audience(link.vault.name()));
+        page.put("audience", audience(link.vault));
         page.put("timeLeft", minutesLeft + (minutesLeft == 1 ? " minute" : " minutes"));
         page.put("stored", stored(link.vault));
         page.put("hasServices", !services.isEmpty());
@@ -93,11 +93,11 @@ final class Pages {
         return render(Map.of("title", "Store credentials", "vault", page));
     }
 
-    private static String audience(String vault) {
-        if (vault.startsWith("shared/")) {
+    private static String audience(Vault vault) {
+        if (vault.name().startsWith("shared/")) {
             return "This is a shared profile: every conversation that gets a copy can read what you store.";
         }
-        return vault.startsWith("container-")
+        return vault.isCommon()
                 ? "Every conversation in this container can read what you store."
                 : "Commands in this conversation can read what you store here.";
     }
