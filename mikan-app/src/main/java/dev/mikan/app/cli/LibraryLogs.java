@@ -10,9 +10,6 @@ import java.util.logging.SimpleFormatter;
 
 /** Shows what the servers' libraries log as mikan's own lines: warnings and worse, on stderr. */
 final class LibraryLogs extends Handler {
-    /** Held, because the level of a logger that nobody holds is forgotten. It logs what mikan then reports better. */
-    private static final Logger JAVALIN = Logger.getLogger("io.javalin.Javalin");
-
     private LibraryLogs() {}
 
     static void install() {
@@ -20,7 +17,6 @@ final class LibraryLogs extends Handler {
         Logger root = Logger.getLogger("");
         root.setLevel(Level.WARNING);
         root.addHandler(new LibraryLogs());
-        JAVALIN.setFilter(entry -> !"Failed to start Javalin".equals(entry.getMessage()));
     }
 
     @Override

@@ -91,7 +91,7 @@ final class ServeCommand implements Callable<Integer> {
                         settings,
                         metrics,
                         options.selection().audit(sandboxes.stateDirectory()),
-                        pages -> login.join(pages, address.getPort(), listening::join))) {
+                        login.join(address.getPort(), listening::join))) {
             listening.complete(server.uri());
             var stop = new CompletableFuture<Boolean>();
             Shutdown.onSignal(grace.plus(CLOSING_TIME), () -> stop.complete(true));

@@ -1,6 +1,7 @@
 package dev.mikan.app.http;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.mikan.Event;
 import dev.mikan.MikanException;
@@ -8,10 +9,9 @@ import dev.mikan.MikanException.Kind;
 import dev.mikan.Sandboxes;
 import dev.mikan.app.http.Route.Access;
 import dev.mikan.app.mcp.McpService;
+import dev.mikan.app.wire.WebServer;
 import dev.mikan.internal.util.Text;
-import io.javalin.Javalin;
-import io.javalin.config.JavalinConfig;
-import io.javalin.util.JavalinException;
+import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -22,25 +22,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.Executors;
 import java.util.function.Consumer;
-import org.eclipse.jetty.http.UriCompliance;
-import org.eclipse.jetty.server.HttpConnectionFactory;
-import org.eclipse.jetty.server.ServerConnector;
-import org.eclipse.jetty.util.thread.QueuedThreadPool;
+import org.eclipse.jetty.server.Request;
 
 /** The HTTP server. It does not own the sandboxes: close it first, then them. */
 public final class ApiServer implements AutoCloseable {
-    /** How long a connection may be idle between requests, and how long a read or a write may stall. */
-    private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(2);
-
     /** Time for a cancelled command to be killed, and for its reply to go out. */
     private static final Duration CANCEL_PATIENCE = Duration.ofSeconds(5);
 
     private final Admission admission = new Admission();
     private final List<Route> routes = new ArrayList<>();
     private final Options options;
-    private final Javalin javalin;
+    private final WebServer server;
 
     /**
      * How to serve.
@@ -62,34 +55,22 @@ public final class ApiServer implements AutoCloseable {
      *
      * @param metrics must also listen to the sandboxes' events
      * @param events is told what happens here, out of the library's sight
-     * @param pages may add routes under {@code /login}, which need no token
+     * @param loginPages gets the requests under {@code /login}, which need no token
      */
     public ApiServer(
-            Sandboxes sandboxes,
-            Options options,
-            Metrics metrics,
-            Consumer<Event> events,
-            Consumer<JavalinConfig> pages) {
+            Sandboxes sandboxes, Options options, Metrics metrics, Consumer<Event> events, Request.Handler loginPages) {
         this.options = options;
         var tokens = new Tokens(sandboxes.stateDirectory(), options.token());
         addRoutes(sandboxes, metrics, events);
         metrics.watch(admission);
-        var dispatcher = new Dispatcher(sandboxes, routes, tokens, admission, metrics);
-        javalin = Javalin.create(config -> {
-            configure(config, dispatcher, options.address());
-            pages.accept(config);
-        });
+        var dispatcher = new Dispatcher(sandboxes, routes, tokens, admission, metrics, loginPages);
         try {
-            javalin.start();
-        } catch (JavalinException e) {
-            Throwable cause = e;
-            while (cause.getCause() != null) {
-                cause = cause.getCause();
-            }
+            server = new WebServer(options.address(), dispatcher, Dispatcher::handleError);
+        } catch (IOException e) {
             throw new MikanException(
                     Kind.UNAVAILABLE,
                     "Could not listen on " + options.address().getHostString() + ":"
-                            + options.address().getPort() + ": " + Text.reason(cause)
+                            + options.address().getPort() + ": " + Text.reason(requireNonNullElse(e.getCause(), e))
                             + ". Choose another address with --listen.",
                     e);
         }
@@ -103,7 +84,7 @@ public final class ApiServer implements AutoCloseable {
     /** The address, with the port that was really bound. */
     public URI uri() {
         String host = options.address().getHostString();
-        return URI.create("http://" + (host.contains(":") ? "[" + host + "]" : host) + ":" + javalin.port());
+        return URI.create("http://" + (host.contains(":") ? "[" + host + "]" : host) + ":" + server.port());
     }
 
     /** Refuses new requests, lets those in flight end within the grace, cancels the rest, and stops listening. */
@@ -112,7 +93,7 @@ public final class ApiServer implements AutoCloseable {
         admission.drain(options.grace());
         admission.inFlight().forEach(exchange -> exchange.abort(Problem.shuttingDown()));
         admission.drain(CANCEL_PATIENCE);
-        javalin.stop();
+        server.close();
     }
 
     List<Route> routes() {
@@ -141,35 +122,5 @@ public final class ApiServer implements AutoCloseable {
                 exchange.reply(200, Exchange.JSON, in.readAllBytes());
             }
         }));
-    }
-
-    private static void configure(JavalinConfig config, Dispatcher dispatcher, InetSocketAddress address) {
-        config.startup.showJavalinBanner = false;
-        config.startup.showOldJavalinVersionWarning = false;
-        config.startup.startupWatcherEnabled = false;
-        // Requests run on virtual threads, so no number of waiting ones leaves another without a thread.
-        var threads = new QueuedThreadPool(16, 4);
-        threads.setName("mikan-http");
-        threads.setReservedThreads(0);
-        threads.setVirtualThreadsExecutor(Executors.newVirtualThreadPerTaskExecutor());
-        config.jetty.threadPool = threads;
-        config.jetty.modifyServer(server -> {
-            server.setHandler(dispatcher);
-            server.setErrorHandler(Dispatcher::handleError);
-        });
-        config.jetty.addConnector((server, http) -> {
-            // An id may hold '%', ';' or '\'. The dispatcher reads the raw path, and never takes it for a file's.
-            http.setUriCompliance(UriCompliance.UNSAFE);
-            http.setRequestHeaderSize(32 << 10);
-            // Jetty would otherwise take a header for an earlier one on the connection that differs only in case.
-            http.setHeaderCacheCaseSensitive(true);
-            http.setSendServerVersion(false);
-            var connector = new ServerConnector(server, 1, 1, new HttpConnectionFactory(http));
-            connector.setHost(address.getHostString());
-            connector.setPort(address.getPort());
-            connector.setIdleTimeout(IDLE_TIMEOUT.toMillis());
-            connector.setAcceptQueueSize(1024);
-            return connector;
-        });
     }
 }

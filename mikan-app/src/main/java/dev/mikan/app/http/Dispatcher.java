@@ -12,13 +12,11 @@ import dev.mikan.internal.util.Text;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.eclipse.jetty.http.HttpException;
 import org.eclipse.jetty.io.EofException;
@@ -31,9 +29,9 @@ import tools.jackson.core.exc.JacksonIOException;
 
 /**
  * Finds a request's route, checks its token and its conversation's share, and turns failures into problems. The token
- * is checked against the very id that the route then gets. Only the login pages pass on to the wrapped handler.
+ * is checked against the very id that the route then gets. Only the login pages skip all this.
  */
-final class Dispatcher extends Handler.Wrapper {
+final class Dispatcher extends Handler.Abstract {
     private static final System.Logger LOG = System.getLogger(Dispatcher.class.getName());
     private static final Pattern LOGIN_PAGES = Pattern.compile("/login(/[\\w-][\\w.-]*)*/?");
 
@@ -41,57 +39,46 @@ final class Dispatcher extends Handler.Wrapper {
     private final Tokens tokens;
     private final Admission admission;
     private final Metrics metrics;
-    private final List<Resource> resources;
+    private final List<Route> routes;
+    private final Request.Handler loginPages;
 
-    /** A path's template, split at its slashes, and its routes by method. */
-    private record Resource(List<String> template, Map<String, Route> routes) {}
-
-    Dispatcher(Sandboxes sandboxes, List<Route> routes, Tokens tokens, Admission admission, Metrics metrics) {
+    Dispatcher(
+            Sandboxes sandboxes,
+            List<Route> routes,
+            Tokens tokens,
+            Admission admission,
+            Metrics metrics,
+            Request.Handler loginPages) {
         this.sandboxes = sandboxes;
+        this.routes = routes;
         this.tokens = tokens;
         this.admission = admission;
         this.metrics = metrics;
-        var byPath = new LinkedHashMap<String, Map<String, Route>>();
-        routes.forEach(route ->
-                byPath.computeIfAbsent(route.path(), path -> new TreeMap<>()).put(route.method(), route));
-        resources = byPath.entrySet().stream()
-                .map(entry -> new Resource(List.of(entry.getKey().split("/", -1)), entry.getValue()))
-                .toList();
-    }
-
-    @Override
-    public InvocationType getInvocationType() {
-        return InvocationType.BLOCKING;
+        this.loginPages = loginPages;
     }
 
     @Override
     public boolean handle(Request request, Response response, Callback callback) throws Exception {
         String path = Objects.requireNonNullElse(request.getHttpURI().getPath(), "");
         if (path.length() < 200 && LOGIN_PAGES.matcher(path).matches()) {
-            return super.handle(request, response, callback);
+            return loginPages.handle(request, response, callback);
         }
         // A command may be silent for longer than a connection may. A read or write that stalls still times out.
         request.addIdleTimeoutListener(timeout -> false);
         long start = System.nanoTime();
-        Map<String, Route> routes = Map.of();
-        Map<String, String> variables = Map.of();
-        List<String> segments = List.of(path.split("/", -1));
-        for (Resource resource : resources) {
-            var match = Target.match(resource.template(), segments);
-            if (match.isPresent()) {
-                routes = resource.routes();
-                variables = match.get();
-                break;
-            }
-        }
-        Route route = routes.get(request.getMethod().equals("HEAD") ? "GET" : request.getMethod());
+        String method = request.getMethod().equals("HEAD") ? "GET" : request.getMethod();
+        Route route = routes.stream()
+                .filter(each -> each.method().equals(method)
+                        && each.pattern().matcher(path).matches())
+                .findFirst()
+                .orElse(null);
         int status;
         try {
             protect(response);
             if (route == null) {
-                throw noRoute(request, response, routes.keySet());
+                throw noRoute(request, response, path);
             }
-            serve(route, variables, request, response);
+            serve(route, path, request, response);
             status = response.getStatus();
             callback.succeeded();
         } catch (IOException | RuntimeException e) {
@@ -127,11 +114,13 @@ final class Dispatcher extends Handler.Wrapper {
         return true;
     }
 
-    private void serve(Route route, Map<String, String> variables, Request request, Response response)
-            throws IOException {
+    private void serve(Route route, String path, Request request, Response response) throws IOException {
+        Matcher variables = route.pattern().matcher(path);
+        var unused = variables.matches();
         Caller caller = route.access() == Access.ANYONE ? Caller.OPERATOR : identify(request);
-        Optional<ConversationId> conversation =
-                Optional.ofNullable(variables.get("id")).map(id -> new ConversationId(Target.decode(id)));
+        Optional<ConversationId> conversation = variables.namedGroups().containsKey("id")
+                ? Optional.of(new ConversationId(Target.decode(variables.group("id"))))
+                : Optional.empty();
         if (!caller.isOperator()
                 && !(route.access() == Access.CONVERSATION && caller.mayReach(conversation.orElseThrow()))) {
             throw new Problem(
@@ -170,8 +159,13 @@ final class Dispatcher extends Handler.Wrapper {
         return tokens.identify(request.getHeaders().get("Authorization"));
     }
 
-    private Problem noRoute(Request request, Response response, Set<String> methods) {
+    private Problem noRoute(Request request, Response response, String path) {
         var unused = identify(request);
+        List<String> methods = routes.stream()
+                .filter(route -> route.pattern().matcher(path).matches())
+                .map(Route::method)
+                .sorted()
+                .toList();
         if (methods.isEmpty()) {
             return new Problem(Code.NO_SUCH_ROUTE, "There is no such route. GET /openapi.json lists them.");
         }

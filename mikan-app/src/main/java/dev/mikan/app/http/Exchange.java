@@ -1,7 +1,5 @@
 package dev.mikan.app.http;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.mikan.ConversationId;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
@@ -16,8 +14,8 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.regex.MatchResult;
 import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.io.EndPoint;
 import org.eclipse.jetty.server.Request;
@@ -34,7 +32,7 @@ final class Exchange {
 
     private final Request request;
     private final Response response;
-    private final Map<String, String> variables;
+    private final MatchResult variables;
     private final Fields query;
     private final Optional<ConversationId> conversation;
     private final Sandboxes sandboxes;
@@ -45,7 +43,7 @@ final class Exchange {
     Exchange(
             Request request,
             Response response,
-            Map<String, String> variables,
+            MatchResult variables,
             Fields query,
             Optional<ConversationId> conversation,
             Sandboxes sandboxes,
@@ -68,7 +66,7 @@ final class Exchange {
     }
 
     String variable(String name) {
-        return Target.decode(requireNonNull(variables.get(name)));
+        return Target.decode(variables.group(name));
     }
 
     Fields query() {

@@ -2,14 +2,17 @@ package dev.mikan.app.http;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /**
  * One method on one path.
  *
  * @param path a template in which {@code {name}} stands for one segment
+ * @param pattern matches a raw path, with a named group for each variable. Jetty's URI templates do not match an
+ *     empty segment, so an empty id would get a 404 in place of its own error.
  * @param query the names of its query parameters
  */
-record Route(String method, String path, List<String> query, Access access, Handler handler) {
+record Route(String method, String path, Pattern pattern, List<String> query, Access access, Handler handler) {
     private static final String CONVERSATION = "/v1/conversations/{id}";
 
     /** Who may call it. */
@@ -34,6 +37,8 @@ record Route(String method, String path, List<String> query, Access access, Hand
     /** Reads a line such as {@code PUT C/vault/files?name&target}, where {@code C} is a conversation's path. */
     static Route of(String line, Access access, Handler handler) {
         List<String> parts = List.of(line.replace(" C", " " + CONVERSATION).split("[ ?&]", -1));
-        return new Route(parts.get(0), parts.get(1), parts.subList(2, parts.size()), access, handler);
+        String regex = parts.get(1).replace(".", "\\.").replace("{", "(?<").replace("}", ">[^/]*)");
+        return new Route(
+                parts.get(0), parts.get(1), Pattern.compile(regex), parts.subList(2, parts.size()), access, handler);
     }
 }

@@ -6,56 +6,77 @@ import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Vault;
 import dev.mikan.internal.util.TextFiles;
-import io.javalin.config.JavalinConfig;
-import io.javalin.config.SizeUnit;
-import io.javalin.http.Context;
-import io.javalin.http.UploadedFile;
 import java.io.IOException;
-import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.eclipse.jetty.http.MimeTypes;
+import org.eclipse.jetty.http.MultiPart;
+import org.eclipse.jetty.http.MultiPartConfig;
+import org.eclipse.jetty.http.MultiPartFormData;
+import org.eclipse.jetty.io.Content;
+import org.eclipse.jetty.server.FormFields;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.util.BufferUtil;
 import org.jspecify.annotations.Nullable;
 
 /** One of the page's forms as it was posted, and the change that it asks of a vault. */
 final class Form {
     private static final int MAX_BYTES = Vault.MAX_FILE_BYTES + (1 << 20);
 
-    private final Map<String, List<String>> fields;
-    private final @Nullable UploadedFile upload;
+    /** Parts stay in memory, so that no credential is written to the temporary directory. */
+    private static final MultiPartConfig MULTIPART = new MultiPartConfig.Builder()
+            .maxSize(MAX_BYTES)
+            .maxPartSize(MAX_BYTES)
+            .maxMemoryPartSize(MAX_BYTES)
+            .build();
 
-    private Form(Map<String, List<String>> fields, @Nullable UploadedFile upload) {
-        this.fields = fields;
-        this.upload = upload;
-    }
+    private final Map<String, String> fields = new HashMap<>();
+    private @Nullable Upload upload;
 
-    /** Bounds uploads, and keeps them in memory: by default Jetty writes them to the temporary directory. */
-    static void configure(JavalinConfig config) {
-        config.jetty.multipartConfig.maxInMemoryFileSize(MAX_BYTES, SizeUnit.BYTES);
-        config.jetty.multipartConfig.maxTotalRequestSize(MAX_BYTES, SizeUnit.BYTES);
-        config.jetty.modifyServletContextHandler(handler -> handler.setMaxFormContentSize(MAX_BYTES));
-    }
+    private record Upload(String name, ByteBuffer content) {}
 
-    static Form read(Context request) {
-        if (request.req().getContentLengthLong() > MAX_BYTES) {
+    /** Reads the request's body. */
+    Form(Request request) {
+        if (request.getLength() > MAX_BYTES) {
             discardBody(request);
             throw new MikanException(Kind.TOO_LARGE, "That is over the vault's limit of 10 MiB for a file.");
         }
+        String type = request.getHeaders().get("Content-Type");
         try {
-            return new Form(
-                    request.formParamMap(), request.isMultipartFormData() ? request.uploadedFile("upload") : null);
-        } catch (Exception e) { // Kotlin code throws the servlet API's checked exceptions undeclared.
+            if (type != null && MimeTypes.getBaseType(type) == MimeTypes.Type.MULTIPART_FORM_DATA) {
+                readParts(request, type);
+            } else {
+                FormFields.getFields(request, FormFields.MAX_FIELDS_DEFAULT, MAX_BYTES)
+                        .forEach(field -> fields.put(field.getName(), field.getValue()));
+            }
+        } catch (IOException | RuntimeException e) {
             throw invalid("The form arrived damaged or too large. Try again.");
         }
     }
 
-    /** A browser shows the answer only once it has sent all, so a file that is refused unseen is read to its end. */
-    static void discardBody(Context request) {
+    private void readParts(Request request, String type) throws IOException {
+        try (MultiPartFormData.Parts parts = MultiPartFormData.getParts(request, request, type, MULTIPART)) {
+            for (MultiPart.Part part : parts) {
+                if (part.getFileName() == null) {
+                    fields.putIfAbsent(part.getName(), part.getContentAsString(UTF_8));
+                } else if ("upload".equals(part.getName())
+                        && !part.getFileName().isEmpty()) {
+                    upload = new Upload(part.getFileName(), Content.Source.asByteBuffer(part.createContentSource()));
+                }
+            }
+        }
+    }
+
+    /** A browser shows the response only after it has sent the whole body, so a refused one must still be read. */
+    static void discardBody(Request request) {
         try {
-            request.req().getInputStream().skipNBytes(Math.min(request.req().getContentLengthLong(), 10L * MAX_BYTES));
+            Content.Source.asInputStream(request).skipNBytes(Math.min(request.getLength(), 10L * MAX_BYTES));
         } catch (IOException e) {
-            // The browser has gone, and will not see the answer either.
+            // The browser has gone, and will not see the response either.
         }
     }
 
@@ -66,10 +87,7 @@ final class Form {
 
     /** Browsers send each line break as CRLF, whatever was pasted. */
     private String text(String name) {
-        return fields.getOrDefault(name, List.of()).stream()
-                .findFirst()
-                .orElse("")
-                .replace("\r\n", "\n");
+        return fields.getOrDefault(name, "").replace("\r\n", "\n");
     }
 
     /** Changes the vault, and says how. */
@@ -112,17 +130,17 @@ final class Form {
     }
 
     private String storeFile(Vault vault) {
-        UploadedFile chosen = upload == null || upload.filename().isEmpty() ? null : upload;
+        Upload chosen = upload;
         if ((chosen == null) == line("content").isEmpty()) {
             throw invalid("Choose a file or paste its text: one of the two.");
         }
-        String name = line("name").isEmpty() && chosen != null ? chosen.filename() : line("name");
+        String name = line("name").isEmpty() && chosen != null ? chosen.name() : line("name");
         if (name.isEmpty()) {
             throw invalid("Pasted text needs a name, such as .ssh/id_ed25519.");
         }
         // ssh refuses a key with no final newline, which copying usually drops.
         byte[] content = chosen != null
-                ? bytes(chosen)
+                ? BufferUtil.toArray(chosen.content())
                 : (text("content") + (text("content").endsWith("\n") ? "" : "\n")).getBytes(UTF_8);
         if (line("target").isEmpty()) {
             vault.putFile(name, content);
@@ -130,14 +148,6 @@ final class Form {
             vault.putFile(name, content, line("target"));
         }
         return stored(List.of(name));
-    }
-
-    private static byte[] bytes(UploadedFile file) {
-        try (InputStream in = file.content()) {
-            return in.readAllBytes();
-        } catch (IOException e) {
-            throw invalid("The file arrived damaged. Try again.");
-        }
     }
 
     private static String stored(Collection<String> names) {

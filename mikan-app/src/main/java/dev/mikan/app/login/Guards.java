@@ -3,11 +3,13 @@ package dev.mikan.app.login;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.internal.util.Hex;
-import io.javalin.http.Context;
 import java.net.URI;
 import java.security.MessageDigest;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.eclipse.jetty.http.HttpCookie;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
 
 /**
  * What the browser is told to refuse, and how a request proves that it comes from the page itself.
@@ -23,33 +25,39 @@ final class Guards {
 
     private Guards() {}
 
-    static void protect(Context request) {
-        request.header(
+    static void protect(Response response) {
+        response.getHeaders()
+                .put(
                         "Content-Security-Policy",
                         "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none';"
                                 + " frame-ancestors 'none'")
-                .header("Referrer-Policy", "no-referrer")
-                .header("Cache-Control", "no-store")
-                .header("X-Content-Type-Options", "nosniff")
-                .header("X-Frame-Options", "DENY")
-                .header("Cross-Origin-Opener-Policy", "same-origin")
-                .header("Cross-Origin-Resource-Policy", "same-origin")
-                .header("X-Robots-Tag", "noindex, nofollow");
+                .put("Referrer-Policy", "no-referrer")
+                .put("Cache-Control", "no-store")
+                .put("X-Content-Type-Options", "nosniff")
+                .put("X-Frame-Options", "DENY")
+                .put("Cross-Origin-Opener-Policy", "same-origin")
+                .put("Cross-Origin-Resource-Policy", "same-origin")
+                .put("X-Robots-Tag", "noindex, nofollow");
     }
 
     /** The browser's id, if it sent one. */
-    static Optional<String> browser(Context request) {
-        return Optional.ofNullable(request.cookie(BROWSER)).filter(BROWSER_ID.asMatchPredicate());
+    static Optional<String> browser(Request request) {
+        return Request.getCookies(request).stream()
+                .filter(cookie -> cookie.getName().equals(BROWSER))
+                .map(HttpCookie::getValue)
+                .findFirst()
+                .filter(BROWSER_ID.asMatchPredicate());
     }
 
     /** The browser's id, which it is given if it has none. Lax, so that it returns with the provider's redirect. */
-    static String identify(Context request, URI page) {
+    static String identify(Request request, Response response, URI page) {
         return browser(request).orElseGet(() -> {
             String id = Hex.random(16);
-            request.header(
-                    "Set-Cookie",
-                    BROWSER + "=" + id + "; Path=" + page.getRawPath() + "; HttpOnly; SameSite=Lax"
-                            + (page.getScheme().equals("https") ? "; Secure" : ""));
+            response.getHeaders()
+                    .put(
+                            "Set-Cookie",
+                            BROWSER + "=" + id + "; Path=" + page.getRawPath() + "; HttpOnly; SameSite=Lax"
+                                    + (page.getScheme().equals("https") ? "; Secure" : ""));
             return id;
         });
     }
@@ -58,9 +66,9 @@ final class Guards {
      * Whether the headers leave it possible that the page sent this. They cannot prove it: over plain HTTP browsers
      * send no Sec-Fetch-Site, and with no referrer their Origin is "null".
      */
-    static boolean mayBeSameOrigin(Context request, URI page) {
-        String site = request.header("Sec-Fetch-Site");
-        String origin = request.header("Origin");
+    static boolean mayBeSameOrigin(Request request, URI page) {
+        String site = request.getHeaders().get("Sec-Fetch-Site");
+        String origin = request.getHeaders().get("Origin");
         if (site != null) {
             return site.equals("same-origin");
         }

@@ -8,31 +8,34 @@ import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Vault;
 import dev.mikan.app.login.Links.Link;
-import io.javalin.config.JavalinConfig;
-import io.javalin.http.Context;
-import io.javalin.http.Handler;
-import io.javalin.http.HttpStatus;
+import java.lang.System.Logger.Level;
 import java.net.URI;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.eclipse.jetty.server.Handler;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.util.Callback;
 import org.jspecify.annotations.Nullable;
 
-/** The login page's routes, all of which are under /login. */
-final class LoginPage implements LoginLinks {
+/** The login page's routes, all under /login. A link's path is its only credential, so never log a path. */
+final class LoginPage extends Handler.Abstract implements LoginLinks {
+    private static final System.Logger LOG = System.getLogger(LoginPage.class.getName());
+    private static final String HTML = "text/html; charset=utf-8";
     private static final String ROOT = "/login";
-    private static final String CALLBACK = "/oauth/callback";
+    private static final String CALLBACK = "oauth/callback";
 
     private final Supplier<URI> address;
     private final List<OAuthService> services;
     private final Links links;
     private final Uploads uploads = new Uploads();
+
+    private record Reply(int status, String type, String body) {}
 
     /**
      * Reads {@code LINK_URL} and the OAuth variables, and refuses bad ones.
@@ -60,78 +63,97 @@ final class LoginPage implements LoginLinks {
         return URI.create(root() + "/" + links.issue(vault).token);
     }
 
-    /** Adds the routes. They need no other authentication, and their paths must not be logged. */
-    void mount(JavalinConfig config) {
-        Form.configure(config);
-        config.routes.get(ROOT + "/style.css", asset("style.css", "text/css; charset=utf-8"));
-        config.routes.get(ROOT + "/icon.svg", asset("icon.svg", "image/svg+xml"));
-        config.routes.get(ROOT + CALLBACK, guarded(this::completeSignIn));
-        config.routes.get(ROOT + "/{token}", withLink(this::show));
-        config.routes.post(ROOT + "/{token}", withLink(this::submit));
-        config.routes.get(ROOT, guarded(this::showGone));
+    @Override
+    public boolean handle(Request request, Response response, Callback callback) {
+        Guards.protect(response);
+        Reply reply;
+        try {
+            reply = route(request, response);
+        } catch (MikanException e) {
+            reply = message(500, "That did not work", explain(e));
+        } catch (RuntimeException e) {
+            // Jetty would log the path with it, and the path is a link's secret.
+            LOG.log(Level.ERROR, "The login page failed", e);
+            reply = message(500, "That did not work", "mikan failed. Its log says why.");
+        }
+        response.setStatus(reply.status());
+        response.getHeaders().put("Content-Type", reply.type());
+        response.write(true, UTF_8.encode(reply.body()), callback);
+        return true;
     }
 
-    private void show(Context request, Link link) {
-        showVault(
-                request,
-                link,
-                new Pages.View(
-                        parameter(request, "add"),
-                        Map.of(),
-                        Optional.ofNullable(link.news.getAndSet(null)),
-                        Optional.empty()));
+    private Reply route(Request request, Response response) {
+        String path =
+                Objects.requireNonNullElse(request.getHttpURI().getPath(), "").replaceFirst("/$", "");
+        String name = path.startsWith(ROOT + "/") ? path.substring(ROOT.length() + 1) : "";
+        return switch (request.getMethod()) {
+            case "GET" ->
+                switch (name) {
+                    case "style.css" -> new Reply(200, "text/css; charset=utf-8", Pages.asset(name));
+                    case "icon.svg" -> new Reply(200, "image/svg+xml", Pages.asset(name));
+                    case CALLBACK -> completeSignIn(request, response);
+                    default ->
+                        links.find(name)
+                                .map(link -> show(request, response, link))
+                                .orElseGet(this::gone);
+                };
+            case "POST" ->
+                links.find(name).map(link -> submit(request, response, link)).orElseGet(this::gone);
+            // A link preview must not use up a sign-in or a confirmation.
+            case "HEAD" -> new Reply(name.isEmpty() ? 404 : 200, HTML, "");
+            default -> gone();
+        };
     }
 
-    private void submit(Context request, Link link) {
+    private Reply show(Request request, Response response, Link link) {
+        var view = new Pages.View(
+                parameter(request, "add"), Map.of(), Optional.ofNullable(link.news.getAndSet(null)), Optional.empty());
+        return vaultPage(200, request, response, link, view);
+    }
+
+    private Reply submit(Request request, Response response, Link link) {
         Optional<String> browser = Guards.browser(request);
-        long length = request.req().getContentLengthLong();
         if (browser.isEmpty() || !Guards.mayBeSameOrigin(request, root())) {
-            showCrossSite(request);
-        } else if (length >= 0 && length <= Uploads.SMALL_BYTES) {
-            receive(request, link, browser.get());
-        } else if (uploads.enter(link.vault)) {
-            try {
-                receive(request, link, browser.get());
-            } finally {
-                uploads.leave(link.vault);
-            }
-        } else {
+            return crossSite();
+        }
+        if (request.getLength() >= 0 && request.getLength() <= Uploads.SMALL_BYTES) {
+            return receive(request, response, link, browser.get());
+        }
+        if (!uploads.enter(link.vault)) {
             Form.discardBody(request);
-            showProblem(
-                    request,
-                    link,
-                    null,
-                    new MikanException(
-                            Kind.BUSY, "Another large file is arriving, so nothing was stored. Try again shortly."));
+            var busy = new MikanException(
+                    Kind.BUSY, "Another large file is arriving, so nothing was stored. Try again shortly.");
+            return problem(request, response, link, null, busy);
+        }
+        try {
+            return receive(request, response, link, browser.get());
+        } finally {
+            uploads.leave(link.vault);
         }
     }
 
-    private void receive(Context request, Link link, String browser) {
+    private Reply receive(Request request, Response response, Link link, String browser) {
         Form form = null;
         try {
-            form = Form.read(request);
+            form = new Form(request);
             if (!Guards.same(browser, form.line(Guards.BROWSER))) {
-                showCrossSite(request);
-            } else if (links.find(link.token).isEmpty()) {
-                // It ended while the form was on its way.
-                showGone(request);
-            } else {
-                act(request, link, form, browser);
+                return crossSite();
             }
+            // The link may have ended while the form was being read.
+            return links.find(link.token).isEmpty() ? gone() : act(response, link, form, browser);
         } catch (MikanException e) {
-            showProblem(request, link, form, e);
+            return problem(request, response, link, form, e);
         }
     }
 
-    private void act(Context request, Link link, Form form, String browser) {
-        switch (form.line("action")) {
+    private Reply act(Response response, Link link, Form form, String browser) {
+        return switch (form.line("action")) {
             case "finish" -> {
                 links.spend(link);
-                html(
-                        request,
-                        pages().message(
-                                        "All done",
-                                        "The link is spent. Go back to the chat: the next command gets what you stored."));
+                yield message(
+                        200,
+                        "All done",
+                        "The link is spent. Go back to the chat: the next command gets what you stored.");
             }
             case "sign-in" -> {
                 OAuthService service = services.stream()
@@ -139,116 +161,93 @@ final class LoginPage implements LoginLinks {
                                 && each.missing().isEmpty())
                         .findFirst()
                         .orElseThrow(() -> new MikanException(Kind.INVALID, "That sign-in is not set up here."));
-                var signIn = new SignIn(service, URI.create(root() + CALLBACK), browser);
+                var signIn = new SignIn(service, URI.create(root() + "/" + CALLBACK), browser);
                 link.signIn.set(signIn);
-                html(request, pages().leaving(service, signIn.authorizationUrl()));
+                yield new Reply(200, HTML, pages().leaving(service, signIn.authorizationUrl()));
             }
-            default -> returnToPage(request, link, form.apply(link.vault));
-        }
+            default -> returnToPage(response, link, form.apply(link.vault));
+        };
     }
 
-    private void completeSignIn(Context request) {
+    private Reply completeSignIn(Request request, Response response) {
         Predicate<SignIn> ours = signIn -> signIn.matches(
                 parameter(request, "state"), Guards.browser(request).orElse(""));
         Link link = links.findBySignIn(ours).orElse(null);
         SignIn signIn = link == null ? null : link.signIn.getAndSet(null);
         if (link == null || signIn == null || !ours.test(signIn)) {
-            html(
-                    request.status(HttpStatus.BAD_REQUEST),
-                    pages().message(
-                                    "This sign-in cannot be completed",
-                                    "It is over, or it began in another browser. Nothing was stored. Open your login link in this"
-                                            + " browser, and sign in from there."));
-            return;
+            return message(
+                    400,
+                    "This sign-in cannot be completed",
+                    "It is over, or it began in another browser. Nothing was stored. Open your login link in this"
+                            + " browser, and sign in from there.");
         }
         try {
-            returnToPage(request, link, signIn.complete(name -> parameter(request, name), link.vault));
+            return returnToPage(response, link, signIn.complete(name -> parameter(request, name), link.vault));
         } catch (MikanException e) {
-            showProblem(request, link, null, e);
+            return problem(request, response, link, null, e);
         }
     }
 
     /** Redirects, so that reloading the page repeats nothing. */
-    private void returnToPage(Context request, Link link, String news) {
+    private Reply returnToPage(Response response, Link link, String news) {
         link.news.set(news);
-        request.status(HttpStatus.SEE_OTHER).header("Location", root().getRawPath() + "/" + link.token);
+        response.getHeaders().put("Location", root().getRawPath() + "/" + link.token);
+        return new Reply(303, HTML, "");
     }
 
-    private void showProblem(Context request, Link link, @Nullable Form form, MikanException problem) {
-        request.status(
-                switch (problem.kind()) {
-                    case TOO_LARGE -> HttpStatus.CONTENT_TOO_LARGE;
-                    case BUSY -> HttpStatus.TOO_MANY_REQUESTS;
-                    case STORAGE -> HttpStatus.INTERNAL_SERVER_ERROR;
-                    default -> HttpStatus.BAD_REQUEST;
-                });
+    private Reply problem(Request request, Response response, Link link, @Nullable Form form, MikanException problem) {
+        int status = switch (problem.kind()) {
+            case TOO_LARGE -> 413;
+            case BUSY -> 429;
+            case STORAGE -> 500;
+            default -> 400;
+        };
         String open = form == null ? "" : form.line("action");
-        // What stands in a variable's name by mistake is often the secret.
+        // An invalid variable name is not sent back, because it is often the secret in the wrong field.
         boolean keepName = form != null && (open.equals("file") || EnvName.isValid(form.line("name")));
         Map<String, String> kept = Map.of(
                 "name", form != null && keepName ? form.line("name") : "",
                 "target", form == null ? "" : form.line("target"));
-        showVault(request, link, new Pages.View(open, kept, Optional.empty(), Optional.of(explain(problem))));
+        var view = new Pages.View(open, kept, Optional.empty(), Optional.of(explain(problem)));
+        return vaultPage(status, request, response, link, view);
     }
 
-    private void showVault(Context request, Link link, Pages.View view) {
-        html(request, pages().vault(link, links.minutesLeft(link), Guards.identify(request, root()), services, view));
+    private Reply vaultPage(int status, Request request, Response response, Link link, Pages.View view) {
+        String browser = Guards.identify(request, response, root());
+        return new Reply(status, HTML, pages().vault(link, links.minutesLeft(link), browser, services, view));
     }
 
-    private void showGone(Context request) {
-        html(
-                request.status(HttpStatus.NOT_FOUND),
-                pages().message(
-                                "This link is no longer good",
-                                "A link lasts 15 minutes, or until you finish. What you stored is kept. For a new link, send /login in"
-                                        + " a private chat."));
+    private Reply gone() {
+        return message(
+                404,
+                "This link is no longer good",
+                "A link lasts 15 minutes, or until you finish. What you stored is kept. For a new link, send /login in"
+                        + " a private chat.");
     }
 
-    private void showCrossSite(Context request) {
-        html(
-                request.status(HttpStatus.FORBIDDEN),
-                pages().message(
-                                "Nothing was changed",
-                                "The request did not come from the login page. Open your link again, with cookies allowed."));
+    private Reply crossSite() {
+        return message(
+                403,
+                "Nothing was changed",
+                "The request did not come from the login page. Open your link again, with cookies allowed.");
     }
 
-    private Handler withLink(BiConsumer<Context, Link> handler) {
-        return guarded(request -> links.find(request.pathParam("token"))
-                .ifPresentOrElse(link -> handler.accept(request, link), () -> showGone(request)));
-    }
-
-    private Handler guarded(Consumer<Context> handler) {
-        return request -> {
-            Guards.protect(request);
-            try {
-                handler.accept(request);
-            } catch (MikanException e) {
-                html(
-                        request.status(HttpStatus.INTERNAL_SERVER_ERROR),
-                        pages().message("That did not work", explain(e)));
-            }
-        };
-    }
-
-    private Handler asset(String name, String type) {
-        return guarded(request -> request.contentType(type).result(Pages.asset(name)));
+    private Reply message(int status, String title, String text) {
+        return new Reply(status, HTML, pages().message(title, text));
     }
 
     /** A fault of the server's disk goes to the operator too, who alone can mend it. */
     private static String explain(MikanException problem) {
         String message = String.valueOf(problem.getMessage());
         if (problem.kind() == Kind.STORAGE) {
-            System.getLogger(LoginPage.class.getName()).log(System.Logger.Level.WARNING, message);
+            LOG.log(Level.WARNING, message);
         }
         return message;
     }
 
-    private static void html(Context request, String page) {
-        request.contentType("text/html; charset=utf-8").result(page.getBytes(UTF_8));
-    }
-
-    private static String parameter(Context request, String name) {
-        return Objects.requireNonNullElse(request.queryParam(name), "");
+    private static String parameter(Request request, String name) {
+        return Objects.requireNonNullElse(
+                Request.extractQueryParameters(request).getValue(name), "");
     }
 
     /** Where browsers see the routes. Never taken from a request, whose sender chooses the Host header. */

@@ -4,12 +4,14 @@ import dev.mikan.LoginLinks;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Vault;
-import io.javalin.Javalin;
-import io.javalin.config.JavalinConfig;
-import io.javalin.util.JavalinException;
+import dev.mikan.app.wire.WebServer;
+import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.net.URI;
 import java.util.Map;
 import java.util.function.Supplier;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.handler.ErrorHandler;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,18 +30,22 @@ public final class LoginServer implements LoginLinks, AutoCloseable {
     }
 
     /**
-     * Adds the page to a server that is being set up, under {@code /login}. If {@code LINK_PORT} names another port
-     * than that server's, the page is served there alone instead. Either way, a bad set-up is refused now.
+     * Returns the handler for another server's requests under {@code /login}. If {@code LINK_PORT} names a different
+     * port, the page is served only there, and the handler answers 404. Either way, a bad set-up is refused now.
      *
-     * @param address the server's, asked once it is running
+     * @param address the other server's address, asked for once it is running
      */
-    public synchronized void join(JavalinConfig config, int port, Supplier<URI> address) {
+    public synchronized Request.Handler join(int port, Supplier<URI> address) {
         if (LinkAddress.from(environment).port().orElse(port) == port) {
             page = new LoginPage(environment, () -> LinkAddress.reachable(address.get()));
-            page.mount(config);
-        } else {
-            var unused = page();
+            return page;
         }
+        var unused = page();
+        return (request, response, callback) -> {
+            response.setStatus(404);
+            callback.succeeded();
+            return true;
+        };
     }
 
     @Override
@@ -62,7 +68,7 @@ public final class LoginServer implements LoginLinks, AutoCloseable {
     public synchronized void close() {
         closed = true;
         if (running != null) {
-            running.server.stop();
+            running.server.close();
             running = null;
         }
     }
@@ -70,21 +76,15 @@ public final class LoginServer implements LoginLinks, AutoCloseable {
     /** A class of its own, so that the web server's classes load only when it is needed. */
     private static final class Running {
         final LoginPage page;
-        final Javalin server;
+        final WebServer server;
 
         Running(Map<String, String> environment) {
             LinkAddress address = LinkAddress.from(environment);
             page = new LoginPage(environment, this::ownAddress);
-            server = Javalin.create(config -> {
-                config.startup.showJavalinBanner = false;
-                config.startup.showOldJavalinVersionWarning = false;
-                config.startup.startupWatcherEnabled = false;
-                config.jetty.modifyHttpConfiguration(http -> http.setSendServerVersion(false));
-                page.mount(config);
-            });
             try {
-                server.start(address.listenHost(), address.listenPort());
-            } catch (JavalinException e) {
+                server = new WebServer(
+                        new InetSocketAddress(address.listenHost(), address.listenPort()), page, new ErrorHandler());
+            } catch (IOException e) {
                 throw new MikanException(
                         Kind.UNAVAILABLE,
                         "The login page cannot listen on port " + address.listenPort()

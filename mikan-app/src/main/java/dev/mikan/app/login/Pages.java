@@ -1,5 +1,6 @@
 package dev.mikan.app.login;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.github.mustachejava.DefaultMustacheFactory;
@@ -38,9 +39,9 @@ final class Pages {
     }
 
     /** A file that lies beside the template. */
-    static byte[] asset(String name) {
+    static String asset(String name) {
         try (InputStream in = requireNonNull(Pages.class.getResourceAsStream(name), name)) {
-            return in.readAllBytes();
+            return new String(in.readAllBytes(), UTF_8);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -9,7 +9,6 @@ import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
 import java.io.ByteArrayOutputStream;
 import java.net.URI;
-import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -27,6 +26,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import org.eclipse.jetty.util.UrlEncoded;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -167,12 +167,7 @@ final class SignIn {
                         .forEachEntry(
                                 (name, value) -> value.stringValueOpt().ifPresent(text -> fields.put(name, text)));
             } else {
-                for (String pair : body.strip().split("&", -1)) {
-                    int equals = pair.indexOf('=');
-                    if (equals > 0) {
-                        fields.put(pair.substring(0, equals), URLDecoder.decode(pair.substring(equals + 1), UTF_8));
-                    }
-                }
+                UrlEncoded.decodeTo(body.strip(), fields::put, UTF_8);
             }
             return fields;
         } catch (JacksonException | IllegalArgumentException e) {

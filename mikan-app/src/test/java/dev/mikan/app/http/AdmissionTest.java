@@ -28,7 +28,7 @@ class AdmissionTest {
         var exchange = new Exchange(
                 null,
                 null,
-                Map.of(),
+                null,
                 new Fields(Map.of(), List.of()),
                 Optional.of(new ConversationId(id)),
                 null,

@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
+import org.eclipse.jetty.io.Content;
 
 /** A server in this JVM, on a free port of loopback. */
 final class TestServer implements AutoCloseable {
@@ -50,12 +51,10 @@ final class TestServer implements AutoCloseable {
                 Set.of("https://bot.example.com"),
                 Duration.ZERO,
                 "1.2.3");
-        server = new ApiServer(
-                sandboxes,
-                options,
-                metrics,
-                audit,
-                pages -> pages.routes.get("/login/page", page -> page.result("open")));
+        server = new ApiServer(sandboxes, options, metrics, audit, (request, response, callback) -> {
+            Content.Sink.write(response, true, "open", callback);
+            return true;
+        });
         anonymous = new Api(server.uri(), Map.of());
         api = anonymous.as(TOKEN);
     }

@@ -5,12 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.mikan.Vault;
+import dev.mikan.app.wire.WebServer;
 import dev.mikan.internal.store.vault.StoredVault;
 import dev.mikan.internal.store.vault.TestVaults;
 import dev.mikan.internal.store.vault.VaultStore;
 import dev.mikan.internal.util.Hex;
-import io.javalin.Javalin;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpRequest;
@@ -24,6 +25,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.eclipse.jetty.server.handler.ErrorHandler;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -39,7 +41,7 @@ class LoginPageTest {
     private final AtomicReference<Instant> now = new AtomicReference<>(Instant.EPOCH);
     private LoopbackProvider provider;
     private LoginPage page;
-    private Javalin server;
+    private WebServer server;
     private Path state;
     private VaultStore vaults;
     private StoredVault vault;
@@ -66,12 +68,12 @@ class LoginPageTest {
                         real.storage()))
                 .toList();
         page = new LoginPage(() -> URI.create("http://127.0.0.1:" + server.port()), services, now::get);
-        server = Javalin.create(page::mount).start("127.0.0.1", 0);
+        server = new WebServer(new InetSocketAddress("127.0.0.1", 0), page, new ErrorHandler());
     }
 
     @AfterAll
     void stop() {
-        server.stop();
+        server.close();
         provider.close();
     }
 
@@ -109,6 +111,30 @@ class LoginPageTest {
         assertThat(visitor.get(link).statusCode()).isEqualTo(404);
         assertThat(store("B")).isEqualTo(404);
         assertThat(vault.envNames()).containsExactly("A");
+    }
+
+    @Test
+    void aFormWithNoFileMayBeUrlEncodedAsBrowsersSendIt() {
+        vault.putFile("蜜 柑", new byte[1]);
+        visitor.get(link);
+
+        HttpResponse<String> reply = visitor.send(HttpRequest.newBuilder(link)
+                .header("Content-Type", "application/x-www-form-urlencoded")
+                .POST(HttpRequest.BodyPublishers.ofString(
+                        "mikan-browser=" + visitor.id() + "&action=delete-file&name=%E8%9C%9C+%E6%9F%91")));
+
+        assertThat(reply.statusCode()).isEqualTo(303);
+        assertThat(vault.files()).isEmpty();
+    }
+
+    @Test
+    void aHeadRequestUsesUpNoSignInAndAStrayQueryOrSlashDoesNoHarm() {
+        URI callback = provider.consent(visitor.signIn(link, "acme"));
+
+        assertThat(visitor.send(HttpRequest.newBuilder(callback).HEAD()).statusCode())
+                .isEqualTo(200);
+        assertThat(visitor.get(callback).statusCode()).isEqualTo(303);
+        assertThat(visitor.get(URI.create(link + "/?add=%FF")).body()).contains("Signed in");
     }
 
     @Test
