@@ -20,7 +20,7 @@ public final class Command {
     /** The most bytes of UTF-8 in a command. */
     public static final int MAX_BYTES = 1 << 20;
 
-    private static final Duration LONGEST_TIMEOUT = Duration.ofDays(365);
+    private static final Duration MAX_TIMEOUT = Duration.ofDays(365);
 
     private final String script;
     private final @Nullable String cwd;
@@ -99,7 +99,7 @@ public final class Command {
 
     /** Ends the command after this long. Time spent starting the sandbox or waiting for a turn does not count. */
     public Command withTimeout(Duration limit) {
-        if (!limit.isPositive() || limit.compareTo(LONGEST_TIMEOUT) > 0) {
+        if (!limit.isPositive() || limit.compareTo(MAX_TIMEOUT) > 0) {
             throw new MikanException(Kind.INVALID, "A timeout must be above zero and at most a year, such as 30 s.");
         }
         return new Command(script, cwd, env, stdin, limit);

@@ -8,11 +8,15 @@ import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.OptionalLong;
 
 /** One event as a line of JSON. */
 final class AuditLine {
-    /** Whole commands of 1 MiB would let a sandbox's user rotate the history away in a moment. */
-    static final int LONGEST_TEXT = 16_384;
+    /**
+     * Longer text is cut. Otherwise a few commands of 1 MiB would let a sandbox's user push old lines out of the log.
+     */
+    static final int MAX_TEXT_CHARS = 16_384;
 
     private final StringBuilder json = new StringBuilder(256);
 
@@ -27,9 +31,9 @@ final class AuditLine {
     }
 
     /** The line with its line break, or nothing for an event that changes nothing. */
-    @SuppressWarnings("IfChainToSwitch") // A pattern switch would cost a one-off command its bootstrap.
-    static Optional<String> of(Event event, long epochMillis, String door) {
-        var line = new AuditLine(epochMillis).text("via", door);
+    @SuppressWarnings("IfChainToSwitch") // Linking a pattern switch would slow the start of `mikan exec`.
+    static Optional<String> of(Event event, long epochMillis, String subcommand) {
+        var line = new AuditLine(epochMillis).text("via", subcommand);
         if (event instanceof Event.CommandStarted command) {
             line.about("start", command.conversation()).text("command", command.command());
         } else if (event instanceof Event.CommandEnded command) {
@@ -75,20 +79,14 @@ final class AuditLine {
     }
 
     private void limits(Limits limits) {
-        name("cpus")
-                .append(
-                        limits.cpus().isPresent()
-                                ? Limits.formatCpus(limits.cpus().getAsDouble())
-                                : null);
-        name("memoryBytes")
-                .append(
-                        limits.memoryBytes().isPresent()
-                                ? (Object) limits.memoryBytes().getAsLong()
-                                : null);
+        OptionalDouble cpus = limits.cpus();
+        OptionalLong memory = limits.memoryBytes();
+        name("cpus").append(cpus.isPresent() ? Limits.formatCpus(cpus.getAsDouble()) : "null");
+        name("memoryBytes").append(memory.isPresent() ? Long.toString(memory.getAsLong()) : "null");
     }
 
     private AuditLine text(String name, String value) {
-        int end = Math.min(value.length(), LONGEST_TEXT);
+        int end = Math.min(value.length(), MAX_TEXT_CHARS);
         if (end < value.length() && Character.isHighSurrogate(value.charAt(end - 1))) {
             end--;
         }
@@ -99,7 +97,7 @@ final class AuditLine {
                 json.append('\\').append(c);
             } else if (c == '\n') {
                 json.append("\\n");
-            } else if (actsOnATerminal(c)) {
+            } else if (isUnprintable(c)) {
                 json.append("\\u").append(Integer.toHexString(0x10000 | c), 1, 5);
             } else {
                 json.append(c);
@@ -112,8 +110,8 @@ final class AuditLine {
         return this;
     }
 
-    /** Controls, line separators and the marks that turn text around. */
-    private static boolean actsOnATerminal(char c) {
+    /** Control characters, line separators and bidirectional overrides. */
+    private static boolean isUnprintable(char c) {
         return Character.isISOControl(c) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
     }
 

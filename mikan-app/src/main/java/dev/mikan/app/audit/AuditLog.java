@@ -25,17 +25,17 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Appends events to {@code STATE/audit/audit.jsonl}. Each is one write to a file that is opened for appending just
- * then, so lines from several processes never mix, and none is lost to another process's rotation. Nothing is forced
- * to disk: a line survives a crash of mikan, but perhaps not a power cut.
+ * Appends events to {@code STATE/audit/audit.jsonl}. For each event it opens the file in append mode and writes once,
+ * so lines from several processes never mix, and none is lost when another process rotates the file. There is no fsync:
+ * a line survives a crash of mikan, but perhaps not a power cut.
  */
 public final class AuditLog implements Consumer<Event> {
     private static final long ROTATE_AT_BYTES = 20 << 20;
-    private static final int OLD_FILES = 9;
+    private static final int MAX_OLD_FILES = 9;
 
     private final Path directory;
     private final File file;
-    private final String door;
+    private final String subcommand;
     private final Consumer<Event> warnings;
     private final long rotateAtBytes;
     private volatile boolean failing;
@@ -43,24 +43,24 @@ public final class AuditLog implements Consumer<Event> {
     /**
      * Creates nothing until the first event.
      *
-     * @param door the front door that the events come through, such as {@code serve}
-     * @param warnings is told when the log cannot be written, which never fails the work itself
+     * @param subcommand logged as {@code via}, such as {@code serve}
+     * @param warnings receives a warning when the log cannot be written; the logged operation still succeeds
      */
-    public AuditLog(Path stateDirectory, String door, Consumer<Event> warnings) {
-        this(stateDirectory, door, warnings, ROTATE_AT_BYTES);
+    public AuditLog(Path stateDirectory, String subcommand, Consumer<Event> warnings) {
+        this(stateDirectory, subcommand, warnings, ROTATE_AT_BYTES);
     }
 
-    AuditLog(Path stateDirectory, String door, Consumer<Event> warnings, long rotateAtBytes) {
+    AuditLog(Path stateDirectory, String subcommand, Consumer<Event> warnings, long rotateAtBytes) {
         this.directory = stateDirectory.resolve("audit");
         this.file = directory.resolve("audit.jsonl").toFile();
-        this.door = door;
+        this.subcommand = subcommand;
         this.warnings = warnings;
         this.rotateAtBytes = rotateAtBytes;
     }
 
     @Override
     public void accept(Event event) {
-        Optional<String> line = AuditLine.of(event, System.currentTimeMillis(), door);
+        Optional<String> line = AuditLine.of(event, System.currentTimeMillis(), subcommand);
         if (line.isEmpty()) {
             return;
         }
@@ -91,7 +91,7 @@ public final class AuditLog implements Consumer<Event> {
         }
     }
 
-    /** A write that a full disk cut short leaves half a line, which must not swallow the next. */
+    /** Whether the file ends with half a line, as after a full disk. The next event must then start a new line. */
     private boolean endsInsideALine() throws IOException {
         try (var log = new RandomAccessFile(file, "r")) {
             log.seek(Math.max(0, log.length() - 1));
@@ -105,17 +105,17 @@ public final class AuditLog implements Consumer<Event> {
     }
 
     private void rotate() throws IOException {
-        // A JVM may hold a file's lock only once.
+        // Synchronized, because a second lock on the file in the same JVM would throw.
         synchronized (AuditLog.class) {
             Path lock = makePrivate(directory.resolve("lock"));
             try (var channel = FileChannel.open(lock, StandardOpenOption.WRITE);
-                    FileLock turn = channel.tryLock()) {
-                if (turn == null || file.length() < rotateAtBytes) {
+                    FileLock held = channel.tryLock()) {
+                if (held == null || file.length() < rotateAtBytes) {
                     return;
                 }
-                for (int age = OLD_FILES; age > 0; age--) {
-                    if (Files.exists(aged(age - 1))) {
-                        Files.move(aged(age - 1), aged(age), StandardCopyOption.ATOMIC_MOVE);
+                for (int age = MAX_OLD_FILES; age > 0; age--) {
+                    if (Files.exists(rotatedFile(age - 1))) {
+                        Files.move(rotatedFile(age - 1), rotatedFile(age), StandardCopyOption.ATOMIC_MOVE);
                     }
                 }
                 makePrivate(file.toPath());
@@ -123,7 +123,7 @@ public final class AuditLog implements Consumer<Event> {
         }
     }
 
-    private Path aged(int age) {
+    private Path rotatedFile(int age) {
         return age == 0 ? file.toPath() : directory.resolve("audit." + age + ".jsonl");
     }
 

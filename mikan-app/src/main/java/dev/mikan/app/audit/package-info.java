@@ -1,4 +1,4 @@
-/** The audit log. A one-off command writes to it too, so it loads little of the JDK and no library. */
+/** The audit log. It avoids libraries and loads few JDK classes, to keep the start of {@code mikan exec} fast. */
 @NullMarked
 package dev.mikan.app.audit;
 

@@ -54,7 +54,7 @@ final class Arguments {
                         Text.quoted(text) + " is not a duration. Give seconds, or a unit as in 500ms, 90s, 10m or 2h"));
     }
 
-    /** Runs a check of the library's on an argument, so that a refusal counts as wrong usage. */
+    /** Runs the library's validation of an argument, and reports a failure as wrong usage (exit code 2). */
     static <T> T checked(CommandSpec command, Supplier<T> check) {
         try {
             return check.get();

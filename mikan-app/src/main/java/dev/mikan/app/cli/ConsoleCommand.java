@@ -38,8 +38,8 @@ import picocli.CommandLine.Spec;
 final class ConsoleCommand implements Callable<Integer> {
     static final String WORKSPACE_HELP = "The directory of the conversations' files, created when missing.";
 
-    /** What other tools call a command, and what it is here. */
-    private static final Map<String, String> GUESSES =
+    /** Other tools' command names, each with mikan's equivalent. */
+    private static final Map<String, String> SUGGESTIONS =
             Map.of("list", "ls", "ps", "ls", "status", "ls", "version", "--version", "login", "vault");
 
     @Spec
@@ -88,10 +88,10 @@ final class ConsoleCommand implements Callable<Integer> {
         };
     }
 
-    /** Any word is a valid workspace, so a slip would otherwise make a directory and open a console in it. */
+    /** Any word is a valid workspace, so a mistyped command would otherwise create a directory and open a console. */
     private void refuseMistypedCommand(Path directory) {
         String typed = directory.toString();
-        Optional<String> meant = Optional.ofNullable(GUESSES.get(typed))
+        Optional<String> meant = Optional.ofNullable(SUGGESTIONS.get(typed))
                 .or(() -> spec.subcommands().keySet().stream()
                         .filter(name -> isNear(name, typed))
                         .findFirst());
@@ -102,7 +102,7 @@ final class ConsoleCommand implements Callable<Integer> {
         }
     }
 
-    /** Up to a swap or one wrong letter. A short name is that near to too many words. */
+    /** Whether they differ by at most a swap or one letter. Short names are skipped: too many words are that close. */
     private static boolean isNear(String name, String typed) {
         return name.length() > 3 && Text.distance(name, typed) <= (name.length() == typed.length() ? 2 : 1);
     }

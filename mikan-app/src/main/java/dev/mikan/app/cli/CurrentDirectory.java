@@ -18,7 +18,7 @@ import java.util.regex.Pattern;
  */
 final class CurrentDirectory {
     private static final Pattern MENTIONS_CD = Pattern.compile("\\bcd\\b");
-    private static final int LONGEST_REPORT = 8192;
+    private static final int MAX_REPORT_BYTES = 8192;
 
     private final String start;
     private volatile String path;
@@ -34,7 +34,7 @@ final class CurrentDirectory {
         return path;
     }
 
-    /** Returns whether that is a change. */
+    /** Goes back to the starting directory, and returns whether the directory changed. */
     boolean goBackToStart() {
         boolean changed = !path.equals(start);
         path = start;
@@ -70,7 +70,9 @@ final class CurrentDirectory {
             target.onOutput(stream, stream == Output.STDERR ? withoutReport(bytes) : bytes);
         }
 
-        /** Holds back what may be the start of the report, until it is known to be that or not. */
+        /**
+         * Removes the trap's report from stderr. Bytes that may be the start of it are held back until that is clear.
+         */
         private byte[] withoutReport(byte[] bytes) {
             var shown = new ByteArrayOutputStream(bytes.length);
             for (byte next : bytes) {
@@ -78,7 +80,7 @@ final class CurrentDirectory {
                 if (count >= mark.length && next == 0) {
                     moveTo(new String(held.toByteArray(), mark.length, count - mark.length, UTF_8));
                     held.reset();
-                } else if (count < mark.length ? next == mark[count] : count < LONGEST_REPORT) {
+                } else if (count < mark.length ? next == mark[count] : count < MAX_REPORT_BYTES) {
                     held.write(next);
                 } else {
                     shown.writeBytes(held.toByteArray());

@@ -23,11 +23,12 @@ record ExecRequest(
         @Nullable Duration timeout,
         boolean passStdin) {
 
-    /** Refuses a bad argument, and creates nothing. What it returns runs the command, and gives the exit code. */
+    /**
+     * Validates the arguments, with no side effects. The returned supplier runs the command and gives its exit code.
+     */
     IntSupplier prepare() {
         Command command = command();
-        Sandboxes.Builder builder =
-                selection.builder(Streams::show).workspace(workspace).sweep(false);
+        Sandboxes.Builder builder = selection.builder().workspace(workspace).sweep(false);
         return () -> {
             try (Sandboxes sandboxes = builder.open()) {
                 return run(sandboxes.conversation(selection.id()), command);

@@ -8,7 +8,7 @@ final class ExitCodes {
     static final int FAILED = 1;
     static final int WRONG_USAGE = 2;
     static final int TIMED_OUT = 124;
-    /** In place of {@link #FAILED} wherever a command's own code passes through. */
+    /** Replaces {@link #FAILED} in exec and the console, where 1 could be the exit code of the command itself. */
     static final int MIKAN_FAILED = 125;
 
     static final int CANCELLED = 130;
@@ -17,21 +17,22 @@ final class ExitCodes {
 
     private ExitCodes() {}
 
-    /** Prints a command's notices, and why it ended unless that was by itself. Returns the code for that end. */
+    /** Prints a command's notices, and why it ended if it did not exit by itself. Returns mikan's exit code. */
     static int report(Completion end) {
         end.notices().forEach(Streams::say);
         return switch (end.outcome()) {
             case Outcome.Exited exited -> exited.code();
-            case Outcome.TimedOut ignored -> saying(TIMED_OUT, "The command timed out, and was ended.");
-            case Outcome.Cancelled ignored -> saying(CANCELLED, "The command was cancelled.");
+            case Outcome.TimedOut ignored -> sayAndReturn(TIMED_OUT, "The command timed out, and was ended.");
+            case Outcome.Cancelled ignored -> sayAndReturn(CANCELLED, "The command was cancelled.");
             case Outcome.OutOfMemory ignored ->
-                saying(KILLED, "The sandbox's memory limit killed the command. Boost it, or raise sandbox.memory.");
+                sayAndReturn(
+                        KILLED, "The sandbox's memory limit killed the command. Boost it, or raise sandbox.memory.");
             case Outcome.Lost lost ->
-                saying(MIKAN_FAILED, "The command was lost, and may have run in part: " + lost.reason());
+                sayAndReturn(MIKAN_FAILED, "The command was lost, and may have run in part: " + lost.reason());
         };
     }
 
-    private static int saying(int code, String message) {
+    private static int sayAndReturn(int code, String message) {
         Streams.say(message);
         return code;
     }

@@ -9,13 +9,13 @@ import java.io.UncheckedIOException;
 final class Failures {
     private Failures() {}
 
-    static int garbledArguments() {
+    static int undecodableArguments() {
         Streams.say("An argument is not valid UTF-8, or Java was started without a UTF-8 locale. Pass binary data on"
                 + " stdin, and start mikan through its own script.");
         return ExitCodes.WRONG_USAGE;
     }
 
-    /** Returns {@code code}, unless all that happened is that the reader of the output left. */
+    /** Prints the failure and returns {@code code}. For a broken pipe it prints nothing and returns 141. */
     static int failed(Exception failure, int code) {
         if (Streams.isBrokenPipe(failure)) {
             return ExitCodes.BROKEN_PIPE;

@@ -25,7 +25,7 @@ import picocli.CommandLine.Option;
 @CommandLine.Command(name = "ls", description = "List conversations: state, limits, use of CPU and memory.")
 final class ListCommand extends ManagingCommand {
     /** Measuring one sandbox is mostly waiting, so many are measured at once. */
-    private static final int MEASURED_AT_ONCE = 64;
+    private static final int MAX_PARALLEL_MEASUREMENTS = 64;
 
     @Option(names = "--json", description = Listing.JSON_HELP)
     private boolean json;
@@ -37,7 +37,7 @@ final class ListCommand extends ManagingCommand {
         List<Row> rows;
         try (Sandboxes sandboxes = builder().open();
                 ExecutorService threads = Executors.newFixedThreadPool(
-                        MEASURED_AT_ONCE, Thread.ofVirtual().factory())) {
+                        MAX_PARALLEL_MEASUREMENTS, Thread.ofVirtual().factory())) {
             if (!json && options.selection().mode() == null) {
                 Streams.say("Showing " + sandboxes.mode() + ". For another mode, add --sandbox=MODE.");
             }

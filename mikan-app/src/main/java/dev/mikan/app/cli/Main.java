@@ -30,7 +30,7 @@ public final class Main {
 
     public static void main(String[] arguments) {
         Streams.install();
-        int code = Arguments.areIntact(arguments) ? run(arguments) : Failures.garbledArguments();
+        int code = Arguments.areIntact(arguments) ? run(arguments) : Failures.undecodableArguments();
         if (System.out.checkError() && code == 0) {
             Streams.say("Could not write to stdout.");
             code = ExitCodes.FAILED;
@@ -42,12 +42,12 @@ public final class Main {
         return PlainExec.run(arguments).orElseGet(() -> parser(arguments).execute(arguments));
     }
 
-    /** Reflecting on a subcommand is slow, so when the first argument names one, the parser knows that one alone. */
+    /** Builds the parser. Loading a subcommand is slow, so if the first argument names one, only that one is added. */
     static CommandLine parser(String... arguments) {
         Map<String, Class<?>> wanted = subcommands();
         if (arguments.length > 0 && wanted.containsKey(arguments[0]) && !arguments[0].equals("help")) {
             wanted.keySet().retainAll(Set.of(arguments[0]));
         }
-        return Parser.of(wanted);
+        return ParserFactory.of(wanted);
     }
 }

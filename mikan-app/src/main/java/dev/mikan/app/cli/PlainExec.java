@@ -11,12 +11,12 @@ import java.util.Set;
 import java.util.function.IntSupplier;
 
 /**
- * Reads the usual spellings of {@code mikan exec} without picocli. Programs call exec for every command, and picocli
- * would be half of its running time: it works by reflection, and its classes are too old for class data sharing.
- * Whatever is unusual or wrong is left to {@link ExecCommand}, which alone has the help and the error messages.
+ * A fast path that parses the common forms of {@code mikan exec} without picocli. Programs call exec for every command,
+ * and picocli would take half of its running time: it uses reflection, and its class files are too old for class data
+ * sharing. Unusual or wrong arguments fall through to {@link ExecCommand}, which has the help and the error messages.
  */
 final class PlainExec {
-    private static final Set<String> GIVEN_ONCE =
+    private static final Set<String> SINGLE_VALUED_OPTIONS =
             Set.of("--sandbox", "--state-dir", "--conversation", "--cwd", "--timeout");
 
     private PlainExec() {}
@@ -50,7 +50,7 @@ final class PlainExec {
             String[] parts = word.split("=", 2);
             boolean isVariable = parts[0].equals("--env") || word.equals("-e");
             boolean understood;
-            if (isVariable || GIVEN_ONCE.contains(parts[0])) {
+            if (isVariable || SINGLE_VALUED_OPTIONS.contains(parts[0])) {
                 String value = parts.length == 2 ? parts[1] : words.hasNext() ? words.next() : "";
                 understood = isPlain(value)
                         && (isVariable ? variables.add(value) : values.putIfAbsent(parts[0], value) == null);

@@ -1,11 +1,9 @@
 package dev.mikan.app.cli;
 
-import dev.mikan.Event;
 import dev.mikan.Sandboxes;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
@@ -46,32 +44,27 @@ final class SandboxOptions {
 
     /** A builder with these options, which shows warnings and progress on stderr. */
     Sandboxes.Builder builder() {
-        return builder(Streams::show);
-    }
-
-    /** A builder with these options, which shows nothing by itself. */
-    Sandboxes.Builder builder(Consumer<Event> listener) {
-        return Arguments.checked(command, () -> selection().builder(listener));
+        return Arguments.checked(command, () -> selection().builder());
     }
 
     Selection selection() {
-        CommandSpec door = command;
-        while (door.parent() != null && door.parent().parent() != null) {
-            door = door.parent();
+        CommandSpec top = command;
+        while (top.parent() != null && top.parent().parent() != null) {
+            top = top.parent();
         }
         return new Selection(
-                door.parent() == null ? "console" : door.name(),
+                top.parent() == null ? "console" : top.name(),
                 given("--sandbox", String.class),
                 given("--state-dir", Path.class),
                 given("--conversation", String.class));
     }
 
-    /** Opens the sandboxes for a one-off command, which does not sweep. */
+    /** Opens the sandboxes for a short-lived command, without the background task that stops idle ones. */
     Sandboxes open(Path workspace) {
         return builder().workspace(workspace).sweep(false).open();
     }
 
-    /** A builder for a command that looks after sandboxes: what is not given is as it was last used. */
+    /** A builder for ls, stop, rm and the like. The mode and the workspace default to those last used. */
     Sandboxes.Builder recalling(@Nullable Path workspace) {
         Sandboxes.Builder builder = builder().recallLastUse().sweep(false);
         return workspace == null ? builder : builder.workspace(workspace);

@@ -19,7 +19,7 @@ import java.util.Optional;
 final class SecretInput {
     private SecretInput() {}
 
-    /** A variable's value: typed unseen, or stdin less one final newline. Nothing if the person gave up. */
+    /** A variable's value, from a hidden prompt or from stdin less one final newline. Empty if the user cancelled. */
     static Optional<String> value(EnvName name) throws IOException {
         if (Streams.stdinIsTerminal()) {
             try (TerminalLines terminal = TerminalLines.open()) {
@@ -27,9 +27,9 @@ final class SecretInput {
                         .filter(typed -> !typed.isEmpty());
             }
         }
-        int longest = EnvName.MAX_VALUE_BYTES + "\r\n".length();
-        byte[] bytes = System.in.readNBytes(longest + 1);
-        if (bytes.length > longest) {
+        int maxBytes = EnvName.MAX_VALUE_BYTES + "\r\n".length();
+        byte[] bytes = System.in.readNBytes(maxBytes + 1);
+        if (bytes.length > maxBytes) {
             throw new MikanException(
                     Kind.TOO_LARGE,
                     "The value of " + name + " is over the limit of 128,000 bytes. Store it with 'mikan vault put'.");

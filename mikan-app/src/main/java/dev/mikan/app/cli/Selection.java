@@ -9,19 +9,19 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the options that every command takes have chosen.
+ * The values of the options that every subcommand takes.
  *
- * @param door the subcommand's name, or {@code console}
+ * @param subcommand its name, or {@code console}
  */
 record Selection(
-        String door,
+        String subcommand,
         @Nullable String mode,
         @Nullable Path stateDirectory,
         @Nullable String conversation) {
     /** Refuses a bad mode or id, and creates nothing. */
-    Sandboxes.Builder builder(Consumer<Event> listener) {
+    Sandboxes.Builder builder() {
         Sandboxes.Builder builder =
-                Sandboxes.builder().environment(SandboxOptions.environment()).onEvent(listener);
+                Sandboxes.builder().environment(SandboxOptions.environment()).onEvent(Streams::show);
         if (mode != null) {
             builder.mode(mode);
         }
@@ -32,9 +32,9 @@ record Selection(
         return builder.onEvent(audit(builder.stateDirectory()));
     }
 
-    /** The audit log, with events marked as this door's. */
+    /** The audit log, which marks each event with this subcommand. */
     Consumer<Event> audit(Path state) {
-        return new AuditLog(state, door, Streams::show);
+        return new AuditLog(state, subcommand, Streams::show);
     }
 
     String id() {

@@ -37,8 +37,8 @@ final class ServeCommand implements Callable<Integer> {
     private static final Pattern ADDRESS = Pattern.compile("(?:(?:\\[([0-9a-fA-F:.]+)]|([A-Za-z0-9.-]*)):)?(\\d{1,5})");
     private static final Pattern ORIGIN = Pattern.compile("[a-z][a-z0-9+.-]*://[^/\\s*]+");
 
-    /** Beyond the grace: for cancelled commands to end, and for connections to close. */
-    private static final Duration CLOSING_TIME = Duration.ofSeconds(25);
+    /** Added to the grace period, for cancelled commands to end and connections to close. */
+    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(25);
 
     @Spec
     private CommandSpec spec;
@@ -94,7 +94,7 @@ final class ServeCommand implements Callable<Integer> {
                         login.join(address.getPort(), listening::join))) {
             listening.complete(server.uri());
             var stop = new CompletableFuture<Boolean>();
-            Shutdown.onSignal(grace.plus(CLOSING_TIME), () -> stop.complete(true));
+            Shutdown.onSignal(grace.plus(CLOSE_TIMEOUT), () -> stop.complete(true));
             if (!sandboxes.capabilities().contains(Capability.ISOLATION)) {
                 Streams.say("warning: " + sandboxes.mode() + " does not keep conversations apart. For callers that you"
                         + " do not trust, use --sandbox=image:IMAGE.");

@@ -10,28 +10,28 @@ import java.util.function.BooleanSupplier;
  * command's processes to be found later.
  */
 final class Shutdown {
-    /** Longer than the 2 s between TERM and KILL, and short of what a service manager or a person will wait. */
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    /** Longer than the 2 s between TERM and KILL, but shorter than a service manager or a person will wait. */
+    private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
     private static final CompletableFuture<Integer> EXIT_CODE = new CompletableFuture<>();
 
     private Shutdown() {}
 
     /**
-     * On a signal, calls {@code cancel}. If that says that there was a command to cancel, the main thread gets time to
-     * finish and to choose the exit code.
+     * On a signal, calls {@code cancel}. If it returns true, waits for the main thread to finish and choose the exit
+     * code.
      */
     static void onSignal(BooleanSupplier cancel) {
-        onSignal(PATIENCE, cancel);
+        onSignal(TIMEOUT, cancel);
     }
 
     /** The same, for work that takes longer to wind down. */
-    static void onSignal(Duration patience, BooleanSupplier cancel) {
+    static void onSignal(Duration timeout, BooleanSupplier cancel) {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             if (!EXIT_CODE.isDone() && cancel.getAsBoolean()) {
                 Runtime.getRuntime()
                         .halt(EXIT_CODE
-                                .completeOnTimeout(ExitCodes.CANCELLED, patience.toSeconds(), TimeUnit.SECONDS)
+                                .completeOnTimeout(ExitCodes.CANCELLED, timeout.toSeconds(), TimeUnit.SECONDS)
                                 .join());
             }
         }));

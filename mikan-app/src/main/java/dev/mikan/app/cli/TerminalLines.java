@@ -19,7 +19,7 @@ final class TerminalLines implements LineSource {
 
     private TerminalLines(Terminal terminal) {
         this.terminal = terminal;
-        // What is typed belongs to the sandbox's shell: no '!' is expanded and no backslash dropped here.
+        // Pass the line to the sandbox's shell unchanged: expand no '!' and drop no backslash.
         this.reader = LineReaderBuilder.builder()
                 .terminal(terminal)
                 .parser(new DefaultParser().escapeChars(null).quoteChars(new char[0]))

@@ -41,7 +41,7 @@ final class VaultCommand implements Runnable {
     @Spec
     private CommandSpec spec;
 
-    /** Read by the verbs' own options, when given before the verb. */
+    /** Accepts the common options before the verb. The verb's own mixin looks them up here. */
     @Mixin
     @SuppressWarnings("UnusedVariable")
     private SandboxOptions options;
@@ -58,7 +58,7 @@ final class VaultCommand implements Runnable {
         throw Arguments.wrong(spec, "Say what to do: set, unset, import, put, rm, list or profiles.");
     }
 
-    /** A verb, which finds its vault through the options. */
+    /** A subcommand of {@code mikan vault}. The options choose its vault. */
     abstract static class Verb implements Callable<Integer> {
         @Spec
         CommandSpec spec;
@@ -68,11 +68,6 @@ final class VaultCommand implements Runnable {
 
         @CommandLine.ParentCommand
         private VaultCommand parent;
-
-        /** Whether the verb adds to the vault, and so may bring a shared profile into being. */
-        boolean stores() {
-            return false;
-        }
 
         /** Refuses wrong usage, before a new conversation is recorded. */
         void checkArguments() {}
@@ -91,7 +86,7 @@ final class VaultCommand implements Runnable {
                 return runOnConversation(vaults.conversation(options.conversation()));
             }
             Vault vault = Arguments.checked(spec, () -> vaults.shared(profile));
-            if (!stores()
+            if (!(this instanceof StoringVerb)
                     && vaults.sharedNames().stream()
                             .noneMatch(name -> vault.name().equals("shared/" + name))) {
                 throw new MikanException(
@@ -102,7 +97,7 @@ final class VaultCommand implements Runnable {
         }
 
         private int runOnConversation(Vault vault) throws IOException {
-            if (stores() && options.namesConversation() && vault.isCommon()) {
+            if (this instanceof StoringVerb && options.namesConversation() && vault.isCommon()) {
                 Streams.say(
                         "warning: All conversations in that container share one vault, whatever --conversation says.");
             }
@@ -120,18 +115,16 @@ final class VaultCommand implements Runnable {
         }
     }
 
+    /** A verb that adds to the vault, and so may create a shared profile. */
+    abstract static class StoringVerb extends Verb {}
+
     @CommandLine.Command(name = "set", description = "Store a variable, read from a hidden prompt or from stdin.")
-    static final class SetVariable extends Verb {
+    static final class SetVariable extends StoringVerb {
         @Parameters(index = "0", paramLabel = "NAME", description = "The variable's name, such as GH_TOKEN.")
         private String name;
 
         @Parameters(index = "1..*", hidden = true)
         private List<String> stray = new ArrayList<>();
-
-        @Override
-        boolean stores() {
-            return true;
-        }
 
         @Override
         void checkArguments() {
@@ -174,14 +167,9 @@ final class VaultCommand implements Runnable {
     }
 
     @CommandLine.Command(name = "import", description = "Store all the variables of a .env file, or none.")
-    static final class ImportVariables extends Verb {
+    static final class ImportVariables extends StoringVerb {
         @Parameters(paramLabel = "FILE", description = "The .env file, or - for stdin.")
         private Path file;
-
-        @Override
-        boolean stores() {
-            return true;
-        }
 
         @Override
         int run(Vault vault) {
@@ -195,7 +183,7 @@ final class VaultCommand implements Runnable {
     }
 
     @CommandLine.Command(name = "put", description = "Store a file, such as an SSH key.")
-    static final class PutFile extends Verb {
+    static final class PutFile extends StoringVerb {
         @Parameters(paramLabel = "FILE", description = "The file, or - for stdin.")
         private Path file;
 
@@ -207,11 +195,6 @@ final class VaultCommand implements Runnable {
                 paramLabel = "PATH",
                 description = "Where it appears in the sandbox, such as%n'~/.ssh/id_ed25519'. Default: ~/NAME.")
         private @Nullable String target;
-
-        @Override
-        boolean stores() {
-            return true;
-        }
 
         @Override
         void checkArguments() {
@@ -258,11 +241,11 @@ final class VaultCommand implements Runnable {
         @Option(names = "--json", description = Listing.JSON_HELP)
         private boolean json;
 
-        record Names(String vault, List<String> env, List<Vault.StoredFile> files) {}
+        record VaultListing(String vault, List<String> env, List<Vault.StoredFile> files) {}
 
         @Override
         int run(Vault vault) {
-            var names = new Names(vault.name(), vault.envNames(), vault.files());
+            var names = new VaultListing(vault.name(), vault.envNames(), vault.files());
             if (json) {
                 Listing.json(names);
             } else if (names.env().isEmpty() && names.files().isEmpty()) {

@@ -27,10 +27,10 @@ import org.eclipse.jetty.server.Request;
 
 /** The HTTP server. It does not own the sandboxes: close it first, then them. */
 public final class ApiServer implements AutoCloseable {
-    /** Time for a cancelled command to be killed, and for its reply to go out. */
-    private static final Duration CANCEL_PATIENCE = Duration.ofSeconds(5);
+    /** How long shutdown waits for cancelled commands to die and for their replies to be sent. */
+    private static final Duration CANCEL_TIMEOUT = Duration.ofSeconds(5);
 
-    private final Admission admission = new Admission();
+    private final RequestLimiter limiter = new RequestLimiter();
     private final List<Route> routes = new ArrayList<>();
     private final Options options;
     private final WebServer server;
@@ -39,7 +39,7 @@ public final class ApiServer implements AutoCloseable {
      * How to serve.
      *
      * @param token the operator's token; without it, one is generated once into {@link #tokenFile}
-     * @param origins those besides loopback whose pages may use MCP, in lower case
+     * @param origins the web origins that may use MCP besides loopback, in lower case
      * @param grace how long requests in flight get to end at {@link #close()}
      */
     public record Options(
@@ -54,16 +54,16 @@ public final class ApiServer implements AutoCloseable {
      * Starts listening.
      *
      * @param metrics must also listen to the sandboxes' events
-     * @param events is told what happens here, out of the library's sight
+     * @param events receives the events that only the server knows of, such as a token being issued
      * @param loginPages gets the requests under {@code /login}, which need no token
      */
     public ApiServer(
             Sandboxes sandboxes, Options options, Metrics metrics, Consumer<Event> events, Request.Handler loginPages) {
         this.options = options;
-        var tokens = new Tokens(sandboxes.stateDirectory(), options.token());
+        var tokens = new TokenAuthenticator(sandboxes.stateDirectory(), options.token());
         addRoutes(sandboxes, metrics, events);
-        metrics.watch(admission);
-        var dispatcher = new Dispatcher(sandboxes, routes, tokens, admission, metrics, loginPages);
+        metrics.watch(limiter);
+        var dispatcher = new Dispatcher(sandboxes, routes, tokens, limiter, metrics, loginPages);
         try {
             server = new WebServer(options.address(), dispatcher, Dispatcher::handleError);
         } catch (IOException e) {
@@ -78,7 +78,7 @@ public final class ApiServer implements AutoCloseable {
 
     /** Where the operator's token is kept when none is configured. */
     public static Path tokenFile(Path stateDirectory) {
-        return Tokens.operatorFile(stateDirectory);
+        return TokenAuthenticator.operatorFile(stateDirectory);
     }
 
     /** The address, with the port that was really bound. */
@@ -90,9 +90,9 @@ public final class ApiServer implements AutoCloseable {
     /** Refuses new requests, lets those in flight end within the grace, cancels the rest, and stops listening. */
     @Override
     public void close() {
-        admission.drain(options.grace());
-        admission.inFlight().forEach(exchange -> exchange.abort(Problem.shuttingDown()));
-        admission.drain(CANCEL_PATIENCE);
+        limiter.drain(options.grace());
+        limiter.inFlight().forEach(exchange -> exchange.abort(Problem.shuttingDown()));
+        limiter.drain(CANCEL_TIMEOUT);
         server.close();
     }
 
@@ -101,16 +101,16 @@ public final class ApiServer implements AutoCloseable {
     }
 
     private void addRoutes(Sandboxes sandboxes, Metrics metrics, Consumer<Event> events) {
-        var bodies = new Bodies(sandboxes.stateDirectory(), admission);
+        var bodies = new BodyReader(sandboxes.stateDirectory(), limiter);
         var mcp = new McpService(sandboxes, options.version(), metrics::toolCall);
-        routes.add(ExecRoute.route(sandboxes, bodies));
-        routes.add(new McpRoute(mcp, bodies, admission, options.origins()).route());
+        routes.add(new ExecRoute(sandboxes, bodies).route());
+        routes.add(new McpRoute(mcp, bodies, limiter, options.origins()).route());
         routes.addAll(FileRoutes.routes());
         routes.addAll(JobRoutes.routes(bodies));
         routes.addAll(new ConversationRoutes(sandboxes, bodies, events).routes());
         routes.addAll(new VaultRoutes(bodies).routes());
         routes.add(Route.of("GET /health", Access.ANYONE, exchange -> {
-            admission.checkOpen();
+            limiter.checkOpen();
             exchange.reply(200, Map.of("ok", true));
         }));
         routes.add(Route.of(

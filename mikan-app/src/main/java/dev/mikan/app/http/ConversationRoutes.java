@@ -6,7 +6,7 @@ import dev.mikan.SandboxStatus;
 import dev.mikan.Sandboxes;
 import dev.mikan.app.http.Problem.Code;
 import dev.mikan.app.http.Route.Access;
-import dev.mikan.app.wire.Fields;
+import dev.mikan.app.wire.RequestFields;
 import dev.mikan.app.wire.StatusFields;
 import java.io.IOException;
 import java.util.List;
@@ -18,13 +18,13 @@ import org.jspecify.annotations.Nullable;
 /** A conversation's status, lifecycle, limits, chat commands and tokens. */
 final class ConversationRoutes {
     private final Sandboxes sandboxes;
-    private final Bodies bodies;
+    private final BodyReader bodies;
     private final ConversationTokens tokens;
     private final Consumer<Event> events;
 
     private record ChatReply(boolean handled, @Nullable String reply) {}
 
-    ConversationRoutes(Sandboxes sandboxes, Bodies bodies, Consumer<Event> events) {
+    ConversationRoutes(Sandboxes sandboxes, BodyReader bodies, Consumer<Event> events) {
         this.sandboxes = sandboxes;
         this.bodies = bodies;
         this.tokens = new ConversationTokens(sandboxes.stateDirectory());
@@ -39,7 +39,7 @@ final class ConversationRoutes {
                 Route.of("POST C/start", Access.CONVERSATION, ConversationRoutes::start),
                 Route.of("POST C/stop", Access.OPERATOR, ConversationRoutes::stop),
                 Route.of("PUT C/limits", Access.CONVERSATION, this::setLimits),
-                // Whoever sends a chat line also says who wrote it, and /login opens the vault.
+                // Operator only: the caller declares who wrote the message, and /login gives access to the vault.
                 Route.of("POST C/chat", Access.OPERATOR, this::chat),
                 Route.of("POST C/tokens", Access.OPERATOR, this::issueToken),
                 Route.of("DELETE C/tokens", Access.OPERATOR, this::revokeTokens));
@@ -74,7 +74,7 @@ final class ConversationRoutes {
     }
 
     private void setLimits(Exchange exchange) throws IOException {
-        Fields body = bodies.fields(exchange, "cpus", "memory");
+        RequestFields body = bodies.fields(exchange, "cpus", "memory");
         if (!body.has("cpus") && !body.has("memory")) {
             throw new Problem(Code.INVALID, "Nothing to set. Give cpus, memory or both, such as {\"memory\": \"2g\"}.");
         }
@@ -86,7 +86,7 @@ final class ConversationRoutes {
     }
 
     private void chat(Exchange exchange) throws IOException {
-        Fields body = bodies.fields(exchange, "text", "private", "admin");
+        RequestFields body = bodies.fields(exchange, "text", "private", "admin");
         Optional<String> reply = exchange.sandbox()
                 .chat(new ChatMessage(body.requiredText("text"), body.flag("private"), body.flag("admin")));
         exchange.reply(200, new ChatReply(reply.isPresent(), reply.orElse(null)));

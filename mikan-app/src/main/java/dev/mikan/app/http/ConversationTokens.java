@@ -16,8 +16,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The tokens that reach one conversation. Each is one file that holds its hash, so that the processes on a state
- * directory need no lock, and a revocation holds in all of them at once.
+ * Tokens that give access to one conversation. Each is a file that holds its hash, so processes that share a state
+ * directory need no lock, and a revocation takes effect in all of them at once.
  */
 public final class ConversationTokens {
     /** The conversation's hash, the token's file name and the secret. */
@@ -25,7 +25,7 @@ public final class ConversationTokens {
 
     private final Path directory;
 
-    /** A token that was good when it was shown. */
+    /** A token that was valid when its request arrived. */
     record Grant(String scope, Path file) {
         boolean reaches(ConversationId conversation) {
             return scope.equals(scopeOf(conversation));
@@ -48,7 +48,9 @@ public final class ConversationTokens {
         return token;
     }
 
-    /** Every server then refuses them, and cancels the commands that they are running. */
+    /**
+     * Revokes the conversation's tokens. Every server then refuses them, and cancels the commands that they started.
+     */
     public void revokeAll(ConversationId conversation, Consumer<Event> audit) {
         // The directory stays, because another request may be writing a new token into it.
         PrivateFiles.entries(directory.resolve(scopeOf(conversation))).forEach(PrivateFiles::delete);

@@ -5,9 +5,9 @@ import dev.mikan.MikanException;
 import dev.mikan.Sandboxes;
 import dev.mikan.app.http.Problem.Code;
 import dev.mikan.app.http.Route.Access;
-import dev.mikan.app.http.Tokens.Caller;
-import dev.mikan.app.wire.Fields;
-import dev.mikan.app.wire.Json;
+import dev.mikan.app.http.TokenAuthenticator.Caller;
+import dev.mikan.app.wire.RequestFields;
+import dev.mikan.app.wire.WireJson;
 import dev.mikan.internal.util.Text;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -28,16 +28,16 @@ import org.eclipse.jetty.util.Callback;
 import tools.jackson.core.exc.JacksonIOException;
 
 /**
- * Finds a request's route, checks its token and its conversation's share, and turns failures into problems. The token
- * is checked against the very id that the route then gets. Only the login pages skip all this.
+ * Finds a request's route, checks its token and its conversation's limits, and turns failures into error responses. The
+ * token is checked against the same decoded id that the route receives. The login pages bypass all of this.
  */
 final class Dispatcher extends Handler.Abstract {
     private static final System.Logger LOG = System.getLogger(Dispatcher.class.getName());
     private static final Pattern LOGIN_PAGES = Pattern.compile("/login(/[\\w-][\\w.-]*)*/?");
 
     private final Sandboxes sandboxes;
-    private final Tokens tokens;
-    private final Admission admission;
+    private final TokenAuthenticator tokens;
+    private final RequestLimiter limiter;
     private final Metrics metrics;
     private final List<Route> routes;
     private final Request.Handler loginPages;
@@ -45,14 +45,14 @@ final class Dispatcher extends Handler.Abstract {
     Dispatcher(
             Sandboxes sandboxes,
             List<Route> routes,
-            Tokens tokens,
-            Admission admission,
+            TokenAuthenticator tokens,
+            RequestLimiter limiter,
             Metrics metrics,
             Request.Handler loginPages) {
         this.sandboxes = sandboxes;
         this.routes = routes;
         this.tokens = tokens;
-        this.admission = admission;
+        this.limiter = limiter;
         this.metrics = metrics;
         this.loginPages = loginPages;
     }
@@ -63,7 +63,7 @@ final class Dispatcher extends Handler.Abstract {
         if (path.length() < 200 && LOGIN_PAGES.matcher(path).matches()) {
             return loginPages.handle(request, response, callback);
         }
-        // A command may be silent for longer than a connection may. A read or write that stalls still times out.
+        // Ignore the idle timeout, because a command may be silent for longer. A stalled read or write still times out.
         request.addIdleTimeoutListener(timeout -> false);
         long start = System.nanoTime();
         String method = request.getMethod().equals("HEAD") ? "GET" : request.getMethod();
@@ -74,7 +74,8 @@ final class Dispatcher extends Handler.Abstract {
                 .orElse(null);
         int status;
         try {
-            protect(response);
+            // What a sandbox wrote must never be cached, or be rendered by a browser as a page.
+            response.getHeaders().put("Cache-Control", "no-store").put("X-Content-Type-Options", "nosniff");
             if (route == null) {
                 throw noRoute(request, response, path);
             }
@@ -82,13 +83,13 @@ final class Dispatcher extends Handler.Abstract {
             status = response.getStatus();
             callback.succeeded();
         } catch (IOException | RuntimeException e) {
-            Problem problem = explain(e);
+            Problem problem = toProblem(e);
             status = problem.code.status;
             if (response.isCommitted()) {
-                // Cuts the connection, so that the client cannot take a part for the whole.
+                // Abort the connection, so that the client cannot mistake a partial body for a complete one.
                 callback.failed(new EofException(problem));
             } else {
-                refuse(response, problem, status, callback);
+                sendProblem(response, problem, status, callback);
             }
         }
         metrics.request(route, status, System.nanoTime() - start);
@@ -110,7 +111,7 @@ final class Dispatcher extends Handler.Abstract {
                                         + Text.line(String.valueOf(request.getAttribute(ErrorHandler.ERROR_MESSAGE)))
                                         + "). Check that the URL is percent-encoded UTF-8.");
         };
-        refuse(response, problem, status, callback);
+        sendProblem(response, problem, status, callback);
         return true;
     }
 
@@ -119,7 +120,7 @@ final class Dispatcher extends Handler.Abstract {
         var unused = variables.matches();
         Caller caller = route.access() == Access.ANYONE ? Caller.OPERATOR : identify(request);
         Optional<ConversationId> conversation = variables.namedGroups().containsKey("id")
-                ? Optional.of(new ConversationId(Target.decode(variables.group("id"))))
+                ? Optional.of(new ConversationId(StrictUrlDecoder.decode(variables.group("id"))))
                 : Optional.empty();
         if (!caller.isOperator()
                 && !(route.access() == Access.CONVERSATION && caller.mayReach(conversation.orElseThrow()))) {
@@ -128,20 +129,20 @@ final class Dispatcher extends Handler.Abstract {
                     "This token reaches only its own conversation's commands, files, jobs, limits and MCP. Use the"
                             + " operator's token.");
         }
-        // Probes and scrapers add parameters of their own to the routes outside the API.
+        // Outside /v1 the query is ignored, because health probes and scrapers add their own parameters.
         Map<String, String> query = route.path().startsWith("/v1/")
-                ? Target.query(request.getHttpURI().getQuery())
+                ? StrictUrlDecoder.query(request.getHttpURI().getQuery())
                 : Map.of();
         if (route.query().isEmpty() && !query.isEmpty()) {
             throw new Problem(Code.INVALID, "This route takes no query. Leave it out.");
         }
         var exchange = new Exchange(
-                request, response, variables, new Fields(query, route.query()), conversation, sandboxes, caller);
+                request, response, variables, new RequestFields(query, route.query()), conversation, sandboxes, caller);
         if (conversation.isEmpty()) {
             route.handler().handle(exchange);
             return;
         }
-        admission.enter(exchange, route.isUrgent());
+        limiter.enter(exchange, route.hasPriority());
         try {
             route.handler().handle(exchange);
         } catch (IOException | MikanException e) {
@@ -150,7 +151,7 @@ final class Dispatcher extends Handler.Abstract {
             }
             throw e;
         } finally {
-            admission.leave(exchange);
+            limiter.leave(exchange);
         }
         exchange.finish();
     }
@@ -175,13 +176,15 @@ final class Dispatcher extends Handler.Abstract {
                 "This route does not take that method. Use " + String.join(" or ", methods) + ".");
     }
 
-    private static Problem explain(Exception failure) {
+    private static Problem toProblem(Exception failure) {
+        if (failure instanceof IOException
+                || failure instanceof JacksonIOException
+                || failure instanceof HttpException) {
+            return new Problem(Code.INVALID, "The request was cut off or stalled. Send it again.");
+        }
         return switch (failure) {
             case Problem problem -> problem;
-            case MikanException refusal -> Problem.of(refusal);
-            case IOException cut -> brokenConnection();
-            case JacksonIOException cut -> brokenConnection();
-            case HttpException cut -> brokenConnection();
+            case MikanException error -> Problem.of(error);
             default -> {
                 LOG.log(Level.ERROR, "A request failed", failure);
                 yield new Problem(Code.INTERNAL, "mikan failed. Its log says why.");
@@ -189,11 +192,7 @@ final class Dispatcher extends Handler.Abstract {
         };
     }
 
-    private static Problem brokenConnection() {
-        return new Problem(Code.INVALID, "The request was cut off or stalled. Send it again.");
-    }
-
-    private static void refuse(Response response, Problem problem, int status, Callback callback) {
+    private static void sendProblem(Response response, Problem problem, int status, Callback callback) {
         response.setStatus(status);
         response.getHeaders().put("Content-Type", Problem.MEDIA_TYPE);
         if (problem.code == Code.UNAUTHORIZED) {
@@ -201,11 +200,6 @@ final class Dispatcher extends Handler.Abstract {
         } else if (problem.code == Code.BUSY || problem.code == Code.SHUTTING_DOWN) {
             response.getHeaders().put("Retry-After", "1");
         }
-        response.write(true, ByteBuffer.wrap(Json.MAPPER.writeValueAsBytes(problem.body(status))), callback);
-    }
-
-    /** What a sandbox wrote must never be cached, or be taken by a browser for a page. */
-    private static void protect(Response response) {
-        response.getHeaders().put("Cache-Control", "no-store").put("X-Content-Type-Options", "nosniff");
+        response.write(true, ByteBuffer.wrap(WireJson.MAPPER.writeValueAsBytes(problem.body(status))), callback);
     }
 }

@@ -3,7 +3,7 @@ package dev.mikan.app.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.mikan.app.wire.Json;
+import dev.mikan.app.wire.WireJson;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
@@ -16,7 +16,7 @@ final class EventStream {
     static final String MEDIA_TYPE = "text/event-stream";
 
     /** Proxies and clients give up on a connection that is silent for long. */
-    static final Duration LONGEST_SILENCE = Duration.ofSeconds(15);
+    static final Duration KEEP_ALIVE_INTERVAL = Duration.ofSeconds(15);
 
     private final Exchange exchange;
     private final ReentrantLock lock = new ReentrantLock();
@@ -35,16 +35,19 @@ final class EventStream {
         return out != null;
     }
 
-    /** Sends an event. As JSON its data is one line, so no output can pose as an event. */
+    /** Sends an event. The data is JSON on one line, so command output cannot forge another event. */
     void send(String event, Object data) throws IOException {
-        write("event: " + event + "\ndata: " + Json.MAPPER.writeValueAsString(data) + "\n\n");
+        write("event: " + event + "\ndata: " + WireJson.MAPPER.writeValueAsString(data) + "\n\n");
     }
 
-    /** Opens the stream, or breaks a long silence. It never waits for another thread that a slow reader holds up. */
+    /**
+     * Sends a comment if the stream is not open yet or has been silent for too long. Does nothing while another thread
+     * is writing, which a slow client can make last.
+     */
     void keepAlive() throws IOException {
         if (lock.tryLock()) {
             try {
-                if (out == null || System.nanoTime() - lastSent > LONGEST_SILENCE.toNanos()) {
+                if (out == null || System.nanoTime() - lastSent > KEEP_ALIVE_INTERVAL.toNanos()) {
                     write(":\n\n");
                 }
             } finally {

@@ -4,9 +4,9 @@ import dev.mikan.ConversationId;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
 import dev.mikan.app.http.Problem.Code;
-import dev.mikan.app.http.Tokens.Caller;
-import dev.mikan.app.wire.Fields;
-import dev.mikan.app.wire.Json;
+import dev.mikan.app.http.TokenAuthenticator.Caller;
+import dev.mikan.app.wire.RequestFields;
+import dev.mikan.app.wire.WireJson;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -25,15 +25,15 @@ import org.jspecify.annotations.Nullable;
 
 /** One request that passed the checks, and its reply. Every call blocks the request's own virtual thread. */
 final class Exchange {
-    /** How often a request that waits asks {@link #isAbandoned()}. */
-    static final Duration WATCH_INTERVAL = Duration.ofMillis(100);
+    /** How often a waiting request checks {@link #isAbandoned()}. */
+    static final Duration POLL_INTERVAL = Duration.ofMillis(100);
 
     static final String JSON = "application/json";
 
     private final Request request;
     private final Response response;
     private final MatchResult variables;
-    private final Fields query;
+    private final RequestFields query;
     private final Optional<ConversationId> conversation;
     private final Sandboxes sandboxes;
     private final Caller caller;
@@ -44,7 +44,7 @@ final class Exchange {
             Request request,
             Response response,
             MatchResult variables,
-            Fields query,
+            RequestFields query,
             Optional<ConversationId> conversation,
             Sandboxes sandboxes,
             Caller caller) {
@@ -66,10 +66,10 @@ final class Exchange {
     }
 
     String variable(String name) {
-        return Target.decode(variables.group(name));
+        return StrictUrlDecoder.decode(variables.group(name));
     }
 
-    Fields query() {
+    RequestFields query() {
         return query;
     }
 
@@ -89,7 +89,7 @@ final class Exchange {
         return request.getLength();
     }
 
-    /** The body. Reading fails, and does not just end, when it was cut off or the request was aborted. */
+    /** The body. If it is cut off or the request is aborted, reading throws instead of reporting a normal end. */
     InputStream body() {
         return new FilterInputStream(Content.Source.asInputStream(request)) {
             @Override
@@ -113,7 +113,7 @@ final class Exchange {
     }
 
     void reply(int status, Object json) throws IOException {
-        reply(status, JSON, Json.MAPPER.writeValueAsBytes(json));
+        reply(status, JSON, WireJson.MAPPER.writeValueAsBytes(json));
     }
 
     void reply(int status, String type, byte[] content) throws IOException {
@@ -122,7 +122,9 @@ final class Exchange {
         Content.Sink.write(response, true, ByteBuffer.wrap(content));
     }
 
-    /** Begins a 200 reply. Close it only when all went well: that is how the client knows that it has the whole. */
+    /**
+     * Begins a 200 response. Close the stream only on success, because that tells the client that the body is complete.
+     */
     OutputStream stream(String type) {
         setHeader("Content-Type", type);
         return Response.asBufferedOutputStream(request, response);
@@ -133,14 +135,14 @@ final class Exchange {
         aborted = reason;
     }
 
-    /** A revoked token aborts its requests too, whichever process revoked it. */
+    /** Why the request must end early, if it must: shutdown, or its token was revoked by any process. */
     Optional<Problem> abortReason() {
         return caller.isRevoked() ? Optional.of(Problem.wrongToken()) : Optional.ofNullable(aborted);
     }
 
     /**
-     * Whether it was aborted, or the client hung up. Jetty does not read while a request is handled, so this looks at
-     * the connection itself. Call it only once the body has been read to its end.
+     * Whether the request was aborted or the client disconnected. Jetty does not read while a request is being handled,
+     * so this tries to read one byte from the connection. Call it only after the whole body has been read.
      */
     boolean isAbandoned() {
         if (abortReason().isPresent()) {
@@ -158,7 +160,10 @@ final class Exchange {
         }
     }
 
-    /** Ends the connection if looking took a byte of a pipelined request, which its client then sends again. */
+    /**
+     * Closes the connection if {@link #isAbandoned} consumed a byte of a pipelined request. The client then resends
+     * that request.
+     */
     void finish() {
         if (pipelined) {
             endPoint().shutdownOutput();

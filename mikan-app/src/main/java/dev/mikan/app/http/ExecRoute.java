@@ -12,10 +12,10 @@ import dev.mikan.OutputListener;
 import dev.mikan.Result;
 import dev.mikan.Sandboxes;
 import dev.mikan.app.http.Route.Access;
-import dev.mikan.app.wire.Fields;
-import dev.mikan.app.wire.Json;
+import dev.mikan.app.wire.RequestFields;
 import dev.mikan.app.wire.Spool;
 import dev.mikan.app.wire.WholeCharacters;
+import dev.mikan.app.wire.WireJson;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.OutputStream;
@@ -27,31 +27,23 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 
-/** Runs a command, and either collects its output or streams it. Hanging up cancels it both ways. */
-final class ExecRoute {
+/** Runs a command, and either collects its output or streams it. In both cases a disconnect cancels the command. */
+record ExecRoute(Sandboxes sandboxes, BodyReader bodies) {
     private static final List<String> FIELDS = List.of("command", "cwd", "env", "stdin", "timeoutSeconds", "encoding");
 
-    private final Sandboxes sandboxes;
-    private final Bodies bodies;
-
-    private ExecRoute(Sandboxes sandboxes, Bodies bodies) {
-        this.sandboxes = sandboxes;
-        this.bodies = bodies;
-    }
-
-    static Route route(Sandboxes sandboxes, Bodies bodies) {
-        return Route.of("POST C/exec", Access.CONVERSATION, new ExecRoute(sandboxes, bodies)::handle);
+    Route route() {
+        return Route.of("POST C/exec", Access.CONVERSATION, this::handle);
     }
 
     /** The parts that a command and a job have in common. */
-    static Command command(Fields body) {
+    static Command command(RequestFields body) {
         Command command = Command.of(body.requiredText("command")).withEnv(body.texts("env"));
         return body.text("cwd").map(command::withCwd).orElse(command);
     }
 
     private void handle(Exchange exchange) throws IOException {
-        try (var stdin = new Stdin(sandboxes.stateDirectory())) {
-            var body = new Fields(bodies.json(exchange, Map.of("stdin", stdin), stdin::size), FIELDS);
+        try (var stdin = new SpooledStdin(sandboxes.stateDirectory())) {
+            var body = new RequestFields(bodies.json(exchange, Map.of("stdin", stdin), stdin::size), FIELDS);
             boolean base64 = body.choice("encoding", "utf-8", "base64").equals("base64");
             Command command =
                     command(body).withTimeout(body.seconds("timeoutSeconds").orElseGet(sandboxes::defaultTimeout));
@@ -72,9 +64,9 @@ final class ExecRoute {
                 var stderr = new Spool(sandboxes.stateDirectory(), Result.MAX_BYTES)) {
             Completion end =
                     await(exchange, exchange.sandbox().start(command, OutputListener.to(stdout, stderr)), () -> {});
-            JsonGenerator json = Json.MAPPER.createGenerator(exchange.stream(Exchange.JSON));
+            JsonGenerator json = WireJson.MAPPER.createGenerator(exchange.stream(Exchange.JSON));
             json.writeStartObject();
-            ending(end).forEach(json::writePOJOProperty);
+            completionFields(end).forEach(json::writePOJOProperty);
             json.writeBooleanProperty("truncated", stdout.truncated() || stderr.truncated());
             writeOutput(json.writeName("stdout"), stdout, base64);
             writeOutput(json.writeName("stderr"), stderr, base64);
@@ -109,7 +101,7 @@ final class ExecRoute {
                             events::keepAlive);
                 }
             }
-            events.send("end", ending(end));
+            events.send("end", completionFields(end));
         } catch (MikanException e) {
             if (!events.isOpen()) {
                 throw e;
@@ -128,18 +120,18 @@ final class ExecRoute {
     }
 
     /** Tells the client that the request is alive. */
-    private interface Pulse {
-        void beat() throws IOException;
+    private interface Heartbeat {
+        void send() throws IOException;
     }
 
-    private static Completion await(Exchange exchange, Execution execution, Pulse pulse) {
+    private static Completion await(Exchange exchange, Execution execution, Heartbeat heartbeat) {
         try {
             do {
-                Optional<Completion> end = execution.await(Exchange.WATCH_INTERVAL);
+                Optional<Completion> end = execution.await(Exchange.POLL_INTERVAL);
                 if (end.isPresent()) {
                     return end.get();
                 }
-                pulse.beat();
+                heartbeat.send();
             } while (!exchange.isAbandoned());
         } catch (IOException e) {
             // The client is gone.
@@ -148,7 +140,7 @@ final class ExecRoute {
         return execution.await();
     }
 
-    private static Map<String, @Nullable Object> ending(Completion end) {
+    private static Map<String, @Nullable Object> completionFields(Completion end) {
         var members = new LinkedHashMap<String, @Nullable Object>();
         members.put("outcome", end.outcome().label());
         members.put("exitCode", end.exitCode().isPresent() ? end.exitCode().getAsInt() : null);

@@ -25,7 +25,7 @@ final class McpHeaders {
 
     private McpHeaders() {}
 
-    /** Refuses pages from elsewhere. The Host header proves nothing, since DNS rebinding sets it too. */
+    /** Refuses requests from web pages of other origins. Host cannot be used for this, because of DNS rebinding. */
     static void checkOrigin(Exchange exchange, Set<String> allowed) {
         exchange.header("Origin").map(origin -> origin.toLowerCase(Locale.ROOT)).ifPresent(origin -> {
             if (!LOOPBACK.matcher(origin).matches() && !allowed.contains(origin)) {
@@ -37,8 +37,8 @@ final class McpHeaders {
     }
 
     /**
-     * A session only tells one client's request ids from another's. Its id shows which conversation it is for, so
-     * nothing is stored, and it outlives a restart. It grants nothing: every request needs a token.
+     * A new session id. A session only keeps different clients' request ids apart; every request still needs a token.
+     * The id includes a hash of the conversation, so it can be checked with nothing stored, also after a restart.
      */
     static String newSession(ConversationId conversation) {
         return session(Hex.random(16), conversation);
@@ -53,7 +53,7 @@ final class McpHeaders {
         return session;
     }
 
-    /** How the headers of a request without a handshake disagree with its body, if they do. */
+    /** The error, if the headers of a stateless request do not match its body. */
     static Optional<String> mismatch(Exchange exchange, JSONRPCRequest request, String revision) {
         var expected = new LinkedHashMap<String, String>();
         expected.put(REVISION, revision);
@@ -71,7 +71,7 @@ final class McpHeaders {
                 .findFirst();
     }
 
-    /** Refuses a revision that no handshake here can have agreed on. */
+    /** Refuses a protocol revision that {@code initialize} never offers. */
     static void checkHandshakeRevision(Exchange exchange) {
         if (!exchange.header(REVISION).map(Revisions.WITH_HANDSHAKE::contains).orElse(true)) {
             throw new Problem(

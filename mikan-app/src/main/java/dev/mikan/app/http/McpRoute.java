@@ -25,8 +25,8 @@ import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 
 /**
- * MCP over streamable HTTP. It stands in for the SDK's servlets, each of which serves only one era of the protocol and
- * leaves a silent call running when its client cancels or hangs up.
+ * MCP over streamable HTTP. The SDK's servlets are not used, because each supports either handshake or stateless
+ * clients but not both, and leaves a silent call running when its client cancels or disconnects.
  */
 final class McpRoute {
     private static final int INVALID_REQUEST = -32600;
@@ -35,8 +35,8 @@ final class McpRoute {
     private static final int HEADER_MISMATCH = -32020;
 
     private final McpService service;
-    private final Bodies bodies;
-    private final Admission admission;
+    private final BodyReader bodies;
+    private final RequestLimiter limiter;
     private final Set<String> origins;
 
     /** The requests that {@code notifications/cancelled} can name. */
@@ -44,10 +44,10 @@ final class McpRoute {
 
     private record RequestKey(ConversationId conversation, Optional<String> session, Object id) {}
 
-    McpRoute(McpService service, Bodies bodies, Admission admission, Set<String> origins) {
+    McpRoute(McpService service, BodyReader bodies, RequestLimiter limiter, Set<String> origins) {
         this.service = service;
         this.bodies = bodies;
-        this.admission = admission;
+        this.limiter = limiter;
         this.origins = origins;
     }
 
@@ -71,7 +71,7 @@ final class McpRoute {
             }
             exchange.reply(202);
         } else if (id instanceof String || id instanceof Integer || id instanceof Long) {
-            admission.checkRoom(exchange);
+            limiter.checkNormalLimit(exchange);
             request(exchange, new JSONRPCRequest(method, id, message.get("params")), session);
         } else {
             exchange.reply(400, error(null, INVALID_REQUEST, "A request's id must be a string or an integer."));
@@ -104,7 +104,7 @@ final class McpRoute {
                 .onErrorReturn(error(request.id(), INTERNAL_ERROR, "mikan failed."))
                 .subscribe(messages::add);
         try {
-            relay(exchange, request, messages, cancelled);
+            sendReplies(exchange, request, messages, cancelled);
         } catch (InterruptedException e) {
             throw Problem.shuttingDown();
         } finally {
@@ -114,22 +114,17 @@ final class McpRoute {
     }
 
     /** Answers with plain JSON when it can, and with events when there is progress or the wait grows long. */
-    private static void relay(
+    private static void sendReplies(
             Exchange exchange, JSONRPCRequest request, BlockingQueue<JSONRPCMessage> messages, AtomicBoolean cancelled)
             throws IOException, InterruptedException {
         var events = new EventStream(exchange);
         boolean mayStream = EventStream.isAcceptedBy(exchange);
         long start = System.nanoTime();
         while (!cancelled.get()) {
-            JSONRPCMessage message = messages.poll(Exchange.WATCH_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
+            JSONRPCMessage message = messages.poll(Exchange.POLL_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
             if (message == null && exchange.isAbandoned()) {
-                message = error(
-                        request.id(),
-                        INTERNAL_ERROR,
-                        "The call was cancelled. "
-                                + exchange.abortReason()
-                                        .map(Problem::getMessage)
-                                        .orElse(""));
+                String reason = exchange.abortReason().map(Problem::getMessage).orElse("");
+                message = error(request.id(), INTERNAL_ERROR, "The call was cancelled. " + reason);
             }
             if (message instanceof JSONRPCResponse response && !events.isOpen()) {
                 exchange.reply(Revisions.namedBy(request).isPresent() ? status(response) : 200, response);
@@ -139,7 +134,7 @@ final class McpRoute {
                 if (message instanceof JSONRPCResponse) {
                     break;
                 }
-            } else if (mayStream && System.nanoTime() - start > EventStream.LONGEST_SILENCE.toNanos()) {
+            } else if (mayStream && System.nanoTime() - start > EventStream.KEEP_ALIVE_INTERVAL.toNanos()) {
                 events.keepAlive();
             }
         }
@@ -154,7 +149,9 @@ final class McpRoute {
         };
     }
 
-    /** Only revisions without a handshake show an error in the status too. To the others a 404 ends the session. */
+    /**
+     * The HTTP status for a stateless client. Handshake clients always get 200, because 404 would end their session.
+     */
     private static int status(JSONRPCResponse response) {
         if (response.error() == null || response.error().code() == INTERNAL_ERROR) {
             return 200;

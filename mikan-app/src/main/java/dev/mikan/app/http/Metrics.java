@@ -13,11 +13,8 @@ import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -32,7 +29,6 @@ public final class Metrics implements Consumer<Event> {
             .toArray(Duration[]::new);
 
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    private final Map<List<String>, Timer> timers = new ConcurrentHashMap<>();
     private volatile List<SandboxStatus> sandboxes = List.of();
     private volatile boolean engineUp;
 
@@ -71,10 +67,8 @@ public final class Metrics implements Consumer<Event> {
         }
     }
 
-    void watch(Admission admission) {
-        Gauge.builder(
-                        "mikan.http.requests.in.flight",
-                        () -> admission.inFlight().size())
+    void watch(RequestLimiter limiter) {
+        Gauge.builder("mikan.http.requests.in.flight", () -> limiter.inFlight().size())
                 .register(registry);
     }
 
@@ -93,7 +87,7 @@ public final class Metrics implements Consumer<Event> {
             sandboxes = source.list();
             engineUp = true;
         } catch (MikanException e) {
-            // An engine that is down is when the other figures matter most.
+            // Still report the other metrics while the engine is down.
             engineUp = false;
         }
         return registry.scrape().getBytes(UTF_8);
@@ -103,12 +97,7 @@ public final class Metrics implements Consumer<Event> {
         registry.counter(name, tags).increment();
     }
 
-    private Timer timer(String... nameAndTags) {
-        return timers.computeIfAbsent(
-                List.of(nameAndTags),
-                unused -> Timer.builder(nameAndTags[0])
-                        .tags(Arrays.copyOfRange(nameAndTags, 1, nameAndTags.length))
-                        .serviceLevelObjectives(BUCKETS)
-                        .register(registry));
+    private Timer timer(String name, String... tags) {
+        return Timer.builder(name).tags(tags).serviceLevelObjectives(BUCKETS).register(registry);
     }
 }

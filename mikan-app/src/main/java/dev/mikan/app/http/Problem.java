@@ -5,13 +5,13 @@ import java.util.Locale;
 import org.eclipse.jetty.http.HttpStatus;
 import org.jspecify.annotations.Nullable;
 
-/** A refusal, as the API reports it. */
+/** An error response of the API. */
 final class Problem extends RuntimeException {
     static final String MEDIA_TYPE = "application/problem+json";
 
     private static final long serialVersionUID = 1L;
 
-    /** In lower case, these names are a promise to clients. */
+    /** The error codes. Clients depend on their lower-case names, so never rename one. */
     enum Code {
         INVALID(400),
         UNAUTHORIZED(401),
@@ -47,8 +47,8 @@ final class Problem extends RuntimeException {
         this.code = code;
     }
 
-    static Problem of(MikanException refusal) {
-        Code code = switch (refusal.kind()) {
+    static Problem of(MikanException error) {
+        Code code = switch (error.kind()) {
             case INVALID -> Code.INVALID;
             case NOT_FOUND -> Code.NOT_FOUND;
             case CONFLICT -> Code.CONFLICT;
@@ -59,7 +59,7 @@ final class Problem extends RuntimeException {
             case UNAVAILABLE -> Code.UNAVAILABLE;
             case STORAGE -> Code.STORAGE;
         };
-        return new Problem(code, String.valueOf(refusal.getMessage()));
+        return new Problem(code, String.valueOf(error.getMessage()));
     }
 
     static Problem shuttingDown() {

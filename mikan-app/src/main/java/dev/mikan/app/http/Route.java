@@ -29,8 +29,11 @@ record Route(String method, String path, Pattern pattern, List<String> query, Ac
         void handle(Exchange exchange) throws IOException;
     }
 
-    /** Whether it may be what ends a flood: the operator's doing, or a cancellation, which MCP sends as a request. */
-    boolean isUrgent() {
+    /**
+     * Whether it gets in when the conversation is at its request limit. The operator must be able to stop a
+     * conversation, and an MCP request may be a cancellation.
+     */
+    boolean hasPriority() {
         return access == Access.OPERATOR || path.endsWith("/mcp");
     }
 

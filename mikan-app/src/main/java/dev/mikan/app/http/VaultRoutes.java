@@ -14,14 +14,8 @@ import java.nio.charset.CharacterCodingException;
 import java.util.List;
 
 /** A conversation's vault, for the operator. No route gives a value back. */
-final class VaultRoutes {
-    private final Bodies bodies;
-
-    private record Listing(List<String> env, List<Vault.StoredFile> files) {}
-
-    VaultRoutes(Bodies bodies) {
-        this.bodies = bodies;
-    }
+record VaultRoutes(BodyReader bodies) {
+    private record Contents(List<String> env, List<Vault.StoredFile> files) {}
 
     List<Route> routes() {
         return List.of(
@@ -34,7 +28,7 @@ final class VaultRoutes {
 
     private static void list(Exchange exchange) throws IOException {
         Vault vault = exchange.sandbox().vault();
-        exchange.reply(200, new Listing(vault.envNames(), vault.files()));
+        exchange.reply(200, new Contents(vault.envNames(), vault.files()));
     }
 
     private void putEnv(Exchange exchange) throws IOException {

@@ -90,7 +90,7 @@ final class Form {
         return fields.getOrDefault(name, "").replace("\r\n", "\n");
     }
 
-    /** Changes the vault, and says how. */
+    /** Applies the form to the vault, and returns the confirmation to show. */
     String apply(Vault vault) {
         String action = line("action");
         return switch (action) {

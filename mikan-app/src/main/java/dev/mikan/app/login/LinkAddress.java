@@ -11,15 +11,15 @@ import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
- * Where the page is, as {@code LINK_URL} and {@code LINK_PORT} have it.
+ * The login page's address, from {@code LINK_URL} and {@code LINK_PORT}.
  *
- * @param publicUrl with no slash at its end
+ * @param publicUrl has no trailing slash
  */
 record LinkAddress(Optional<URI> publicUrl, OptionalInt port) {
     private static final String LOOPBACK = "127.0.0.1";
 
-    /** Where a proxy for LINK_URL expects mikan when no port is named: the port of {@code mikan serve}. */
-    private static final int USUAL_PORT = 8181;
+    /** Used when LINK_URL is set with no port to listen on. It is the default port of {@code mikan serve}. */
+    private static final int DEFAULT_PORT = 8181;
 
     static LinkAddress from(Map<String, String> environment) {
         return new LinkAddress(
@@ -46,22 +46,22 @@ record LinkAddress(Optional<URI> publicUrl, OptionalInt port) {
         return url.getHost().matches("(?i)localhost|127(\\.\\d+){3}|\\[::1\\]");
     }
 
-    /** A server's address as a browser on this machine can open it: not the one that means every interface. */
+    /** Replaces a wildcard address, such as 0.0.0.0, with loopback, so that a local browser can open it. */
     static URI reachable(URI server) {
         return server.getHost().matches("0\\.0\\.0\\.0|\\[[0:]+\\]")
                 ? URI.create("http://" + LOOPBACK + ":" + server.getPort())
                 : server;
     }
 
-    /** For a server of its own. It listens beyond this machine only when the operator has named both. */
+    /** The address for the page's own server: every interface only if LINK_PORT and a public LINK_URL are both set. */
     String listenHost() {
         return port.isPresent() && publicUrl.filter(url -> !isLoopback(url)).isPresent() ? "0.0.0.0" : LOOPBACK;
     }
 
-    /** For a server of its own; 0 is any free port. */
+    /** The port for the page's own server; 0 is any free port. */
     int listenPort() {
         return port.orElse(publicUrl
-                .map(url -> isLoopback(url) && url.getPort() > 0 ? url.getPort() : USUAL_PORT)
+                .map(url -> isLoopback(url) && url.getPort() > 0 ? url.getPort() : DEFAULT_PORT)
                 .orElse(0));
     }
 

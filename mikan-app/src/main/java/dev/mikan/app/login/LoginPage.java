@@ -1,19 +1,19 @@
 package dev.mikan.app.login;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.mikan.EnvName;
 import dev.mikan.LoginLinks;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Vault;
-import dev.mikan.app.login.Links.Link;
+import dev.mikan.app.login.LinkStore.Link;
 import java.lang.System.Logger.Level;
 import java.net.URI;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -27,35 +27,20 @@ import org.jspecify.annotations.Nullable;
 final class LoginPage extends Handler.Abstract implements LoginLinks {
     private static final System.Logger LOG = System.getLogger(LoginPage.class.getName());
     private static final String HTML = "text/html; charset=utf-8";
-    private static final String ROOT = "/login";
-    private static final String CALLBACK = "oauth/callback";
+    private static final String CALLBACK = "/oauth/callback";
 
     private final Supplier<URI> address;
     private final List<OAuthService> services;
-    private final Links links;
-    private final Uploads uploads = new Uploads();
+    private final LinkStore links;
+    private final UploadLimiter uploads = new UploadLimiter();
 
-    private record Reply(int status, String type, String body) {}
+    private record PageReply(int status, String type, String body) {}
 
-    /**
-     * Reads {@code LINK_URL} and the OAuth variables, and refuses bad ones.
-     *
-     * @param ownAddress the server's address, for links when there is no {@code LINK_URL}; asked once it is running
-     */
-    LoginPage(Map<String, String> environment, Supplier<URI> ownAddress) {
-        this(
-                LinkAddress.from(environment)
-                        .publicUrl()
-                        .<Supplier<URI>>map(url -> () -> url)
-                        .orElse(ownAddress),
-                OAuthServices.from(environment),
-                InstantSource.system());
-    }
-
+    /** {@code address} is where browsers reach the server. It is not asked for until the server is running. */
     LoginPage(Supplier<URI> address, List<OAuthService> services, InstantSource clock) {
         this.address = address;
         this.services = services;
-        this.links = new Links(clock);
+        this.links = new LinkStore(clock);
     }
 
     @Override
@@ -65,8 +50,8 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
 
     @Override
     public boolean handle(Request request, Response response, Callback callback) {
-        Guards.protect(response);
-        Reply reply;
+        BrowserSecurity.setHeaders(response);
+        PageReply reply;
         try {
             reply = route(request, response);
         } catch (MikanException e) {
@@ -82,41 +67,36 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
         return true;
     }
 
-    private Reply route(Request request, Response response) {
-        String path =
-                Objects.requireNonNullElse(request.getHttpURI().getPath(), "").replaceFirst("/$", "");
-        String name = path.startsWith(ROOT + "/") ? path.substring(ROOT.length() + 1) : "";
-        return switch (request.getMethod()) {
-            case "GET" ->
-                switch (name) {
-                    case "style.css" -> new Reply(200, "text/css; charset=utf-8", Pages.asset(name));
-                    case "icon.svg" -> new Reply(200, "image/svg+xml", Pages.asset(name));
-                    case CALLBACK -> completeSignIn(request, response);
-                    default ->
-                        links.find(name)
-                                .map(link -> show(request, response, link))
-                                .orElseGet(this::gone);
-                };
-            case "POST" ->
-                links.find(name).map(link -> submit(request, response, link)).orElseGet(this::gone);
-            // A link preview must not use up a sign-in or a confirmation.
-            case "HEAD" -> new Reply(name.isEmpty() ? 404 : 200, HTML, "");
-            default -> gone();
+    private PageReply route(Request request, Response response) {
+        String path = requireNonNullElse(request.getHttpURI().getPath(), "").replaceFirst("/$", "");
+        Optional<Link> link = links.find(path.replaceFirst("^/login/", ""));
+        if (link.isPresent() && request.getMethod().equals("GET")) {
+            return show(request, response, link.get());
+        }
+        if (link.isPresent() && request.getMethod().equals("POST")) {
+            return submit(request, response, link.get());
+        }
+        return switch (request.getMethod() + " " + path) {
+            case "GET /login/style.css" -> new PageReply(200, "text/css; charset=utf-8", Pages.asset("style.css"));
+            case "GET /login/icon.svg" -> new PageReply(200, "image/svg+xml", Pages.asset("icon.svg"));
+            case "GET /login" + CALLBACK -> completeSignIn(request, response);
+            // A link preview's HEAD must not use up a sign-in or a confirmation.
+            default -> request.getMethod().equals("HEAD") ? new PageReply(200, HTML, "") : gone();
         };
     }
 
-    private Reply show(Request request, Response response, Link link) {
-        var view = new Pages.View(
-                parameter(request, "add"), Map.of(), Optional.ofNullable(link.news.getAndSet(null)), Optional.empty());
+    private PageReply show(Request request, Response response, Link link) {
+        Optional<String> confirmation = Optional.ofNullable(link.confirmation.getAndSet(null));
+        var view = new Pages.View(parameter(request, "add"), Map.of(), confirmation, Optional.empty());
         return vaultPage(200, request, response, link, view);
     }
 
-    private Reply submit(Request request, Response response, Link link) {
-        Optional<String> browser = Guards.browser(request);
-        if (browser.isEmpty() || !Guards.mayBeSameOrigin(request, root())) {
+    private PageReply submit(Request request, Response response, Link link) {
+        Optional<String> browser = BrowserSecurity.browser(request);
+        if (browser.isEmpty() || !BrowserSecurity.mayBeSameOrigin(request, root())) {
             return crossSite();
         }
-        if (request.getLength() >= 0 && request.getLength() <= Uploads.SMALL_BYTES) {
+        if (request.getLength() >= 0 && request.getLength() <= UploadLimiter.SMALL_BYTES) {
             return receive(request, response, link, browser.get());
         }
         if (!uploads.enter(link.vault)) {
@@ -132,11 +112,11 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
         }
     }
 
-    private Reply receive(Request request, Response response, Link link, String browser) {
+    private PageReply receive(Request request, Response response, Link link, String browser) {
         Form form = null;
         try {
             form = new Form(request);
-            if (!Guards.same(browser, form.line(Guards.BROWSER))) {
+            if (!BrowserSecurity.secretsEqual(browser, form.line(BrowserSecurity.BROWSER))) {
                 return crossSite();
             }
             // The link may have ended while the form was being read.
@@ -146,10 +126,10 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
         }
     }
 
-    private Reply act(Response response, Link link, Form form, String browser) {
+    private PageReply act(Response response, Link link, Form form, String browser) {
         return switch (form.line("action")) {
             case "finish" -> {
-                links.spend(link);
+                links.revoke(link);
                 yield message(
                         200,
                         "All done",
@@ -161,17 +141,17 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
                                 && each.missing().isEmpty())
                         .findFirst()
                         .orElseThrow(() -> new MikanException(Kind.INVALID, "That sign-in is not set up here."));
-                var signIn = new SignIn(service, URI.create(root() + "/" + CALLBACK), browser);
+                var signIn = new SignIn(service, URI.create(root() + CALLBACK), browser);
                 link.signIn.set(signIn);
-                yield new Reply(200, HTML, pages().leaving(service, signIn.authorizationUrl()));
+                yield new PageReply(200, HTML, pages().redirect(service, signIn.authorizationUrl()));
             }
             default -> returnToPage(response, link, form.apply(link.vault));
         };
     }
 
-    private Reply completeSignIn(Request request, Response response) {
+    private PageReply completeSignIn(Request request, Response response) {
         Predicate<SignIn> ours = signIn -> signIn.matches(
-                parameter(request, "state"), Guards.browser(request).orElse(""));
+                parameter(request, "state"), BrowserSecurity.browser(request).orElse(""));
         Link link = links.findBySignIn(ours).orElse(null);
         SignIn signIn = link == null ? null : link.signIn.getAndSet(null);
         if (link == null || signIn == null || !ours.test(signIn)) {
@@ -189,13 +169,14 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
     }
 
     /** Redirects, so that reloading the page repeats nothing. */
-    private Reply returnToPage(Response response, Link link, String news) {
-        link.news.set(news);
+    private PageReply returnToPage(Response response, Link link, String confirmation) {
+        link.confirmation.set(confirmation);
         response.getHeaders().put("Location", root().getRawPath() + "/" + link.token);
-        return new Reply(303, HTML, "");
+        return new PageReply(303, HTML, "");
     }
 
-    private Reply problem(Request request, Response response, Link link, @Nullable Form form, MikanException problem) {
+    private PageReply problem(
+            Request request, Response response, Link link, @Nullable Form form, MikanException problem) {
         int status = switch (problem.kind()) {
             case TOO_LARGE -> 413;
             case BUSY -> 429;
@@ -205,19 +186,19 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
         String open = form == null ? "" : form.line("action");
         // An invalid variable name is not sent back, because it is often the secret in the wrong field.
         boolean keepName = form != null && (open.equals("file") || EnvName.isValid(form.line("name")));
-        Map<String, String> kept = Map.of(
+        Map<String, String> prefilled = Map.of(
                 "name", form != null && keepName ? form.line("name") : "",
                 "target", form == null ? "" : form.line("target"));
-        var view = new Pages.View(open, kept, Optional.empty(), Optional.of(explain(problem)));
+        var view = new Pages.View(open, prefilled, Optional.empty(), Optional.of(explain(problem)));
         return vaultPage(status, request, response, link, view);
     }
 
-    private Reply vaultPage(int status, Request request, Response response, Link link, Pages.View view) {
-        String browser = Guards.identify(request, response, root());
-        return new Reply(status, HTML, pages().vault(link, links.minutesLeft(link), browser, services, view));
+    private PageReply vaultPage(int status, Request request, Response response, Link link, Pages.View view) {
+        String browser = BrowserSecurity.identify(request, response, root());
+        return new PageReply(status, HTML, pages().vault(link, links.minutesLeft(link), browser, services, view));
     }
 
-    private Reply gone() {
+    private PageReply gone() {
         return message(
                 404,
                 "This link is no longer good",
@@ -225,18 +206,18 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
                         + " a private chat.");
     }
 
-    private Reply crossSite() {
+    private PageReply crossSite() {
         return message(
                 403,
                 "Nothing was changed",
                 "The request did not come from the login page. Open your link again, with cookies allowed.");
     }
 
-    private Reply message(int status, String title, String text) {
-        return new Reply(status, HTML, pages().message(title, text));
+    private PageReply message(int status, String title, String text) {
+        return new PageReply(status, HTML, pages().message(title, text));
     }
 
-    /** A fault of the server's disk goes to the operator too, who alone can mend it. */
+    /** The message to show. A storage error is also logged, because only the operator can fix it. */
     private static String explain(MikanException problem) {
         String message = String.valueOf(problem.getMessage());
         if (problem.kind() == Kind.STORAGE) {
@@ -246,13 +227,12 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
     }
 
     private static String parameter(Request request, String name) {
-        return Objects.requireNonNullElse(
-                Request.extractQueryParameters(request).getValue(name), "");
+        return requireNonNullElse(Request.extractQueryParameters(request).getValue(name), "");
     }
 
-    /** Where browsers see the routes. Never taken from a request, whose sender chooses the Host header. */
+    /** The public URL of /login. It is never taken from a request, because the sender controls the Host header. */
     private URI root() {
-        return URI.create(address.get() + ROOT);
+        return URI.create(address.get() + "/login");
     }
 
     private Pages pages() {

@@ -1,5 +1,7 @@
 package dev.mikan.app.login;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.mikan.LoginLinks;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
@@ -8,7 +10,9 @@ import dev.mikan.app.wire.WebServer;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.time.InstantSource;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.handler.ErrorHandler;
@@ -16,12 +20,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Serves the login page, and gives {@code /login} its links. Unless it has joined another web server, it starts one of
- * its own when the first link is asked for; until then it loads and binds nothing.
+ * its own when the first link is asked for; until then it binds nothing.
  */
 public final class LoginServer implements LoginLinks, AutoCloseable {
     private final Map<String, String> environment;
     private @Nullable LoginPage page;
-    private @Nullable Running running;
+    private volatile @Nullable WebServer server;
     private boolean closed;
 
     /** Takes {@code LINK_URL}, {@code LINK_PORT} and the OAuth variables from this environment. */
@@ -37,7 +41,7 @@ public final class LoginServer implements LoginLinks, AutoCloseable {
      */
     public synchronized Request.Handler join(int port, Supplier<URI> address) {
         if (LinkAddress.from(environment).port().orElse(port) == port) {
-            page = new LoginPage(environment, () -> LinkAddress.reachable(address.get()));
+            page = newPage(() -> LinkAddress.reachable(address.get()));
             return page;
         }
         var unused = page();
@@ -58,8 +62,10 @@ public final class LoginServer implements LoginLinks, AutoCloseable {
             throw new MikanException(Kind.UNAVAILABLE, "mikan is stopping. Send /login again once it is back.");
         }
         if (page == null) {
-            running = new Running(environment);
-            page = running.page;
+            LoginPage own = newPage(() ->
+                    URI.create("http://127.0.0.1:" + requireNonNull(server).port()));
+            server = listen(own);
+            page = own;
         }
         return page;
     }
@@ -67,34 +73,28 @@ public final class LoginServer implements LoginLinks, AutoCloseable {
     @Override
     public synchronized void close() {
         closed = true;
-        if (running != null) {
-            running.server.close();
-            running = null;
+        if (server != null) {
+            server.close();
         }
     }
 
-    /** A class of its own, so that the web server's classes load only when it is needed. */
-    private static final class Running {
-        final LoginPage page;
-        final WebServer server;
+    private LoginPage newPage(Supplier<URI> ownAddress) {
+        Optional<URI> publicUrl = LinkAddress.from(environment).publicUrl();
+        return new LoginPage(
+                () -> publicUrl.orElseGet(ownAddress), OAuthServices.from(environment), InstantSource.system());
+    }
 
-        Running(Map<String, String> environment) {
-            LinkAddress address = LinkAddress.from(environment);
-            page = new LoginPage(environment, this::ownAddress);
-            try {
-                server = new WebServer(
-                        new InetSocketAddress(address.listenHost(), address.listenPort()), page, new ErrorHandler());
-            } catch (IOException e) {
-                throw new MikanException(
-                        Kind.UNAVAILABLE,
-                        "The login page cannot listen on port " + address.listenPort()
-                                + ", which is in use or reserved. Set LINK_PORT to a free port.",
-                        e);
-            }
-        }
-
-        private URI ownAddress() {
-            return URI.create("http://127.0.0.1:" + server.port());
+    private WebServer listen(LoginPage handler) {
+        LinkAddress address = LinkAddress.from(environment);
+        try {
+            return new WebServer(
+                    new InetSocketAddress(address.listenHost(), address.listenPort()), handler, new ErrorHandler());
+        } catch (IOException e) {
+            throw new MikanException(
+                    Kind.UNAVAILABLE,
+                    "The login page cannot listen on port " + address.listenPort()
+                            + ", which is in use or reserved. Set LINK_PORT to a free port.",
+                    e);
         }
     }
 }

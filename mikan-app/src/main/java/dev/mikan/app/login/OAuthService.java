@@ -33,7 +33,7 @@ record OAuthService(
     }
 
     /** What a provider granted. */
-    record Tokens(String access, Optional<String> refresh) {
+    record OAuthTokens(String access, Optional<String> refresh) {
         @Override
         public String toString() {
             return "Tokens";
@@ -42,22 +42,22 @@ record OAuthService(
 
     /** How tokens go into a vault. */
     sealed interface Storage {
-        /** What the authorization request must add for the tokens that this needs. */
+        /** Extra parameters for the authorization request, so that the provider grants the tokens needed. */
         Map<String, String> parameters();
 
         /** Returns the names that it stored. */
-        List<String> store(Tokens tokens, Client client, Vault vault);
+        List<String> store(OAuthTokens tokens, Client client, Vault vault);
     }
 
     /** The tokens as variables. */
-    record Variables(List<String> accessNames, Optional<String> refreshName) implements Storage {
+    record VariableStorage(List<String> accessNames, Optional<String> refreshName) implements Storage {
         @Override
         public Map<String, String> parameters() {
             return Map.of();
         }
 
         @Override
-        public List<String> store(Tokens tokens, Client client, Vault vault) {
+        public List<String> store(OAuthTokens tokens, Client client, Vault vault) {
             var variables = new LinkedHashMap<String, String>();
             accessNames.forEach(name -> variables.put(name, tokens.access()));
             refreshName.ifPresent(name -> tokens.refresh().ifPresent(token -> variables.put(name, token)));
@@ -67,7 +67,7 @@ record OAuthService(
     }
 
     /** Google's {@code authorized_user} file, from which its tools get fresh access tokens, and variables that name it. */
-    record GoogleFile(String name, Map<String, String> variables) implements Storage {
+    record GoogleFileStorage(String name, Map<String, String> variables) implements Storage {
         /** Google sends a refresh token only for offline access, and only when it has just asked for consent. */
         @Override
         public Map<String, String> parameters() {
@@ -75,7 +75,7 @@ record OAuthService(
         }
 
         @Override
-        public List<String> store(Tokens tokens, Client client, Vault vault) {
+        public List<String> store(OAuthTokens tokens, Client client, Vault vault) {
             String refresh = tokens.refresh()
                     .orElseThrow(() -> new MikanException(
                             MikanException.Kind.UNAVAILABLE,

@@ -3,11 +3,12 @@ package dev.mikan.app.login;
 import dev.mikan.EnvName;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
-import dev.mikan.app.login.OAuthService.GoogleFile;
+import dev.mikan.app.login.OAuthService.GoogleFileStorage;
 import dev.mikan.app.login.OAuthService.Storage;
-import dev.mikan.app.login.OAuthService.Variables;
+import dev.mikan.app.login.OAuthService.VariableStorage;
 import dev.mikan.internal.util.OwnVariables;
 import java.net.URI;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -32,7 +33,7 @@ final class OAuthServices {
         this.environment = environment;
     }
 
-    /** The built-in providers that the operator has begun to set up, then the operator's own. */
+    /** The built-in providers whose client id or secret is set, then those of {@code OAUTH_SERVICES_JSON}. */
     static List<OAuthService> from(Map<String, String> environment) {
         var reader = new OAuthServices(environment);
         reader.addBuiltIn();
@@ -48,19 +49,19 @@ final class OAuthServices {
                 URI.create("https://github.com/login/oauth/access_token"),
                 scopes("GITHUB_OAUTH_SCOPES", Stream.of("repo", "read:org", "gist")),
                 clientKeys("GITHUB_OAUTH"),
-                new Variables(List.of("GH_TOKEN", "GITHUB_OAUTH_ACCESS_TOKEN"), Optional.empty()));
+                new VariableStorage(List.of("GH_TOKEN", "GITHUB_OAUTH_ACCESS_TOKEN"), Optional.empty()));
         addGoogle(
                 "google_workspace_cli",
                 "Google Workspace",
                 Stream.of("drive", "spreadsheets", "gmail.modify", "calendar", "documents", "presentations", "tasks")
                         .map(GOOGLE_SCOPE::concat),
-                new GoogleFile("gws.json", Map.of()));
+                new GoogleFileStorage("gws.json", Map.of()));
         addGoogle(
                 "google_cloud_sdk",
                 "Google Cloud",
                 Stream.of("openid", GOOGLE_SCOPE + "userinfo.email", GOOGLE_SCOPE + "cloud-platform"),
                 // Client libraries read the first, and the gcloud command the second.
-                new GoogleFile(
+                new GoogleFileStorage(
                         "gcloud-adc.json",
                         Map.of(
                                 "GOOGLE_APPLICATION_CREDENTIALS", GOOGLE_ADC,
@@ -86,8 +87,8 @@ final class OAuthServices {
         return List.of(prefix + "_CLIENT_ID", prefix + "_CLIENT_SECRET");
     }
 
-    private List<String> scopes(String variable, Stream<String> usual) {
-        return OwnVariables.get(environment, variable).map(OAuthServices::words).orElseGet(usual::toList);
+    private List<String> scopes(String variable, Stream<String> defaults) {
+        return OwnVariables.get(environment, variable).map(OAuthServices::words).orElseGet(defaults::toList);
     }
 
     /** {@code clientKeys} names the variable with the client's id, and then the one with its secret, if it has one. */
@@ -126,22 +127,16 @@ final class OAuthServices {
             String id = entry.text("id")
                     .filter(found -> found.matches("[\\w.-]{1,64}"))
                     .orElseThrow(() -> entry.refused("id", "a short name, such as \"gitlab\""));
-            add(
-                    id,
-                    entry.text("label").orElse(id),
-                    entry.url("authorizationUrl"),
-                    entry.url("tokenUrl"),
-                    entry.list("scopes"),
-                    Stream.concat(
-                                    entry.variables("clientIdEnvKey", true).stream()
-                                            .limit(1),
-                                    entry.variables("clientSecretEnvKey", false).stream()
-                                            .limit(1))
-                            .toList(),
-                    new Variables(
-                            entry.variables("accessTokenEnvKeys", true),
-                            entry.variables("refreshTokenEnvKey", false).stream()
-                                    .findFirst()));
+            URI authorizationUrl = entry.url("authorizationUrl");
+            URI tokenUrl = entry.url("tokenUrl");
+            List<String> scopes = entry.list("scopes");
+            var clientKeys =
+                    new ArrayList<>(entry.variables("clientIdEnvKey", true).subList(0, 1));
+            entry.variables("clientSecretEnvKey", false).stream().findFirst().ifPresent(clientKeys::add);
+            var storage = new VariableStorage(
+                    entry.variables("accessTokenEnvKeys", true),
+                    entry.variables("refreshTokenEnvKey", false).stream().findFirst());
+            add(id, entry.text("label").orElse(id), authorizationUrl, tokenUrl, scopes, clientKeys, storage);
         }
     }
 

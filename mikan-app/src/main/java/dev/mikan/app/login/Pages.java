@@ -17,28 +17,21 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The HTML. The template escapes every value, and there is no script. */
-final class Pages {
+/** The HTML, for pages under the path {@code root}. The template escapes every value, and there is no script. */
+record Pages(String root) {
     private static final Mustache TEMPLATE = new DefaultMustacheFactory("dev/mikan/app/login").compile("page.html");
     private static final List<Map.Entry<String, String>> FORMS =
             List.of(Map.entry("variable", "Variable"), Map.entry("file", "File"), Map.entry("env", "Paste a .env"));
 
-    private final String root;
-
     /**
-     * What a view of the vault shows besides the vault.
+     * What the page shows besides the contents of the vault.
      *
-     * @param form the form that is open, as the browser named it
-     * @param kept what to put back into its fields; never a secret
+     * @param form the id of the open form, as the browser sent it
+     * @param prefilled values to put back into its fields after an error; never a secret
      */
-    record View(String form, Map<String, String> kept, Optional<String> news, Optional<String> problem) {}
+    record View(String form, Map<String, String> prefilled, Optional<String> confirmation, Optional<String> problem) {}
 
-    /** {@code root} is the path under which the browser sees the pages. */
-    Pages(String root) {
-        this.root = root;
-    }
-
-    /** A file that lies beside the template. */
+    /** A resource in the same directory as the template. */
     static String asset(String name) {
         try (InputStream in = requireNonNull(Pages.class.getResourceAsStream(name), name)) {
             return new String(in.readAllBytes(), UTF_8);
@@ -47,20 +40,23 @@ final class Pages {
         }
     }
 
-    /** A page that only says something. */
+    /** A page with only a message. */
     String message(String title, String text) {
         return render(Map.of("title", title, "message", Map.of("text", text)));
     }
 
-    /** Sends the browser on. A redirect would not do: the policy for forms also holds for where they redirect. */
-    String leaving(OAuthService service, URI destination) {
+    /**
+     * A page that forwards to the provider. An HTTP redirect would be blocked, because the Content-Security-Policy's
+     * form-action also applies to the redirects after a form.
+     */
+    String redirect(OAuthService service, URI destination) {
         return render(Map.of(
                 "title", "On to " + service.label(),
                 "message", Map.of("text", "You will come back here afterwards."),
                 "destination", destination.toString()));
     }
 
-    String vault(Links.Link link, long minutesLeft, String browser, List<OAuthService> services, View view) {
+    String vault(LinkStore.Link link, long minutesLeft, String browser, List<OAuthService> services, View view) {
         Optional<Preset> preset = Preset.byId(view.form());
         boolean chosen = preset.isPresent()
                 || FORMS.stream().anyMatch(form -> form.getKey().equals(view.form()));
@@ -87,9 +83,9 @@ final class Pages {
         page.put("open", open);
         page.put(open + "Form", true);
         page.put("focus", chosen && view.problem().isEmpty());
-        page.put("kept", view.kept());
+        page.put("kept", view.prefilled());
         preset.ifPresent(found -> page.put("preset", preset(found)));
-        view.news().ifPresent(news -> page.put("news", news));
+        view.confirmation().ifPresent(confirmation -> page.put("news", confirmation));
         view.problem().ifPresent(problem -> page.put("problem", problem));
         return render(Map.of("title", "Store credentials", "vault", page));
     }

@@ -32,8 +32,8 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** One run of OAuth's authorization code flow (RFC 6749), with PKCE (RFC 7636). */
 final class SignIn {
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
-    private static final int LONGEST_REPLY = 1 << 18;
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
+    private static final int MAX_REPLY_BYTES = 1 << 18;
 
     private final OAuthService service;
     private final URI callback;
@@ -41,7 +41,7 @@ final class SignIn {
     private final String state = Hex.random(24);
     private final String verifier = Hex.random(32);
 
-    /** {@code browser} names the browser that began it, which alone may complete it. */
+    /** Only the browser with the id {@code browser} may complete it. */
     SignIn(OAuthService service, URI callback, String browser) {
         this.service = service;
         this.callback = callback;
@@ -49,7 +49,8 @@ final class SignIn {
     }
 
     boolean matches(String returnedState, String returningBrowser) {
-        return Guards.same(state, returnedState) && Guards.same(browser, returningBrowser);
+        return BrowserSecurity.secretsEqual(state, returnedState)
+                && BrowserSecurity.secretsEqual(browser, returningBrowser);
     }
 
     /** Where the browser goes to ask for consent. */
@@ -71,7 +72,7 @@ final class SignIn {
         return URI.create(base + (base.getRawQuery() == null ? "?" : "&") + encode(query));
     }
 
-    /** Takes the parameters with which the browser came back, stores the tokens, and says what it stored. */
+    /** Exchanges the callback's code for tokens, stores them, and returns the confirmation to show. */
     String complete(UnaryOperator<String> parameter, Vault vault) {
         String code = parameter.apply("code");
         if (code.isEmpty() || !parameter.apply("error").isEmpty()) {
@@ -86,7 +87,7 @@ final class SignIn {
             throw refusal(
                     name -> fields.getOrDefault(name, ""), "it answered " + response.statusCode() + " with no token");
         }
-        var tokens = new OAuthService.Tokens(
+        var tokens = new OAuthService.OAuthTokens(
                 access, Optional.ofNullable(fields.get("refresh_token")).filter(token -> !token.isEmpty()));
         return "Signed in with " + service.label() + ". Stored "
                 + String.join(", ", service.storage().store(tokens, service.client(), vault)) + ".";
@@ -112,8 +113,8 @@ final class SignIn {
             return http.sendAsync(
                             request,
                             HttpResponse.BodyHandlers.ofByteArrayConsumer(chunk -> chunk.ifPresent(bytes ->
-                                    body.write(bytes, 0, Math.min(bytes.length, LONGEST_REPLY - body.size())))))
-                    .get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+                                    body.write(bytes, 0, Math.min(bytes.length, MAX_REPLY_BYTES - body.size())))))
+                    .get(TIMEOUT.toSeconds(), TimeUnit.SECONDS);
         } catch (ExecutionException e) {
             throw unreachable(Text.reason(Objects.requireNonNullElse(e.getCause(), e)));
         } catch (TimeoutException e) {
@@ -157,7 +158,7 @@ final class SignIn {
                         + "), so nothing was stored. " + advice);
     }
 
-    /** Some providers answer with a form whatever they are asked for. */
+    /** Parses a token response: JSON, or URL-encoded, which some providers send whatever the Accept header says. */
     private static Map<String, String> fields(String body) {
         var fields = new HashMap<String, String>();
         try {

@@ -15,15 +15,9 @@ import java.math.BigDecimal;
 import java.time.Duration;
 
 /** The tool {@code bash}. */
-final class BashTool implements Call.Handler {
-    private final Sandboxes sandboxes;
-
-    BashTool(Sandboxes sandboxes) {
-        this.sandboxes = sandboxes;
-    }
-
+record BashTool(Sandboxes sandboxes) implements ToolCall.Handler {
     @Override
-    public CallToolResult handle(Call call) throws IOException {
+    public CallToolResult handle(ToolCall call) throws IOException {
         Command command = Command.of(call.arguments().requiredText("command"));
         if (call.arguments().flag("background")) {
             return inBackground(call, command);
@@ -32,8 +26,8 @@ final class BashTool implements Call.Handler {
         try (var transcript = new Transcript(call, sandboxes.stateDirectory())) {
             call.describeProgress().accept(transcript::lastLine);
             Completion end;
-            try (OutputStream stdout = transcript.inlet();
-                    OutputStream stderr = transcript.inlet()) {
+            try (OutputStream stdout = transcript.newStream();
+                    OutputStream stderr = transcript.newStream()) {
                 end = call.sandbox()
                         .start(
                                 command.withTimeout(timeout),
@@ -41,23 +35,23 @@ final class BashTool implements Call.Handler {
                         .await();
             }
             if (Thread.currentThread().isInterrupted()) {
-                return Call.reply("Cancelled.", true);
+                return ToolCall.reply("Cancelled.", true);
             }
             String text = transcript.text();
             boolean failed = end.exitCode().orElse(1) != 0;
             if (failed) {
-                text = Excerpt.noted(text, call.mask().apply(explain(end.outcome(), timeout)));
+                text = Excerpt.withNote(text, call.mask().apply(explain(end.outcome(), timeout)));
             } else if (text.isEmpty()) {
                 text = "[No output. Exit code 0.]";
             }
             for (String notice : end.notices()) {
-                text = Excerpt.noted(text, "Notice: " + Text.line(call.mask().apply(notice)));
+                text = Excerpt.withNote(text, "Notice: " + Text.line(call.mask().apply(notice)));
             }
-            return Call.reply(text, failed);
+            return ToolCall.reply(text, failed);
         }
     }
 
-    private static CallToolResult inBackground(Call call, Command command) {
+    private static CallToolResult inBackground(ToolCall call, Command command) {
         if (call.arguments().has("timeout")) {
             throw new MikanException(
                     Kind.INVALID,

@@ -1,8 +1,8 @@
 package dev.mikan.app.mcp;
 
-/** Cuts text to what a model's context can bear. */
+/** Cuts text to fit in a tool's reply. */
 final class Excerpt {
-    /** A reply's limits of 50 KB and 2,000 lines, less room for the notes around the output. */
+    /** A reply may have 50 KB and 2,000 lines. These limits leave room for the notes around the output. */
     static final int MAX_BYTES = 48_000;
 
     static final int MAX_LINES = 1980;
@@ -18,7 +18,7 @@ final class Excerpt {
         int end = 0;
         for (int used = 0, breaks = 0; end < text.length() && breaks < lines; ) {
             int c = text.codePointAt(end);
-            used += width(c);
+            used += utf8Length(c);
             if (used > bytes) {
                 int lineEnd = text.lastIndexOf('\n', end - 1) + 1;
                 return text.substring(0, lineEnd > end / 2 ? lineEnd : end);
@@ -37,7 +37,7 @@ final class Excerpt {
             if (c == '\n' && start < text.length() && ++breaks == lines) {
                 break;
             }
-            used += width(c);
+            used += utf8Length(c);
             if (used > bytes) {
                 int lineStart = text.indexOf('\n', start - 1) + 1;
                 return text.substring(lineStart > 0 && lineStart < (start + text.length()) / 2 ? lineStart : start);
@@ -48,11 +48,11 @@ final class Excerpt {
     }
 
     /** Ends text with a note in brackets, on a line of its own. */
-    static String noted(String text, String note) {
+    static String withNote(String text, String note) {
         return text + (text.isEmpty() || text.endsWith("\n") ? "" : "\n") + "[" + note + "]";
     }
 
-    private static int width(int c) {
+    private static int utf8Length(int c) {
         return c < 0x80 ? 1 : c < 0x800 ? 2 : c < 0x10000 ? 3 : 4;
     }
 }

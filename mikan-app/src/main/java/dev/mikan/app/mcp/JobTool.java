@@ -11,15 +11,9 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /** The tool {@code job}. */
-final class JobTool implements Call.Handler {
-    private final Path state;
-
-    JobTool(Path state) {
-        this.state = state;
-    }
-
+record JobTool(Path state) implements ToolCall.Handler {
     @Override
-    public CallToolResult handle(Call call) throws IOException {
+    public CallToolResult handle(ToolCall call) throws IOException {
         Jobs jobs = call.sandbox().jobs();
         var unused = call.arguments().requiredText("action");
         return switch (call.arguments().choice("action", "list", "status", "output", "kill")) {
@@ -30,7 +24,7 @@ final class JobTool implements Call.Handler {
         };
     }
 
-    private static CallToolResult list(Call call, List<Job> jobs) {
+    private static CallToolResult list(ToolCall call, List<Job> jobs) {
         if (jobs.isEmpty()) {
             return call.done("There are no jobs. Start one with bash, with background set to true.");
         }
@@ -41,32 +35,32 @@ final class JobTool implements Call.Handler {
                         : "[Older jobs are left out.]\n" + Excerpt.tail(all, Excerpt.MAX_BYTES, Excerpt.MAX_LINES));
     }
 
-    private CallToolResult output(Call call, Jobs jobs) throws IOException {
+    private CallToolResult output(ToolCall call, Jobs jobs) throws IOException {
         String id = call.arguments().requiredText("id");
         long offset = call.arguments().count("offset", 0).orElse(0L);
-        // Asked first: a job that had ended by then has no more output to come.
+        // Get the state before the output: if the job had already ended, the output is complete.
         Job job = jobs.get(id);
         try (var transcript = new Transcript(call, state)) {
-            String note = "Job " + id + " " + standing(job) + ".";
+            String note = "Job " + id + " " + describeState(job) + ".";
             if (job.state() == Job.State.RUNNING) {
-                long next = transcript.takeSoFar(inlet -> jobs.output(id, offset, inlet));
+                long next = transcript.appendAvailable(stream -> jobs.output(id, offset, stream));
                 note += " For what comes next, pass offset " + Math.max(offset, next) + ".";
             } else {
-                try (OutputStream inlet = transcript.inlet()) {
-                    var unused = jobs.output(id, offset, inlet);
+                try (OutputStream stream = transcript.newStream()) {
+                    var unused = jobs.output(id, offset, stream);
                 }
             }
             String text = transcript.text();
-            return Call.reply(Excerpt.noted(text, text.isEmpty() ? "No output. " + note : note), false);
+            return ToolCall.reply(Excerpt.withNote(text, text.isEmpty() ? "No output. " + note : note), false);
         }
     }
 
     private static String describe(Job job) {
-        return "Job " + job.id() + " " + standing(job) + ", with " + job.outputBytes() + " bytes of output: "
+        return "Job " + job.id() + " " + describeState(job) + ", with " + job.outputBytes() + " bytes of output: "
                 + Text.line(job.command());
     }
 
-    private static String standing(Job job) {
+    private static String describeState(Job job) {
         return switch (job.state()) {
             case RUNNING -> "is running";
             case EXITED -> "exited with code " + job.exitCode().orElseThrow();

@@ -6,7 +6,7 @@ import dev.mikan.ConversationId;
 import dev.mikan.MikanException;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
-import dev.mikan.app.wire.Json;
+import dev.mikan.app.wire.WireJson;
 import dev.mikan.internal.util.Hex;
 import io.modelcontextprotocol.json.McpJsonMapper;
 import io.modelcontextprotocol.json.jackson3.JacksonMcpJsonMapper;
@@ -27,9 +27,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 
-/** Serves the tools to any number of clients. Which sandbox a client gets is the transport's choice, not its own. */
+/** Serves the tools to any number of clients. The transport decides which sandbox a client gets; the client cannot. */
 public final class McpService {
-    static final McpJsonMapper MAPPER = new JacksonMcpJsonMapper(Json.MAPPER);
+    static final McpJsonMapper MAPPER = new JacksonMcpJsonMapper(WireJson.MAPPER);
 
     static final String INSTRUCTIONS = "These tools act in one sandbox, which belongs to this conversation. Files stay"
             + " between calls. Credentials that the user stored are already there, as environment variables and files;"
@@ -58,7 +58,7 @@ public final class McpService {
                         .build())
                 // The tools check their own arguments, in words that a model can act on.
                 .feature(ToolsFeature.ofAsync(
-                        new Toolbox(sandboxes, onCall),
+                        new ToolRegistry(sandboxes, onCall),
                         MAPPER,
                         (schema, arguments) -> ValidationResponse.asValid(""),
                         0,
@@ -68,15 +68,16 @@ public final class McpService {
 
     /** Handles requests of every protocol revision in this sandbox. Disposing of a reply cancels its call. */
     public McpRequestManager connect(Sandbox sandbox) {
-        return new Connection(server, identity, sandbox, () -> warm(sandbox));
+        return new SandboxBinding(server, identity, sandbox, () -> warm(sandbox));
     }
 
     /** Serves one client on a pair of streams. The result completes when {@code in} ends, which cancels its calls. */
     public CompletableFuture<?> serve(Sandbox sandbox, InputStream in, OutputStream out) {
-        // Not left to the first request: a client without a handshake may begin with a call.
+        // Warm it now, because a stateless client may send a call as its first request.
         warm(sandbox);
         var lines = new PrintStream(out, true, UTF_8);
-        return new StdioMcpTransport(connect(sandbox), MAPPER, new LongLineAlarm(in, lines), lines, Json.MAX_BYTES)
+        return new StdioMcpTransport(
+                        connect(sandbox), MAPPER, new LineLengthCheck(in, lines), lines, WireJson.MAX_BYTES)
                 .start()
                 .toFuture();
     }
@@ -87,7 +88,7 @@ public final class McpService {
                 try {
                     sandbox.warm();
                 } catch (MikanException e) {
-                    // The first call meets the same failure, and tells the model.
+                    // The first call will fail the same way, and report it to the model.
                     System.getLogger(McpService.class.getName()).log(Level.DEBUG, e.getMessage());
                 } finally {
                     warming.remove(sandbox.id());

@@ -16,60 +16,60 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The tool {@code read}. It stops the transfer once it has what it needs, so a file may be of any size. */
-final class ReadTool implements Call.Handler {
+final class ReadTool implements ToolCall.Handler {
     /** In base64 this makes 5 MB, the most that common model APIs take. */
-    private static final int MAX_PICTURE_BYTES = 3_750_000;
+    private static final int MAX_IMAGE_BYTES = 3_750_000;
 
     private static final int SNIFFED_BYTES = 1024;
 
-    private static final Map<String, Pattern> PICTURES = Map.of(
+    private static final Map<String, Pattern> IMAGE_SIGNATURES = Map.of(
             "image/png", Pattern.compile("\\x89PNG\\r\\n\\x1a\\n"),
             "image/jpeg", Pattern.compile("\\xff\\xd8\\xff"),
             "image/gif", Pattern.compile("GIF8[79]a.{0,40}\\x00", Pattern.DOTALL),
             "image/webp", Pattern.compile("RIFF.{4}WEBP", Pattern.DOTALL));
 
     @Override
-    public CallToolResult handle(Call call) throws IOException {
+    public CallToolResult handle(ToolCall call) throws IOException {
         String path = call.arguments().requiredText("path");
-        var page = new Page(
+        var page = new LineRange(
                 call.arguments().count("offset", 1).orElse(1L),
                 call.arguments().count("limit", 1).orElse(Long.MAX_VALUE));
-        var content = new Sorter(Text.quoted(path), call.mask().wrap(page));
+        var content = new ContentSniffer(Text.quoted(path), call.mask().wrap(page));
         try {
             call.sandbox().files().read(path, content);
             content.close();
         } catch (MikanException | IOException e) {
-            if (content.refusal != null) {
-                throw content.refusal;
+            if (content.error != null) {
+                throw content.error;
             }
             if (!page.hasEnough()) {
                 throw e;
             }
         }
-        if (content.pictureType == null) {
-            return Call.reply(page.text(), false);
+        if (content.imageType == null) {
+            return ToolCall.reply(page.text(), false);
         }
         String data = Base64.getEncoder().encodeToString(content.held.toByteArray());
         return CallToolResult.builder()
-                .addContent(ImageContent.builder(data, content.pictureType).build())
+                .addContent(ImageContent.builder(data, content.imageType).build())
                 .isError(false)
                 .build();
     }
 
-    /** Looks at a file's first bytes, then keeps a picture, passes text on, and refuses anything else. */
-    private static final class Sorter extends OutputStream {
+    /** Detects a file's type from its first bytes. It buffers an image, passes text on, and refuses anything else. */
+    private static final class ContentSniffer extends OutputStream {
         private final String name;
         private final OutputStream text;
         final ByteArrayOutputStream held = new ByteArrayOutputStream();
         private boolean isText;
 
         @Nullable
-        String pictureType;
+        String imageType;
 
         @Nullable
-        MikanException refusal;
+        MikanException error;
 
-        Sorter(String name, OutputStream text) {
+        ContentSniffer(String name, OutputStream text) {
             this.name = name;
             this.text = text;
         }
@@ -86,27 +86,27 @@ final class ReadTool implements Call.Handler {
                 return;
             }
             held.write(bytes, offset, length);
-            if (pictureType == null && held.size() >= SNIFFED_BYTES) {
-                sort();
+            if (imageType == null && held.size() >= SNIFFED_BYTES) {
+                sniff();
             }
-            if (!isText && held.size() > MAX_PICTURE_BYTES) {
+            if (!isText && held.size() > MAX_IMAGE_BYTES) {
                 throw refuse(Kind.TOO_LARGE, "is a picture over the limit of 3.75 MB. Scale it down with bash first.");
             }
         }
 
         @Override
         public void close() throws IOException {
-            if (!isText && pictureType == null) {
-                sort();
+            if (!isText && imageType == null) {
+                sniff();
             }
             text.close();
         }
 
-        private void sort() throws IOException {
+        private void sniff() throws IOException {
             String start = new String(held.toByteArray(), 0, Math.min(held.size(), SNIFFED_BYTES), ISO_8859_1);
-            for (var picture : PICTURES.entrySet()) {
+            for (var picture : IMAGE_SIGNATURES.entrySet()) {
                 if (picture.getValue().matcher(start).lookingAt()) {
-                    pictureType = picture.getKey();
+                    imageType = picture.getKey();
                     return;
                 }
             }
@@ -121,8 +121,8 @@ final class ReadTool implements Call.Handler {
         }
 
         private IOException refuse(Kind kind, String faultAndFix) {
-            refusal = new MikanException(kind, name + " " + faultAndFix);
-            return new IOException(refusal);
+            error = new MikanException(kind, name + " " + faultAndFix);
+            return new IOException(error);
         }
     }
 }

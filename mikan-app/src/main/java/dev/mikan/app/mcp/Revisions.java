@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Tells MCP's two eras apart: clients that shake hands once, and those that name their revision in each request. */
+/** MCP's protocol revisions. Older clients agree on one in a handshake; stateless ones name it in each request. */
 public final class Revisions {
     /** The revisions that begin with {@code initialize}, newest first. */
     public static final List<String> WITH_HANDSHAKE = List.of("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05");
@@ -15,7 +15,7 @@ public final class Revisions {
 
     private Revisions() {}
 
-    /** The revision that a request names, or nothing if it comes from a client that shakes hands. */
+    /** The revision that a stateless request names, or nothing for a request from a handshake client. */
     public static Optional<String> namedBy(JSONRPCRequest request) {
         return request.params() instanceof Map<?, ?> params
                         && params.get("_meta") instanceof Map<?, ?> meta

@@ -13,15 +13,9 @@ import java.util.Optional;
 import java.util.StringJoiner;
 
 /** The tool {@code sandbox}. */
-final class SandboxTool implements Call.Handler {
-    private final Sandboxes sandboxes;
-
-    SandboxTool(Sandboxes sandboxes) {
-        this.sandboxes = sandboxes;
-    }
-
+record SandboxTool(Sandboxes sandboxes) implements ToolCall.Handler {
     @Override
-    public CallToolResult handle(Call call) {
+    public CallToolResult handle(ToolCall call) {
         var unused = call.arguments().requiredText("action");
         boolean set = call.arguments().choice("action", "status", "set").equals("set");
         Optional<String> cpus = call.arguments().quantity("cpus");

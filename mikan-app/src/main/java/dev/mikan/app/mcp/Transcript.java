@@ -15,32 +15,35 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.function.ToLongFunction;
 
-/** Output on its way to a model: masked, merged, and cut to its head and tail, with the whole saved in the sandbox. */
+/**
+ * Collects a command's output for a model: masks secrets, merges the streams, and cuts long output to its head and
+ * tail. When it cuts, it saves the full output to a file in the sandbox.
+ */
 final class Transcript implements AutoCloseable {
     /** Keeps an endless command from filling the host's disk. */
     private static final long MAX_SAVED_BYTES = 1L << 30;
 
     private static final int RECENT_BYTES = 400;
 
-    private final Call call;
+    private final ToolCall call;
     private final Spool spool;
     private volatile String recent = "";
 
-    Transcript(Call call, Path state) {
+    Transcript(ToolCall call, Path state) {
         this.call = call;
         this.spool = new Spool(state, MAX_SAVED_BYTES);
     }
 
-    /** A way in. Each stream needs its own, so that another's bytes cannot split a secret or a character. */
-    OutputStream inlet() {
+    /** Stdout and stderr each need their own stream, so that one cannot split a secret or a character in the other. */
+    OutputStream newStream() {
         return call.mask().wrap(characters());
     }
 
     /**
-     * Takes what a source has so far, and returns the offset at which to go on. That is before what may be the first
-     * part of a secret or of a character, which the next read can then see whole.
+     * Appends the output that a running job has so far, and returns the offset for the next read. Trailing bytes that
+     * may begin a secret or a character are left for that read, which can then see it whole.
      */
-    long takeSoFar(ToLongFunction<OutputStream> source) {
+    long appendAvailable(ToLongFunction<OutputStream> source) {
         WholeCharacters characters = characters();
         SecretMask.Masking masking = call.mask().wrap(characters);
         return source.applyAsLong(masking) - masking.held() - characters.held();
@@ -54,12 +57,8 @@ final class Transcript implements AutoCloseable {
     }
 
     private void remember(byte[] piece) {
-        String text = recent
-                + new String(
-                        piece,
-                        Math.max(0, piece.length - 4 * RECENT_BYTES),
-                        Math.min(piece.length, 4 * RECENT_BYTES),
-                        UTF_8);
+        int length = Math.min(piece.length, 4 * RECENT_BYTES);
+        String text = recent + new String(piece, piece.length - length, length, UTF_8);
         recent = Excerpt.tail(text, RECENT_BYTES, Integer.MAX_VALUE);
     }
 
@@ -70,7 +69,7 @@ final class Transcript implements AutoCloseable {
     }
 
     String text() {
-        // Each end is read with room to spare, so that the cut never falls on a character broken by the reading.
+        // Read 4 extra bytes at each end, so that a character split by the read falls outside the excerpt.
         int window = Excerpt.MAX_BYTES + 4;
         String start = new String(spool.bytes(0, window), UTF_8);
         if (Excerpt.fits(start)) {
@@ -78,7 +77,7 @@ final class Transcript implements AutoCloseable {
         }
         String end = new String(spool.bytes(Math.max(0, spool.size() - window), window), UTF_8);
         String note = "The middle is left out: the output has " + spool.written() + " bytes. " + save();
-        return Excerpt.noted(Excerpt.head(start, Excerpt.MAX_BYTES / 2, Excerpt.MAX_LINES / 2), note) + "\n"
+        return Excerpt.withNote(Excerpt.head(start, Excerpt.MAX_BYTES / 2, Excerpt.MAX_LINES / 2), note) + "\n"
                 + Excerpt.tail(end, Excerpt.MAX_BYTES / 2, Excerpt.MAX_LINES / 2);
     }
 

@@ -11,7 +11,7 @@ import java.io.ByteArrayInputStream;
 final class WriteTools {
     private WriteTools() {}
 
-    static CallToolResult write(Call call) {
+    static CallToolResult write(ToolCall call) {
         String path = call.arguments().requiredText("path");
         String text = call.arguments().requiredText("content");
         if (text.codePoints().anyMatch(c -> Character.getType(c) == Character.SURROGATE)) {
@@ -23,7 +23,7 @@ final class WriteTools {
         return call.done("Wrote " + content.length + " bytes to " + path + ".");
     }
 
-    static CallToolResult edit(Call call) {
+    static CallToolResult edit(ToolCall call) {
         String path = call.arguments().requiredText("path");
         call.sandbox()
                 .files()

@@ -12,12 +12,12 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Bytes that are written once and then read back, in constant memory. All but a little goes to a file that has no
- * name, so a crash leaves nothing behind. Past its capacity it keeps the head and the tail, half each. It is for one
- * thread at a time, and an interrupt does not harm it.
+ * A buffer that is written and then read back, in constant memory. Beyond 64 KiB it uses a temporary file, which is
+ * unlinked at once so that a crash leaves nothing behind. Beyond its capacity it keeps the head and the tail, half of
+ * the capacity each. It is not thread-safe, and an interrupt does not close it.
  */
 public final class Spool extends OutputStream {
-    private static final int IN_MEMORY = 64 << 10;
+    private static final int MAX_MEMORY_BYTES = 64 << 10;
 
     private final Path directory;
     private final long half;
@@ -56,9 +56,9 @@ public final class Spool extends OutputStream {
 
     @Override
     public void write(byte[] bytes, int offset, int length) {
-        if (file == null && written + length <= Math.min(IN_MEMORY, half)) {
+        if (file == null && written + length <= Math.min(MAX_MEMORY_BYTES, half)) {
             if (written + length > memory.length) {
-                memory = Arrays.copyOf(memory, (int) Math.min(IN_MEMORY, 2 * (written + length)));
+                memory = Arrays.copyOf(memory, (int) Math.min(MAX_MEMORY_BYTES, 2 * (written + length)));
             }
             System.arraycopy(bytes, offset, memory, (int) written, length);
             written += length;
@@ -67,9 +67,9 @@ public final class Spool extends OutputStream {
         try {
             RandomAccessFile target = file();
             for (int done = 0; done < length; ) {
-                long place = place(written);
-                int step = (int) Math.min(length - done, 2 * half - place);
-                target.seek(place);
+                long at = fileOffset(written);
+                int step = (int) Math.min(length - done, 2 * half - at);
+                target.seek(at);
                 target.write(bytes, offset + done, step);
                 done += step;
                 written += step;
@@ -99,10 +99,10 @@ public final class Spool extends OutputStream {
                 if (position >= size()) {
                     return length == 0 ? 0 : -1;
                 }
-                long place = position < half ? position : place(position + written - size());
-                long stretch = Math.min(size() - position, (position < half ? half : 2 * half) - place);
-                int step = (int) Math.min(length, stretch);
-                source.seek(place);
+                long at = position < half ? position : fileOffset(position + written - size());
+                long contiguous = Math.min(size() - position, (position < half ? half : 2 * half) - at);
+                int step = (int) Math.min(length, contiguous);
+                source.seek(at);
                 source.readFully(bytes, offset, step);
                 position += step;
                 return step;
@@ -133,8 +133,8 @@ public final class Spool extends OutputStream {
         }
     }
 
-    /** Where in the file the byte with this index in the whole stream goes: the second half is a ring. */
-    private long place(long index) {
+    /** The offset in the file of the stream's byte {@code index}. The file's second half is a ring buffer. */
+    private long fileOffset(long index) {
         return index < half ? index : half + index % half;
     }
 

@@ -4,18 +4,18 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Arrays;
 
-/** Passes UTF-8 on in pieces that never end inside a character. Closing it passes on the rest, and nothing more. */
+/** Passes UTF-8 on in pieces that never end inside a character. Closing it passes on the remaining bytes. */
 public final class WholeCharacters extends OutputStream {
-    private final Pieces target;
+    private final Sink target;
     private byte[] unfinished = new byte[0];
 
     /** Takes the pieces, none of which is empty. */
     @FunctionalInterface
-    public interface Pieces {
+    public interface Sink {
         void accept(byte[] piece) throws IOException;
     }
 
-    public WholeCharacters(Pieces target) {
+    public WholeCharacters(Sink target) {
         this.target = target;
     }
 

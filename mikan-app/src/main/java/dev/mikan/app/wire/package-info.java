@@ -1,4 +1,4 @@
-/** What the front doors share to take JSON in and send output back in bounded memory. */
+/** What the HTTP API, MCP and the login page share: the web server, JSON input, and output in bounded memory. */
 @NullMarked
 package dev.mikan.app.wire;
 

@@ -7,7 +7,7 @@ import dev.mikan.Event;
 import dev.mikan.Limits;
 import dev.mikan.Outcome;
 import dev.mikan.WorkspaceMount;
-import dev.mikan.app.wire.Json;
+import dev.mikan.app.wire.WireJson;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.testing.MikanProcess;
 import java.io.IOException;
@@ -70,7 +70,7 @@ class AuditLogTest {
         var log = new AuditLog(state, "exec", warnings::add);
 
         log.accept(command(hostile));
-        log.accept(command("x".repeat(AuditLine.LONGEST_TEXT - 1) + "🍊y"));
+        log.accept(command("x".repeat(AuditLine.MAX_TEXT_CHARS - 1) + "🍊y"));
 
         List<JsonNode> lines = read(state);
         assertThat(lines.get(0).get("command").asString()).isEqualTo(hostile);
@@ -163,7 +163,7 @@ class AuditLogTest {
     private static List<JsonNode> read(Path state) throws IOException {
         var lines = new ArrayList<JsonNode>();
         for (Path file : PrivateFiles.entries(state.resolve("audit"))) {
-            Files.readAllLines(file).forEach(line -> lines.add(Json.MAPPER.readTree(line)));
+            Files.readAllLines(file).forEach(line -> lines.add(WireJson.MAPPER.readTree(line)));
         }
         return lines;
     }

@@ -3,7 +3,7 @@ package dev.mikan.app.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.mikan.app.wire.Json;
+import dev.mikan.app.wire.WireJson;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
@@ -41,7 +41,7 @@ record Api(URI base, Map<String, String> headers) {
         }
 
         JsonNode json() {
-            return Json.MAPPER.readTree(response.body());
+            return WireJson.MAPPER.readTree(response.body());
         }
 
         String field(String name) {
@@ -66,7 +66,7 @@ record Api(URI base, Map<String, String> headers) {
             return Pattern.compile("(?md)^event: (.*)\ndata: (.*)\n\n")
                     .matcher(text())
                     .results()
-                    .map(event -> new ServerEvent(event.group(1), Json.MAPPER.readTree(event.group(2))))
+                    .map(event -> new ServerEvent(event.group(1), WireJson.MAPPER.readTree(event.group(2))))
                     .toList();
         }
     }
@@ -138,7 +138,7 @@ record Api(URI base, Map<String, String> headers) {
             case BodyPublisher given -> given;
             case String text -> BodyPublishers.ofString(text);
             case byte[] bytes -> BodyPublishers.ofByteArray(bytes);
-            default -> BodyPublishers.ofByteArray(Json.MAPPER.writeValueAsBytes(body));
+            default -> BodyPublishers.ofByteArray(WireJson.MAPPER.writeValueAsBytes(body));
         };
         var request = HttpRequest.newBuilder(URI.create(base + path)).method(method, publisher);
         headers.forEach(request::header);
@@ -155,7 +155,7 @@ record Api(URI base, Map<String, String> headers) {
     }
 
     Socket raw(String path, Object json) throws IOException {
-        String body = Json.MAPPER.writeValueAsString(json);
+        String body = WireJson.MAPPER.writeValueAsString(json);
         return raw("POST", path, body.getBytes(UTF_8).length, body);
     }
 }

@@ -166,10 +166,10 @@ class ExecRouteTest extends OnHost {
         var clients = new ArrayList<Socket>();
         try {
             clients.add(api.streaming().raw(flooded + "/exec", Map.of("command", "yes")));
-            while (clients.size() < Admission.MAX_REQUESTS) {
+            while (clients.size() < RequestLimiter.MAX_REQUESTS) {
                 clients.add(api.raw(flooded + "/exec", Map.of("command", "sleep 300")));
             }
-            eventually(() -> inFlight() == Admission.MAX_REQUESTS);
+            eventually(() -> inFlight() == RequestLimiter.MAX_REQUESTS);
 
             Reply refused = api.as(token).post(flooded + "/exec", Map.of("command", "true"));
             assertThat(refused.problem(429, "busy")).contains("128 requests");

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.networknt.schema.Schema;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
-import dev.mikan.app.wire.Json;
+import dev.mikan.app.wire.WireJson;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -16,7 +16,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The API's description, as the judge of real replies. */
 final class OpenApiFile {
-    static final JsonNode ROOT = Json.MAPPER.readTree(ApiServer.class.getResourceAsStream("openapi.json"));
+    static final JsonNode ROOT = WireJson.MAPPER.readTree(ApiServer.class.getResourceAsStream("openapi.json"));
 
     private static final SchemaRegistry REGISTRY =
             SchemaRegistry.withDefaultDialect(SpecificationVersion.DRAFT_2020_12);

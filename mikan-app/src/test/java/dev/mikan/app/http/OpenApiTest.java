@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mikan.app.http.Api.Reply;
-import dev.mikan.app.wire.Json;
+import dev.mikan.app.wire.WireJson;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.testing.DockerRig;
 import java.nio.file.Path;
@@ -139,7 +139,7 @@ class OpenApiTest {
         if (body instanceof Map<?, ?>) {
             OpenApiFile.check(
                     OpenApiFile.operations().get(name).requiredAt("/requestBody/content/application~1json/schema"),
-                    Json.MAPPER.valueToTree(body));
+                    WireJson.MAPPER.valueToTree(body));
         }
         succeeded.add(name);
         return reply;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mikan.app.http.Api.Reply;
 import dev.mikan.app.http.TestServer.Sleeper;
-import dev.mikan.app.wire.Json;
+import dev.mikan.app.wire.WireJson;
 import dev.mikan.testing.MikanProcess;
 import dev.mikan.testing.Program;
 import java.io.ByteArrayInputStream;
@@ -232,8 +232,8 @@ class ServeProcessTest {
                 .as("the isolation warning, the address and the farewell")
                 .hasSize(3);
         assertThat(process.isAlive()).isFalse();
-        var last =
-                Json.MAPPER.readTree(Files.readAllLines(mikan.stateDirectory().resolve("audit/audit.jsonl"))
+        var last = WireJson.MAPPER.readTree(
+                Files.readAllLines(mikan.stateDirectory().resolve("audit/audit.jsonl"))
                         .getLast());
         assertThat(last.get("outcome").asString()).isEqualTo("cancelled");
     }

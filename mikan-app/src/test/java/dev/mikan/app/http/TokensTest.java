@@ -165,7 +165,7 @@ class TokensTest extends OnHost {
                         .doesNotContain(token.substring(token.length() - 48));
             }
         }
-        assertThat(new Tokens(server.state, Optional.of("x"))
+        assertThat(new TokenAuthenticator(server.state, Optional.of("x"))
                         .identify("bearer " + token)
                         .mayReach(new ConversationId("stored")))
                 .isTrue();
@@ -173,9 +173,9 @@ class TokensTest extends OnHost {
 
     @Test
     void serversThatStartTogetherAgreeOnOnePrivateOperatorToken(@TempDir Path state) throws IOException {
-        List<Tokens> all = IntStream.range(0, 4)
+        List<TokenAuthenticator> all = IntStream.range(0, 4)
                 .mapToObj(i -> CompletableFuture.supplyAsync(
-                        () -> new Tokens(state, Optional.empty()), Thread::startVirtualThread))
+                        () -> new TokenAuthenticator(state, Optional.empty()), Thread::startVirtualThread))
                 .toList()
                 .stream()
                 .map(CompletableFuture::join)
@@ -192,7 +192,7 @@ class TokensTest extends OnHost {
     void anEmptyTokenFileIsRefusedRatherThanTakenAsAToken(@TempDir Path state) throws IOException {
         Files.writeString(state.resolve("api-token"), "\n");
 
-        assertThatThrownBy(() -> new Tokens(state, Optional.empty()))
+        assertThatThrownBy(() -> new TokenAuthenticator(state, Optional.empty()))
                 .hasMessageContaining("api-token must hold one word");
     }
 

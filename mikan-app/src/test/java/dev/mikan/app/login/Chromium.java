@@ -23,7 +23,7 @@ import org.openqa.selenium.chrome.ChromeOptions;
 
 /** The machine's own Chromium, headless, which can reach nothing but loopback. */
 final class Chromium implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofMinutes(1);
+    private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
     final ChromeDriver driver;
 
@@ -51,10 +51,10 @@ final class Chromium implements AutoCloseable {
         driver = new ChromeDriver(
                 new ChromeDriverService.Builder()
                         .usingDriverExecutable(program("chromedriver"))
-                        .withTimeout(PATIENCE)
+                        .withTimeout(TIMEOUT)
                         .build(),
                 options);
-        driver.manage().timeouts().implicitlyWait(PATIENCE);
+        driver.manage().timeouts().implicitlyWait(TIMEOUT);
     }
 
     private static File program(String name) {
@@ -71,7 +71,7 @@ final class Chromium implements AutoCloseable {
     }
 
     void awaitText(String text) {
-        await().atMost(PATIENCE)
+        await().atMost(TIMEOUT)
                 .pollDelay(Duration.ZERO)
                 .pollInSameThread()
                 .ignoreExceptionsInstanceOf(WebDriverException.class)

@@ -159,7 +159,7 @@ class LoginPageTest {
 
     @Test
     void aVaultTakesOneLargeFormAtATimeAndThatHoldsUpNoOther() throws IOException {
-        String[] large = {"action", "file", "name", "large", "upload", "x".repeat(Uploads.SMALL_BYTES)};
+        String[] large = {"action", "file", "name", "large", "upload", "x".repeat(UploadLimiter.SMALL_BYTES)};
         visitor.get(link);
         try (var stalled = new Socket(link.getHost(), link.getPort())) {
             stalled.getOutputStream().write("""
@@ -170,7 +170,7 @@ class LoginPageTest {
                     Content-Length: 1000000\r
                     Expect: 100-continue\r
                     \r
-                    """.formatted(link.getPath(), Guards.BROWSER, visitor.id())
+                    """.formatted(link.getPath(), BrowserSecurity.BROWSER, visitor.id())
                     .getBytes(UTF_8));
             // The server asks for the body once it has begun to read it.
             assertThat(stalled.getInputStream().readNBytes(12)).asString().isEqualTo("HTTP/1.1 100");
@@ -188,7 +188,7 @@ class LoginPageTest {
 
     @Test
     void onlyThreeLargeFormsArriveAtOnce() {
-        var uploads = new Uploads();
+        var uploads = new UploadLimiter();
 
         assertThat(Stream.of("a", "b", "c", "d").map(key -> uploads.enter(vaults.byKey(key))))
                 .containsExactly(true, true, true, false);

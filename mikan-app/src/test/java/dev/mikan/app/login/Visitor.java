@@ -40,7 +40,7 @@ final class Visitor {
     }
 
     static HttpRequest.Builder form(URI page, String browser, String... fields) {
-        var body = new StringBuilder(part(Guards.BROWSER, browser));
+        var body = new StringBuilder(part(BrowserSecurity.BROWSER, browser));
         for (int i = 0; i < fields.length; i += 2) {
             body.append(part(fields[i], fields[i + 1]));
         }

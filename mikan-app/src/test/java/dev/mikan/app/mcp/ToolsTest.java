@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
-import dev.mikan.app.wire.Json;
+import dev.mikan.app.wire.WireJson;
 import java.awt.image.BufferedImage;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -217,7 +217,7 @@ class ToolsTest {
 
     @Test
     void aLineThatIsTooLongOrNoJsonGetsAnErrorAndTheSessionGoesOn() throws IOException {
-        requests.write((" ".repeat(Json.MAX_BYTES + 1) + "\n{oops\n").getBytes(UTF_8));
+        requests.write((" ".repeat(WireJson.MAX_BYTES + 1) + "\n{oops\n").getBytes(UTF_8));
 
         assertThat(replies.readLine()).contains("32 MiB");
         assertThat(replies.readLine()).contains("-32700");
@@ -258,7 +258,7 @@ class ToolsTest {
                 "tools/call",
                 "params",
                 Map.of("name", tool, "arguments", arguments));
-        requests.write((Json.MAPPER.writeValueAsString(request) + "\n").getBytes(UTF_8));
-        return Json.MAPPER.readTree(replies.readLine()).required("result");
+        requests.write((WireJson.MAPPER.writeValueAsString(request) + "\n").getBytes(UTF_8));
+        return WireJson.MAPPER.readTree(replies.readLine()).required("result");
     }
 }

@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
 
 /** Makes text from elsewhere fit for a one-line message. */
 public final class Text {
-    private static final int LONGEST = 400;
+    private static final int MAX_CHARS = 400;
     private static final Pattern UNPRINTABLE =
             Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}\\u202a-\\u202e\\u2066-\\u2069]+");
 
@@ -18,7 +18,7 @@ public final class Text {
     /** One line of bounded length, with no character that a terminal or a log would act on. */
     public static String line(String text) {
         String head =
-                text.length() > LONGEST ? text.substring(0, text.offsetByCodePoints(0, LONGEST / 2)) + "..." : text;
+                text.length() > MAX_CHARS ? text.substring(0, text.offsetByCodePoints(0, MAX_CHARS / 2)) + "..." : text;
         return UNPRINTABLE.matcher(head).replaceAll(" ").strip();
     }
 

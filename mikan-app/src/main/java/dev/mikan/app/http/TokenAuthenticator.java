@@ -20,8 +20,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Tells who sent a request: the operator, whose token is kept here, or the holder of a conversation's token. */
-final class Tokens {
+/** Identifies a request's caller from its bearer token: the operator, or the holder of a conversation's token. */
+final class TokenAuthenticator {
     private static final Pattern BEARER = Pattern.compile("(?i:bearer) +(\\S+) *");
     private static final Pattern SENDABLE = Pattern.compile("[!-~]+");
 
@@ -45,7 +45,7 @@ final class Tokens {
         }
     }
 
-    Tokens(Path state, Optional<String> configured) {
+    TokenAuthenticator(Path state, Optional<String> configured) {
         conversations = new ConversationTokens(state);
         String operator = configured.orElseGet(() -> stored(operatorFile(state)));
         if (!SENDABLE.matcher(operator).matches()) {
@@ -83,7 +83,7 @@ final class Tokens {
                 // Unlike a rename, a link never replaces the token of a server that started at the same moment.
                 Files.createLink(file, draft);
             } catch (FileAlreadyExistsException e) {
-                // That server's token holds for both.
+                // Another server created it first. Use its token.
             } catch (IOException e) {
                 throw PrivateFiles.failure("create", file, e);
             } finally {

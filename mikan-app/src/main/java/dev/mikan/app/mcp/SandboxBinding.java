@@ -19,11 +19,11 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /**
- * Binds requests to one sandbox, and lets clients of both eras use the SDK's stateless server. The SDK's other server,
- * the one with a handshake, ignores {@code notifications/cancelled} and does not show a tool its request's id, so a
- * command could never be cancelled there.
+ * Binds requests to one sandbox, and adapts clients that use the {@code initialize} handshake to the SDK's stateless
+ * server. The SDK's handshake server is not used, because it ignores {@code notifications/cancelled} and hides the
+ * request id from tools, so it could never cancel a command.
  */
-final class Connection implements McpRequestManager {
+final class SandboxBinding implements McpRequestManager {
     private static final String SANDBOX = Sandbox.class.getName();
     private static final Set<String> STATELESS_ONLY = Set.of("resultType", "ttlMs", "cacheScope", "_meta");
 
@@ -32,11 +32,11 @@ final class Connection implements McpRequestManager {
     private final McpTransportContext context;
     private final Runnable onConnect;
 
-    Connection(McpServer server, Implementation identity, Sandbox sandbox, Runnable onConnect) {
+    SandboxBinding(McpServer server, Implementation identity, Sandbox sandbox, Runnable onConnect) {
         this.server = server;
         this.identity = identity;
         this.onConnect = onConnect;
-        // No tool mirrors an argument in a header.
+        // Tell the SDK that no tool argument is repeated in an HTTP header, so that it checks none.
         this.context = McpTransportContext.create(
                 Map.of(SANDBOX, sandbox, McpHeaders.TRANSPORT_CONTEXT_KEY, McpHeaders.NOT_MIRRORED));
     }
@@ -54,9 +54,9 @@ final class Connection implements McpRequestManager {
             return server.handle(context, request);
         }
         return switch (request.method()) {
-            case "initialize" -> answer(request, greeting(members(request.params())));
+            case "initialize" -> answer(request, initializeResult(members(request.params())));
             case "ping" -> answer(request, Map.of());
-            default -> server.handle(context, asStateless(request)).map(Connection::forHandshakeClient);
+            default -> server.handle(context, asStateless(request)).map(SandboxBinding::forHandshakeClient);
         };
     }
 
@@ -70,7 +70,7 @@ final class Connection implements McpRequestManager {
         return server.handleNotification(context, notification);
     }
 
-    private Map<String, Object> greeting(Map<Object, Object> params) {
+    private Map<String, Object> initializeResult(Map<Object, Object> params) {
         String wanted = String.valueOf(params.get("protocolVersion"));
         return Map.of(
                 "protocolVersion",
@@ -98,16 +98,18 @@ final class Connection implements McpRequestManager {
 
     private static McpTransportResponse forHandshakeClient(McpTransportResponse reply) {
         return switch (reply) {
-            case McpTransportResponse.Result result -> McpTransportResponse.result(plain(result.response()));
+            case McpTransportResponse.Result result ->
+                McpTransportResponse.result(withoutStatelessFields(result.response()));
             case McpTransportResponse.Streaming stream ->
                 McpTransportResponse.streaming(stream.messages()
-                        .<JSONRPCMessage>map(
-                                message -> message instanceof JSONRPCResponse response ? plain(response) : message));
+                        .<JSONRPCMessage>map(message -> message instanceof JSONRPCResponse response
+                                ? withoutStatelessFields(response)
+                                : message));
             default -> reply;
         };
     }
 
-    private static JSONRPCResponse plain(JSONRPCResponse response) {
+    private static JSONRPCResponse withoutStatelessFields(JSONRPCResponse response) {
         if (response.result() == null) {
             return response;
         }

@@ -15,26 +15,26 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The links that are good now. They live in memory, so a restart ends them all. */
-final class Links {
+/** The valid login links. They are kept in memory, so a restart ends them all. */
+final class LinkStore {
     static final Duration LIFETIME = Duration.ofMinutes(15);
 
-    private static final int MOST = 10_000;
-    private static final int MOST_PER_VAULT = 10;
+    private static final int MAX_LINKS = 10_000;
+    private static final int MAX_LINKS_PER_VAULT = 10;
 
     private final InstantSource clock;
 
-    /** Oldest first. Keyed by a hash, so that the time of a look-up says nothing about a token. */
+    /** Oldest first. Keyed by the hash of the token, so that the timing of a look-up leaks nothing about it. */
     private final Map<String, Link> byHash = new LinkedHashMap<>();
 
-    /** One link, and the little that its page remembers between requests. */
+    /** One link, and the state that its page keeps between requests. */
     static final class Link {
         final String token = Hex.random(24);
         final Vault vault;
         final Instant expiry;
 
         /** Shown once, by the next view of the page. */
-        final AtomicReference<@Nullable String> news = new AtomicReference<>();
+        final AtomicReference<@Nullable String> confirmation = new AtomicReference<>();
 
         /** Only the latest sign-in can be completed. */
         final AtomicReference<@Nullable SignIn> signIn = new AtomicReference<>();
@@ -45,7 +45,7 @@ final class Links {
         }
     }
 
-    Links(InstantSource clock) {
+    LinkStore(InstantSource clock) {
         this.clock = clock;
     }
 
@@ -54,10 +54,10 @@ final class Links {
         List<Link> same = byHash.values().stream()
                 .filter(link -> link.vault.name().equals(vault.name()))
                 .toList();
-        if (same.size() >= MOST_PER_VAULT) {
-            spend(same.getFirst());
+        if (same.size() >= MAX_LINKS_PER_VAULT) {
+            revoke(same.getFirst());
         }
-        if (byHash.size() >= MOST) {
+        if (byHash.size() >= MAX_LINKS) {
             throw new MikanException(Kind.BUSY, "10,000 login links are open. Try again in a few minutes.");
         }
         var link = new Link(vault, clock.instant().plus(LIFETIME));
@@ -77,7 +77,7 @@ final class Links {
                 .findFirst();
     }
 
-    synchronized void spend(Link link) {
+    synchronized void revoke(Link link) {
         byHash.remove(Hex.sha256(link.token));
     }
 

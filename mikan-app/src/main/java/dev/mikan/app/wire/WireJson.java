@@ -20,14 +20,14 @@ import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Reads JSON from callers within the stated limits. No error repeats the text, which may hold a secret. */
-public final class Json {
+/** Reads callers' JSON, with limits on its size. No error quotes the input, which may hold a secret. */
+public final class WireJson {
     /** The most bytes in one body or message. */
     public static final int MAX_BYTES = 32 << 20;
 
     private static final int MAX_DEPTH = 64;
 
-    /** Parsed, a small value takes many times the bytes of its text, so the size alone does not bound memory. */
+    /** A parsed value takes far more memory than its text, so the number of tokens needs its own limit. */
     private static final int MAX_TOKENS = 20_000;
 
     public static final JsonMapper MAPPER = JsonMapper.builder(JsonFactory.builder()
@@ -41,14 +41,14 @@ public final class Json {
             .disable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
             .build();
 
-    private Json() {}
+    private WireJson() {}
 
     /**
      * Reads one object.
      *
-     * @param diversions gives a writer for each top-level string that should go there instead of into memory
+     * @param spooled top-level strings with these names are written to the given writers, and read as ""
      */
-    public static Map<String, Object> readObject(InputStream in, Map<String, Writer> diversions) {
+    public static Map<String, Object> readObject(InputStream in, Map<String, Writer> spooled) {
         try (JsonParser parser = MAPPER.createParser(in)) {
             if (parser.nextToken() != JsonToken.START_OBJECT) {
                 throw new MikanException(Kind.INVALID, "The body is not a JSON object. Send one, such as {}.");
@@ -59,9 +59,9 @@ public final class Json {
                     throw new MikanException(
                             Kind.INVALID, "The body has " + Text.quoted(name) + " twice. Send it once.");
                 }
-                Writer diversion = diversions.get(name);
-                if (parser.nextToken() == JsonToken.VALUE_STRING && diversion != null) {
-                    parser.readString(diversion);
+                Writer target = spooled.get(name);
+                if (parser.nextToken() == JsonToken.VALUE_STRING && target != null) {
+                    parser.readString(target);
                     members.put(name, "");
                 } else {
                     members.put(name, value(parser));
@@ -79,8 +79,8 @@ public final class Json {
                             : "The JSON body is over the limit of 20,000 names and values, or has an overlong name or"
                                     + " number. Send bulk data as a string or a file.");
         } catch (JacksonException e) {
-            if (e.getCause() instanceof MikanException refusal) {
-                throw refusal;
+            if (e.getCause() instanceof MikanException error) {
+                throw error;
             }
             TokenStreamLocation at = e.getLocation();
             throw new MikanException(
@@ -113,7 +113,7 @@ public final class Json {
         };
     }
 
-    /** Takes twice a long string's size for a moment, where Jackson's own way takes four times. */
+    /** Reads a string with a peak of twice its size in memory. Jackson's {@code getString} needs four times. */
     private static String string(JsonParser parser) {
         var pieces = new ArrayList<String>();
         parser.readString(new Writer() {
@@ -131,7 +131,7 @@ public final class Json {
         return String.join("", pieces);
     }
 
-    /** The refusal of a body or message that is longer than {@link #MAX_BYTES}. */
+    /** The error for a body or message that is longer than {@link #MAX_BYTES}. */
     public static MikanException tooLarge() {
         return new MikanException(
                 Kind.TOO_LARGE, "The JSON body is over the limit of 32 MiB. Send large data as a file, or in parts.");

@@ -6,8 +6,8 @@ import dev.mikan.MikanException;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
 import dev.mikan.SecretMask;
-import dev.mikan.app.wire.Fields;
-import dev.mikan.app.wire.Json;
+import dev.mikan.app.wire.RequestFields;
+import dev.mikan.app.wire.WireJson;
 import io.modelcontextprotocol.modern.McpSchema.CallToolOutcome;
 import io.modelcontextprotocol.modern.McpSchema.CallToolResult;
 import io.modelcontextprotocol.modern.McpSchema.Tool;
@@ -34,22 +34,23 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Joins the definitions in {@code tools.json} to their handlers, and gives each call cancellation and progress. */
-final class Toolbox implements McpAsyncToolRepository {
+final class ToolRegistry implements McpAsyncToolRepository {
     private static final Duration PROGRESS_INTERVAL = Duration.ofSeconds(1);
 
     private final Map<String, McpAsyncTool> tools = new LinkedHashMap<>();
     private final BiConsumer<String, String> onCall;
 
-    Toolbox(Sandboxes sandboxes, BiConsumer<String, String> onCall) {
+    ToolRegistry(Sandboxes sandboxes, BiConsumer<String, String> onCall) {
         this.onCall = onCall;
-        Map<String, Call.Handler> handlers = Map.of(
+        Map<String, ToolCall.Handler> handlers = Map.of(
                 "bash", new BashTool(sandboxes),
                 "read", new ReadTool(),
                 "write", WriteTools::write,
                 "edit", WriteTools::edit,
                 "job", new JobTool(sandboxes.stateDirectory()),
                 "sandbox", new SandboxTool(sandboxes));
-        for (Tool definition : Json.MAPPER.readValue(Toolbox.class.getResourceAsStream("tools.json"), Tool[].class)) {
+        for (Tool definition :
+                WireJson.MAPPER.readValue(ToolRegistry.class.getResourceAsStream("tools.json"), Tool[].class)) {
             tools.put(definition.name(), tool(definition, requireNonNull(handlers.get(definition.name()))));
         }
     }
@@ -65,7 +66,7 @@ final class Toolbox implements McpAsyncToolRepository {
         return Mono.justOrEmpty(tools.get(name));
     }
 
-    private McpAsyncTool tool(Tool definition, Call.Handler handler) {
+    private McpAsyncTool tool(Tool definition, ToolCall.Handler handler) {
         List<String> parameters = ((Map<?, ?>)
                         requireNonNull(definition.inputSchema().get("properties")))
                 .keySet().stream().map(Object::toString).toList();
@@ -73,14 +74,15 @@ final class Toolbox implements McpAsyncToolRepository {
             var progress = new AtomicReference<Supplier<String>>(() -> "");
             Map<String, Object> arguments = Objects.requireNonNullElse(request.arguments(), Map.of());
             Mono<CallToolOutcome> result = onOwnThread(definition.name(), () -> {
-                Sandbox sandbox = Connection.sandboxOf(context);
+                Sandbox sandbox = SandboxBinding.sandboxOf(context);
                 UnaryOperator<String> masking = text -> text;
                 try {
                     SecretMask mask = sandbox.vault().mask();
                     masking = mask::apply;
-                    return handler.handle(new Call(sandbox, new Fields(arguments, parameters), mask, progress::set));
+                    return handler.handle(
+                            new ToolCall(sandbox, new RequestFields(arguments, parameters), mask, progress::set));
                 } catch (MikanException e) {
-                    return Call.reply(masking.apply(String.valueOf(e.getMessage())), true);
+                    return ToolCall.reply(masking.apply(String.valueOf(e.getMessage())), true);
                 }
             });
             return context.progressToken() == null

@@ -12,11 +12,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A request's path and query, decoded once and strictly. A lenient decoder would turn every malformed byte into the
- * same character, or drop what follows a ';', and so give two ids one conversation.
+ * Decodes a URL's path segments and query, and refuses malformed UTF-8. A lenient decoder would turn every malformed
+ * byte into the same character, or drop what follows a ';', so that two different ids would name one conversation.
  */
-final class Target {
-    private Target() {}
+final class StrictUrlDecoder {
+    private StrictUrlDecoder() {}
 
     static Map<String, String> query(@Nullable String query) {
         var parameters = new HashMap<String, String>();
@@ -31,7 +31,7 @@ final class Target {
     }
 
     static String decode(String encoded) {
-        // Jetty has already put this in place of any malformed byte that was sent bare.
+        // Jetty has already replaced each malformed byte that was not percent-encoded with U+FFFD.
         if (encoded.indexOf('\ufffd') >= 0) {
             throw malformed();
         }

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
-import dev.mikan.app.wire.Json;
 import dev.mikan.app.wire.Spool;
+import dev.mikan.app.wire.WireJson;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStreamWriter;
@@ -15,7 +15,7 @@ import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
 /** The field {@code stdin}, which can be most of a body and so is spooled while the body is parsed. */
-final class Stdin extends Writer {
+final class SpooledStdin extends Writer {
     private static final int BLOCK_BYTES = 48 << 10;
 
     private final Spool text;
@@ -23,9 +23,9 @@ final class Stdin extends Writer {
     private @Nullable Writer encoder;
     private boolean inPair;
 
-    Stdin(Path state) {
-        text = new Spool(state, 2L * Json.MAX_BYTES);
-        decoded = new Spool(state, 2L * Json.MAX_BYTES);
+    SpooledStdin(Path state) {
+        text = new Spool(state, 2L * WireJson.MAX_BYTES);
+        decoded = new Spool(state, 2L * WireJson.MAX_BYTES);
     }
 
     @Override
@@ -42,12 +42,12 @@ final class Stdin extends Writer {
         encoder.write(characters, offset, length);
     }
 
-    /** About how many bytes were taken. */
+    /** About how many bytes were written. */
     long size() {
         return text.size();
     }
 
-    /** The command's input. All of it is checked first, so that a command never runs on half of it. */
+    /** The command's input. It is validated in full first, so that a command never runs on input that turns out bad. */
     InputStream open(boolean base64) throws IOException {
         if (inPair) {
             throw notUnicode();

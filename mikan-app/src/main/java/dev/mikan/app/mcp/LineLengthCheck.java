@@ -1,6 +1,6 @@
 package dev.mikan.app.mcp;
 
-import dev.mikan.app.wire.Json;
+import dev.mikan.app.wire.WireJson;
 import io.modelcontextprotocol.modern.JsonRpc.JSONRPCResponse;
 import io.modelcontextprotocol.modern.JsonRpc.JSONRPCResponse.JSONRPCError;
 import io.modelcontextprotocol.modern.McpStdio;
@@ -10,7 +10,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 
 /** Tells the client when a line is too long. The SDK drops such a line without an answer. */
-final class LongLineAlarm extends FilterInputStream {
+final class LineLengthCheck extends FilterInputStream {
     private static final int INVALID_REQUEST = -32600;
 
     private final OutputStream client;
@@ -18,14 +18,14 @@ final class LongLineAlarm extends FilterInputStream {
     /** In UTF-16 units, as the SDK counts. */
     private long length;
 
-    LongLineAlarm(InputStream in, OutputStream client) {
+    LineLengthCheck(InputStream in, OutputStream client) {
         super(in);
         this.client = client;
     }
 
     @Override
-    public int read(byte[] bytes, int offset, int most) throws IOException {
-        int count = in.read(bytes, offset, most);
+    public int read(byte[] bytes, int offset, int maxLength) throws IOException {
+        int count = in.read(bytes, offset, maxLength);
         for (int i = offset; i < offset + count; i++) {
             long before = length;
             if (bytes[i] == '\n' || bytes[i] == '\r') {
@@ -33,8 +33,9 @@ final class LongLineAlarm extends FilterInputStream {
             } else if ((bytes[i] & 0xc0) != 0x80) {
                 length += (bytes[i] & 0xf8) == 0xf0 ? 2 : 1;
             }
-            if (before <= Json.MAX_BYTES && length > Json.MAX_BYTES) {
-                var error = new JSONRPCError(INVALID_REQUEST, Json.tooLarge().getMessage());
+            if (before <= WireJson.MAX_BYTES && length > WireJson.MAX_BYTES) {
+                var error =
+                        new JSONRPCError(INVALID_REQUEST, WireJson.tooLarge().getMessage());
                 client.write(McpStdio.encodeLine(McpService.MAPPER, JSONRPCResponse.error(null, error)));
             }
         }

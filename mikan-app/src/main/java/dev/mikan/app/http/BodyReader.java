@@ -1,9 +1,9 @@
 package dev.mikan.app.http;
 
 import dev.mikan.MikanException;
-import dev.mikan.app.wire.Fields;
-import dev.mikan.app.wire.Json;
+import dev.mikan.app.wire.RequestFields;
 import dev.mikan.app.wire.Spool;
+import dev.mikan.app.wire.WireJson;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Writer;
@@ -15,45 +15,45 @@ import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 
 /**
- * Reads the request bodies that have a size limit. A body is taken in whole before it costs memory, so a slow sender
- * holds nothing that others need.
+ * Reads request bodies that have a size limit. A body is spooled to disk in full before it counts against the memory
+ * limit, so a slow sender cannot get other requests refused.
  */
-final class Bodies {
+final class BodyReader {
     /** A body up to this size is not counted, so it is never refused because of others. */
     private static final int SMALL_BYTES = 64 << 10;
 
     private final Path state;
-    private final Admission admission;
+    private final RequestLimiter limiter;
 
-    /** Parsing takes several times a body's size for a moment, so large ones take turns. */
+    /** Parsing briefly needs several times a body's size, so large bodies are parsed one at a time. */
     private final ReentrantLock parsing = new ReentrantLock(true);
 
-    Bodies(Path state, Admission admission) {
+    BodyReader(Path state, RequestLimiter limiter) {
         this.state = state;
-        this.admission = admission;
+        this.limiter = limiter;
     }
 
-    Fields fields(Exchange exchange, String... known) throws IOException {
-        return new Fields(json(exchange, Map.of(), () -> 0), List.of(known));
+    RequestFields fields(Exchange exchange, String... known) throws IOException {
+        return new RequestFields(json(exchange, Map.of(), () -> 0), List.of(known));
     }
 
     /**
      * Reads a JSON object.
      *
-     * @param diversions see {@link Json#readObject}
-     * @param diverted asked afterwards how many bytes went there
+     * @param spooled see {@link WireJson#readObject}
+     * @param spooledBytes gives the number of bytes written to those writers, which do not count as memory
      */
-    Map<String, Object> json(Exchange exchange, Map<String, Writer> diversions, LongSupplier diverted)
+    Map<String, Object> json(Exchange exchange, Map<String, Writer> spooled, LongSupplier spooledBytes)
             throws IOException {
-        try (Spool body = take(exchange, Json.MAX_BYTES, Json::tooLarge)) {
+        try (Spool body = spool(exchange, WireJson.MAX_BYTES, WireJson::tooLarge)) {
             if (body.size() <= SMALL_BYTES) {
-                return Json.readObject(body.from(0), diversions);
+                return WireJson.readObject(body.from(0), spooled);
             }
             parsing.lock();
             try {
-                admission.hold(exchange, body.size());
-                Map<String, Object> members = Json.readObject(body.from(0), diversions);
-                admission.hold(exchange, body.size() - diverted.getAsLong());
+                limiter.reserve(exchange, body.size());
+                Map<String, Object> members = WireJson.readObject(body.from(0), spooled);
+                limiter.reserve(exchange, body.size() - spooledBytes.getAsLong());
                 return members;
             } finally {
                 parsing.unlock();
@@ -62,15 +62,15 @@ final class Bodies {
     }
 
     byte[] bytes(Exchange exchange, int limit, Supplier<MikanException> tooLarge) throws IOException {
-        try (Spool body = take(exchange, limit, tooLarge)) {
+        try (Spool body = spool(exchange, limit, tooLarge)) {
             if (body.size() > SMALL_BYTES) {
-                admission.hold(exchange, body.size());
+                limiter.reserve(exchange, body.size());
             }
             return body.bytes(0, limit);
         }
     }
 
-    private Spool take(Exchange exchange, int limit, Supplier<MikanException> tooLarge) throws IOException {
+    private Spool spool(Exchange exchange, int limit, Supplier<MikanException> tooLarge) throws IOException {
         if (exchange.declaredLength() > limit) {
             throw tooLarge.get();
         }

@@ -8,21 +8,21 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 
-/** Keeps a range of lines from a stream of text. Writing fails once it has enough, which ends the transfer. */
-final class Page extends OutputStream {
-    /** How far to read past the page in the hope of learning how many lines there are. */
+/** Keeps a range of lines from a stream of text. Once it has enough, writing throws, to stop the transfer. */
+final class LineRange extends OutputStream {
+    /** How far to read past the range in order to count the lines of the file. */
     private static final int LOOK_AHEAD_BYTES = 4 << 20;
 
     private final long firstLine;
-    private final int mostLines;
+    private final int maxLines;
     private final ByteArrayOutputStream kept = new ByteArrayOutputStream();
     private long line = 1;
     private boolean insideLine;
     private long bytesPast;
 
-    Page(long firstLine, long mostLines) {
+    LineRange(long firstLine, long maxLines) {
         this.firstLine = firstLine;
-        this.mostLines = (int) Math.min(mostLines, Excerpt.MAX_LINES);
+        this.maxLines = (int) Math.min(maxLines, Excerpt.MAX_LINES);
     }
 
     @Override
@@ -34,7 +34,7 @@ final class Page extends OutputStream {
     public void write(byte[] bytes, int offset, int length) throws IOException {
         for (int i = offset; i < offset + length; i++) {
             if (line >= firstLine) {
-                if (bytesPast == 0 && line - firstLine < mostLines && kept.size() < Excerpt.MAX_BYTES + 4) {
+                if (bytesPast == 0 && line - firstLine < maxLines && kept.size() < Excerpt.MAX_BYTES + 4) {
                     kept.write(bytes[i]);
                 } else {
                     bytesPast++;
@@ -64,19 +64,19 @@ final class Page extends OutputStream {
                     "The file has only " + lines + " lines. Use a smaller offset than " + firstLine + ".");
         }
         String all = kept.toString(UTF_8);
-        String shown = Excerpt.head(all, Excerpt.MAX_BYTES, mostLines);
+        String shown = Excerpt.head(all, Excerpt.MAX_BYTES, maxLines);
         if (shown.length() == all.length() && bytesPast == 0) {
             return all;
         }
         String whole = shown.substring(0, shown.lastIndexOf('\n') + 1);
         if (whole.isEmpty()) {
-            return Excerpt.noted(
+            return Excerpt.withNote(
                     shown,
                     "Line " + firstLine + " is cut, because it is longer than a reply. See the rest with bash, as with"
                             + " cut -c. Any further lines begin at offset " + (firstLine + 1) + ".");
         }
         long next = firstLine + whole.chars().filter(c -> c == '\n').count();
-        return Excerpt.noted(
+        return Excerpt.withNote(
                 whole,
                 "Lines " + firstLine + " to " + (next - 1) + " of " + (hasEnough() ? "a large file" : lines)
                         + ". For more, pass offset " + next + ".");

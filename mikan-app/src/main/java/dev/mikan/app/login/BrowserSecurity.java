@@ -12,20 +12,20 @@ import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 
 /**
- * What the browser is told to refuse, and how a request proves that it comes from the page itself.
+ * The login page's security headers and its protection against cross-site requests.
  *
- * <p>Knowing a link is not proof enough. Otherwise someone could have another person's browser sign in through their
- * own link, and so collect that person's token.
+ * <p>Knowing a link is not enough to post to it. Otherwise an attacker could make a victim's browser sign in through
+ * the attacker's link, and so collect the victim's token.
  */
-final class Guards {
+final class BrowserSecurity {
     /** The name of the cookie that tells browsers apart, and of the form field that repeats it. */
     static final String BROWSER = "mikan-browser";
 
     private static final Pattern BROWSER_ID = Pattern.compile("[0-9a-f]{32}");
 
-    private Guards() {}
+    private BrowserSecurity() {}
 
-    static void protect(Response response) {
+    static void setHeaders(Response response) {
         response.getHeaders()
                 .put(
                         "Content-Security-Policy",
@@ -49,7 +49,7 @@ final class Guards {
                 .filter(BROWSER_ID.asMatchPredicate());
     }
 
-    /** The browser's id, which it is given if it has none. Lax, so that it returns with the provider's redirect. */
+    /** The browser's id; sets the cookie if there is none. SameSite is Lax, so that an OAuth redirect carries it. */
     static String identify(Request request, Response response, URI page) {
         return browser(request).orElseGet(() -> {
             String id = Hex.random(16);
@@ -63,8 +63,8 @@ final class Guards {
     }
 
     /**
-     * Whether the headers leave it possible that the page sent this. They cannot prove it: over plain HTTP browsers
-     * send no Sec-Fetch-Site, and with no referrer their Origin is "null".
+     * False if the headers show a cross-site request. True proves nothing: over plain HTTP browsers send no Sec-Fetch-
+     * Site, and with no referrer their Origin is "null".
      */
     static boolean mayBeSameOrigin(Request request, URI page) {
         String site = request.getHeaders().get("Sec-Fetch-Site");
@@ -78,7 +78,7 @@ final class Guards {
     }
 
     /** Compares in constant time. */
-    static boolean same(String secret, String offered) {
+    static boolean secretsEqual(String secret, String offered) {
         return MessageDigest.isEqual(secret.getBytes(UTF_8), offered.getBytes(UTF_8));
     }
 }

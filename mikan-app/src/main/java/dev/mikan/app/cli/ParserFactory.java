@@ -11,9 +11,9 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.TypeConversionException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** Sets picocli up. It stands apart from {@link Main}, so that a {@link PlainExec} loads none of picocli. */
-final class Parser {
-    private Parser() {}
+/** Configures picocli. It is separate from {@link Main}, so that {@link PlainExec} loads no picocli class. */
+final class ParserFactory {
+    private ParserFactory() {}
 
     static CommandLine of(Map<String, Class<?>> subcommands) {
         // These converters load java.sql and java.time by reflection, and no option has their types.

@@ -13,15 +13,15 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * The members of a request or a tool call. A null counts as left out, and a number or a flag may come as a string,
- * as models often send them. An unknown name is refused, so that a misspelt timeout is never ignored.
+ * The fields of a request or a tool call. A null counts as absent, and a number or a boolean may come as a string, as
+ * models often send them. An unknown name is refused, so that a misspelt field is never silently ignored.
  */
-public final class Fields {
+public final class RequestFields {
     private static final Pattern NUMBER = Pattern.compile("-?\\d{1,18}(\\.\\d{1,18})?");
 
     private final Map<String, ?> members;
 
-    public Fields(Map<String, ?> members, Collection<String> known) {
+    public RequestFields(Map<String, ?> members, Collection<String> known) {
         for (String name : members.keySet()) {
             if (!known.contains(name)) {
                 throw new MikanException(
@@ -75,10 +75,10 @@ public final class Fields {
         });
     }
 
-    public Optional<Long> count(String name, long least) {
-        String kind = "a whole number from " + least + " up";
+    public Optional<Long> count(String name, long min) {
+        String kind = "a whole number from " + min + " up";
         return number(name, kind).map(number -> {
-            if (number < least || number != Math.rint(number)) {
+            if (number < min || number != Math.rint(number)) {
                 throw mustBe(name, kind);
             }
             return number.longValue();

@@ -11,45 +11,48 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** The requests in flight. It gives each conversation a share of its own, so that a flood refuses only its sender. */
-final class Admission {
-    /** Four times the commands that run at once: the rest wait their turn. */
+/**
+ * Tracks the requests in flight, and limits their number and memory. Each conversation has its own limits, so one that
+ * sends too much cannot get the others refused.
+ */
+final class RequestLimiter {
+    /** Four times the number of commands that a conversation runs at once. The others wait. */
     static final int MAX_REQUESTS = 128;
 
     private static final long MAX_BODY_BYTES = 48 << 20;
     private static final long MAX_BODY_BYTES_EACH = 32 << 20;
 
     /** Each request in flight, with the bytes of its body that it holds in memory. */
-    private final Map<ConversationId, Map<Exchange, Long>> flights = new HashMap<>();
+    private final Map<ConversationId, Map<Exchange, Long>> requests = new HashMap<>();
 
     private final CompletableFuture<Boolean> drained = new CompletableFuture<>();
     private long bodyBytes;
     private boolean closed;
 
     /**
-     * Counts a request until it {@link #leave}s.
+     * Counts a request until {@link #leave}, or refuses it.
      *
-     * @param urgent whether it gets in past the limit, as whatever ends a flood must
+     * @param priority doubles the limit, so that a stop or a cancellation still gets in when the conversation is full
      */
-    synchronized void enter(Exchange exchange, boolean urgent) {
+    synchronized void enter(Exchange exchange, boolean priority) {
         checkOpen();
-        var own = flights.computeIfAbsent(exchange.conversation(), unused -> new HashMap<>());
-        if (own.size() >= (urgent ? 2 * MAX_REQUESTS : MAX_REQUESTS)) {
+        var own = requests.computeIfAbsent(exchange.conversation(), unused -> new HashMap<>());
+        if (own.size() >= (priority ? 2 * MAX_REQUESTS : MAX_REQUESTS)) {
             throw full();
         }
         own.put(exchange, 0L);
     }
 
-    /** Refuses a request that got in as urgent and turned out not to be. */
-    synchronized void checkRoom(Exchange exchange) {
-        if (flightsOf(exchange.conversation()).size() > MAX_REQUESTS) {
+    /** Applies the normal limit to a request that entered with priority but is no cancellation. */
+    synchronized void checkNormalLimit(Exchange exchange) {
+        if (requestsOf(exchange.conversation()).size() > MAX_REQUESTS) {
             throw full();
         }
     }
 
     /** Records how much of its body a request holds in memory, or refuses it. */
-    synchronized void hold(Exchange exchange, long bytes) {
-        var own = flightsOf(exchange.conversation());
+    synchronized void reserve(Exchange exchange, long bytes) {
+        var own = requestsOf(exchange.conversation());
         long more = bytes - own.getOrDefault(exchange, 0L);
         long ownBytes = own.values().stream().mapToLong(Long::longValue).sum();
         if (bodyBytes + more > MAX_BODY_BYTES || ownBytes + more > MAX_BODY_BYTES_EACH) {
@@ -63,18 +66,18 @@ final class Admission {
     }
 
     synchronized void leave(Exchange exchange) {
-        var own = flightsOf(exchange.conversation());
+        var own = requestsOf(exchange.conversation());
         bodyBytes -= requireNonNull(own.remove(exchange));
         if (own.isEmpty()) {
-            flights.remove(exchange.conversation());
+            requests.remove(exchange.conversation());
         }
-        if (closed && flights.isEmpty()) {
+        if (closed && requests.isEmpty()) {
             drained.complete(true);
         }
     }
 
     synchronized List<Exchange> inFlight() {
-        return flights.values().stream().flatMap(own -> own.keySet().stream()).toList();
+        return requests.values().stream().flatMap(own -> own.keySet().stream()).toList();
     }
 
     synchronized void checkOpen() {
@@ -84,20 +87,20 @@ final class Admission {
     }
 
     /** Refuses new requests from now on, and waits this long at most for those in flight. */
-    void drain(Duration patience) {
+    void drain(Duration timeout) {
         synchronized (this) {
             closed = true;
-            if (flights.isEmpty()) {
+            if (requests.isEmpty()) {
                 return;
             }
         }
         drained.copy()
-                .completeOnTimeout(false, patience.toMillis(), TimeUnit.MILLISECONDS)
+                .completeOnTimeout(false, timeout.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
     }
 
-    private Map<Exchange, Long> flightsOf(ConversationId conversation) {
-        return flights.getOrDefault(conversation, Map.of());
+    private Map<Exchange, Long> requestsOf(ConversationId conversation) {
+        return requests.getOrDefault(conversation, Map.of());
     }
 
     private static Problem full() {

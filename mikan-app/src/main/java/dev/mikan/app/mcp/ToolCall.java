@@ -2,7 +2,7 @@ package dev.mikan.app.mcp;
 
 import dev.mikan.Sandbox;
 import dev.mikan.SecretMask;
-import dev.mikan.app.wire.Fields;
+import dev.mikan.app.wire.RequestFields;
 import io.modelcontextprotocol.modern.McpSchema.CallToolResult;
 import io.modelcontextprotocol.modern.McpSchema.TextContent;
 import java.io.IOException;
@@ -10,11 +10,12 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** One call of a tool. It runs on a thread of its own, which is interrupted when the client cancels. */
-record Call(Sandbox sandbox, Fields arguments, SecretMask mask, Consumer<Supplier<String>> describeProgress) {
+record ToolCall(
+        Sandbox sandbox, RequestFields arguments, SecretMask mask, Consumer<Supplier<String>> describeProgress) {
     /** A tool's work. */
     @FunctionalInterface
     interface Handler {
-        CallToolResult handle(Call call) throws IOException;
+        CallToolResult handle(ToolCall call) throws IOException;
     }
 
     /** A reply of text that is masked already. */
@@ -25,7 +26,7 @@ record Call(Sandbox sandbox, Fields arguments, SecretMask mask, Consumer<Supplie
                 .build();
     }
 
-    /** A reply that tells of success. */
+    /** A successful reply, with secrets masked. */
     CallToolResult done(String text) {
         return reply(mask.apply(text), false);
     }
