@@ -74,7 +74,7 @@ final class BodyReader {
         if (exchange.declaredLength() > limit) {
             throw tooLarge.get();
         }
-        var body = new Spool(state, 2L * limit);
+        var body = Spool.forInput(state, 2L * limit);
         try {
             InputStream in = exchange.body();
             byte[] buffer = new byte

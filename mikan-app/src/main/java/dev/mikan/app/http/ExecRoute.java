@@ -19,6 +19,7 @@ import dev.mikan.app.wire.WireJson;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.OutputStream;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -60,13 +61,15 @@ record ExecRoute(Sandboxes sandboxes, BodyReader bodies) {
 
     /** The output is spooled rather than held, so that many large results at once take no more memory than one. */
     private void collect(Exchange exchange, Command command, boolean base64) throws IOException {
-        try (var stdout = new Spool(sandboxes.stateDirectory(), Result.MAX_BYTES);
-                var stderr = new Spool(sandboxes.stateDirectory(), Result.MAX_BYTES)) {
+        try (var stdout = Spool.forOutput(sandboxes.stateDirectory(), Result.MAX_BYTES);
+                var stderr = Spool.forOutput(sandboxes.stateDirectory(), Result.MAX_BYTES)) {
             Completion end =
                     await(exchange, exchange.sandbox().start(command, OutputListener.to(stdout, stderr)), () -> {});
             JsonGenerator json = WireJson.MAPPER.createGenerator(exchange.stream(Exchange.JSON));
             json.writeStartObject();
-            completionFields(end).forEach(json::writePOJOProperty);
+            var notices = new ArrayList<>(end.notices());
+            stdout.diskNotice().or(stderr::diskNotice).ifPresent(notices::add);
+            completionFields(end, notices).forEach(json::writePOJOProperty);
             json.writeBooleanProperty("truncated", stdout.truncated() || stderr.truncated());
             writeOutput(json.writeName("stdout"), stdout, base64);
             writeOutput(json.writeName("stderr"), stderr, base64);
@@ -101,7 +104,7 @@ record ExecRoute(Sandboxes sandboxes, BodyReader bodies) {
                             events::keepAlive);
                 }
             }
-            events.send("end", completionFields(end));
+            events.send("end", completionFields(end, end.notices()));
         } catch (MikanException e) {
             if (!events.isOpen()) {
                 throw e;
@@ -140,7 +143,7 @@ record ExecRoute(Sandboxes sandboxes, BodyReader bodies) {
         return execution.await();
     }
 
-    private static Map<String, @Nullable Object> completionFields(Completion end) {
+    private static Map<String, @Nullable Object> completionFields(Completion end, List<String> notices) {
         var members = new LinkedHashMap<String, @Nullable Object>();
         members.put("outcome", end.outcome().label());
         members.put("exitCode", end.exitCode().isPresent() ? end.exitCode().getAsInt() : null);
@@ -148,7 +151,7 @@ record ExecRoute(Sandboxes sandboxes, BodyReader bodies) {
             members.put("reason", lost.reason());
         }
         members.put("durationMs", end.duration().toMillis());
-        members.put("notices", end.notices());
+        members.put("notices", notices);
         return members;
     }
 }

@@ -24,8 +24,8 @@ final class SpooledStdin extends Writer {
     private boolean inPair;
 
     SpooledStdin(Path state) {
-        text = new Spool(state, 2L * WireJson.MAX_BYTES);
-        decoded = new Spool(state, 2L * WireJson.MAX_BYTES);
+        text = Spool.forInput(state, 2L * WireJson.MAX_BYTES);
+        decoded = Spool.forInput(state, 2L * WireJson.MAX_BYTES);
     }
 
     @Override

@@ -31,7 +31,7 @@ final class Transcript implements AutoCloseable {
 
     Transcript(ToolCall call, Path state) {
         this.call = call;
-        this.spool = new Spool(state, MAX_SAVED_BYTES);
+        this.spool = Spool.forOutput(state, MAX_SAVED_BYTES);
     }
 
     /** Stdout and stderr each need their own stream, so that one cannot split a secret or a character in the other. */
@@ -76,7 +76,8 @@ final class Transcript implements AutoCloseable {
             return start;
         }
         String end = new String(spool.bytes(Math.max(0, spool.size() - window), window), UTF_8);
-        String note = "The middle is left out: the output has " + spool.written() + " bytes. " + save();
+        String note = "The middle is left out: the output has " + spool.written() + " bytes. "
+                + spool.diskNotice().orElseGet(this::save);
         return Excerpt.withNote(Excerpt.head(start, Excerpt.MAX_BYTES / 2, Excerpt.MAX_LINES / 2), note) + "\n"
                 + Excerpt.tail(end, Excerpt.MAX_BYTES / 2, Excerpt.MAX_LINES / 2);
     }

@@ -1,7 +1,11 @@
 package dev.mikan.app.wire;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.mikan.MikanException;
 import dev.mikan.internal.store.state.PrivateFiles;
-import java.io.ByteArrayInputStream;
+import dev.mikan.internal.util.Text;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -9,6 +13,7 @@ import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,19 +25,38 @@ public final class Spool extends OutputStream {
     private static final int MAX_MEMORY_BYTES = 64 << 10;
 
     private final Path directory;
-    private final long half;
+    private final boolean survivesFullDisk;
+    private long half;
     private byte[] memory = new byte[0];
     private @Nullable RandomAccessFile file;
+    private @Nullable IOException diskFailure;
     private long written;
 
-    /**
-     * Makes an empty spool.
-     *
-     * @param state the state directory, whose disk is used because {@code /tmp} is often memory
-     */
-    public Spool(Path state, long capacity) {
+    private Spool(Path state, long capacity, boolean survivesFullDisk) {
+        // The state directory's disk is used, because /tmp is often in memory.
         this.directory = state.resolve("tmp");
         this.half = capacity / 2;
+        this.survivesFullDisk = survivesFullDisk;
+    }
+
+    /** A spool for input, which is useless in part. Writing throws if the disk fails. */
+    public static Spool forInput(Path state, long capacity) {
+        return new Spool(state, capacity, false);
+    }
+
+    /**
+     * A spool for a command's output. If the disk fails, it goes on in memory with a head and a tail of 64 KiB, so that
+     * the command's outcome is not lost.
+     */
+    public static Spool forOutput(Path state, long capacity) {
+        return new Spool(state, capacity, true);
+    }
+
+    /** A sentence for the user, if output was dropped because the disk failed. */
+    public Optional<String> diskNotice() {
+        return Optional.ofNullable(truncated() ? diskFailure : null)
+                .map(e -> "Only the first and last 64 KiB of the output were kept, because mikan could not write to its"
+                        + " state directory (" + Text.reason(e) + "). Free some space there.");
     }
 
     /** How many bytes were written. */
@@ -56,35 +80,24 @@ public final class Spool extends OutputStream {
 
     @Override
     public void write(byte[] bytes, int offset, int length) {
-        if (file == null && written + length <= Math.min(MAX_MEMORY_BYTES, half)) {
-            if (written + length > memory.length) {
-                memory = Arrays.copyOf(memory, (int) Math.min(MAX_MEMORY_BYTES, 2 * (written + length)));
-            }
-            System.arraycopy(bytes, offset, memory, (int) written, length);
-            written += length;
-            return;
-        }
+        long end = written + length;
         try {
-            RandomAccessFile target = file();
-            for (int done = 0; done < length; ) {
-                long at = fileOffset(written);
-                int step = (int) Math.min(length - done, 2 * half - at);
-                target.seek(at);
-                target.write(bytes, offset + done, step);
-                done += step;
-                written += step;
+            if (file == null && diskFailure == null && end > MAX_MEMORY_BYTES) {
+                moveToFile();
             }
+            store(bytes, offset, length);
         } catch (IOException e) {
-            throw PrivateFiles.failure("write a temporary file in", directory, e);
+            if (!survivesFullDisk) {
+                throw PrivateFiles.failure("write a temporary file in", directory, e);
+            }
+            int rest = (int) (end - written);
+            moveToMemory(e);
+            write(bytes, offset + length - rest, rest);
         }
     }
 
     /** Reads what is kept, from byte {@code start} of it on. */
     public InputStream from(long start) {
-        RandomAccessFile source = file;
-        if (source == null) {
-            return new ByteArrayInputStream(memory, (int) start, (int) (written - start));
-        }
         return new InputStream() {
             private long position = start;
 
@@ -99,11 +112,15 @@ public final class Spool extends OutputStream {
                 if (position >= size()) {
                     return length == 0 ? 0 : -1;
                 }
-                long at = position < half ? position : fileOffset(position + written - size());
+                long at = position < half ? position : storageOffset(position + written - size());
                 long contiguous = Math.min(size() - position, (position < half ? half : 2 * half) - at);
                 int step = (int) Math.min(length, contiguous);
-                source.seek(at);
-                source.readFully(bytes, offset, step);
+                if (file == null) {
+                    System.arraycopy(memory, (int) at, bytes, offset, step);
+                } else {
+                    file.seek(at);
+                    file.readFully(bytes, offset, step);
+                }
                 position += step;
                 return step;
             }
@@ -133,22 +150,57 @@ public final class Spool extends OutputStream {
         }
     }
 
-    /** The offset in the file of the stream's byte {@code index}. The file's second half is a ring buffer. */
-    private long fileOffset(long index) {
+    /** Where the stream's byte {@code index} is stored, in the file or in memory. The second half is a ring buffer. */
+    private long storageOffset(long index) {
         return index < half ? index : half + index % half;
     }
 
-    private RandomAccessFile file() throws IOException {
-        if (file == null) {
-            Path path = Files.createTempFile(PrivateFiles.createDirectories(directory), "spool", null);
-            try {
-                file = new RandomAccessFile(path.toFile(), "rw");
-            } finally {
-                Files.delete(path);
+    private void store(byte[] bytes, int offset, int length) throws IOException {
+        for (int done = 0; done < length; ) {
+            long at = storageOffset(written);
+            int step = (int) Math.min(length - done, 2 * half - at);
+            if (file == null) {
+                if (at + step > memory.length) {
+                    memory = Arrays.copyOf(memory, (int) Math.min(2 * half, 2 * (at + step)));
+                }
+                System.arraycopy(bytes, offset + done, memory, (int) at, step);
+            } else {
+                file.seek(at);
+                file.write(bytes, offset + done, step);
             }
-            file.write(memory, 0, (int) written);
-            memory = new byte[0];
+            done += step;
+            written += step;
         }
-        return file;
+    }
+
+    /** If it throws, the bytes are still in memory. */
+    private void moveToFile() throws IOException {
+        Path path;
+        try {
+            path = Files.createTempFile(PrivateFiles.createDirectories(directory), "spool", null);
+        } catch (MikanException e) {
+            throw new IOException(Text.reason(requireNonNullElse(e.getCause(), e)), e);
+        }
+        try (var out = new FileOutputStream(path.toFile())) {
+            out.write(memory, 0, (int) size());
+            file = new RandomAccessFile(path.toFile(), "rw");
+            memory = new byte[0];
+        } finally {
+            Files.delete(path);
+        }
+    }
+
+    /** Shrinks the capacity to what memory may hold, and frees the file. */
+    private void moveToMemory(IOException cause) {
+        int keep = (int) Math.min(half, MAX_MEMORY_BYTES);
+        byte[] head = bytes(0, keep);
+        byte[] tail = bytes(Math.max(head.length, size() - keep), keep);
+        close();
+        file = null;
+        diskFailure = cause;
+        half = keep;
+        memory = head;
+        written -= tail.length;
+        write(tail, 0, tail.length);
     }
 }

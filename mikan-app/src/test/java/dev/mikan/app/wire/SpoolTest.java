@@ -16,6 +16,28 @@ import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.constraints.Size;
 
 class SpoolTest {
+    @Property(tries = 50)
+    void outputWithNowhereToGoKeepsItsHeadAndTailInMemory(
+            @ForAll @Size(max = 8) List<@IntRange(max = 90_000) Integer> writes) throws IOException {
+        int half = 64 << 10;
+        var all = new ByteArrayOutputStream();
+        try (var spool = Spool.forOutput(Path.of("/dev/null"), 1 << 20)) {
+            for (int length : writes) {
+                byte[] bytes = new byte[length];
+                new Random(all.size()).nextBytes(bytes);
+                spool.write(bytes);
+                all.write(bytes);
+            }
+            byte[] expected = Arrays.copyOf(all.toByteArray(), Math.min(all.size(), 2 * half));
+            if (all.size() > 2 * half) {
+                System.arraycopy(all.toByteArray(), all.size() - half, expected, half, half);
+            }
+
+            assertThat(Arrays.equals(spool.from(0).readAllBytes(), expected)).isTrue();
+            assertThat(spool.diskNotice().isPresent()).isEqualTo(all.size() > 2 * half);
+        }
+    }
+
     @Property(tries = 150)
     void itKeepsEverythingUpToItsCapacityAndThenTheHeadAndTheTail(
             @ForAll @IntRange(min = 1, max = 100_000) int half,
@@ -24,7 +46,7 @@ class SpoolTest {
             throws IOException {
         Path state = Files.createTempDirectory("spool");
         var all = new ByteArrayOutputStream();
-        try (var spool = new Spool(state, 2L * half)) {
+        try (var spool = Spool.forInput(state, 2L * half)) {
             for (int length : writes) {
                 byte[] bytes = new byte[length];
                 new Random(seed + all.size()).nextBytes(bytes);
