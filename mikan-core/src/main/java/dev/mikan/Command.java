@@ -20,6 +20,9 @@ public final class Command {
     /** The most bytes of UTF-8 in a command. */
     public static final int MAX_BYTES = 1 << 20;
 
+    /** Linux passes at most 6 MiB of arguments and variables to a process, and by default 2 MiB. */
+    private static final int MAX_ENV_BYTES = 6 << 20;
+
     private static final Duration MAX_TIMEOUT = Duration.ofDays(365);
 
     private final String script;
@@ -76,10 +79,17 @@ public final class Command {
         return withEnv(Map.of(name, value));
     }
 
-    /** Adds variables, which win over those of the same names in the vault. */
+    /** Adds variables, which win over those of the same names in the vault. All together may have 6 MiB. */
     public Command withEnv(Map<String, String> variables) {
         var merged = new LinkedHashMap<>(env);
         variables.forEach((name, value) -> merged.put(name, new EnvName(name).checkValue(value)));
+        long bytes = merged.entrySet().stream()
+                .mapToLong(entry -> entry.getKey().length() + entry.getValue().getBytes(UTF_8).length)
+                .sum();
+        if (bytes > MAX_ENV_BYTES) {
+            throw new MikanException(
+                    Kind.TOO_LARGE, "The command's variables are over the limit of 6 MiB in all. Use a file or stdin.");
+        }
         return new Command(script, cwd, Collections.unmodifiableMap(merged), stdin, timeout);
     }
 

@@ -1,6 +1,7 @@
 package dev.mikan.app.http;
 
 import dev.mikan.MikanException;
+import dev.mikan.app.wire.MemoryBudget.Reservation;
 import dev.mikan.app.wire.RequestFields;
 import dev.mikan.app.wire.Spool;
 import dev.mikan.app.wire.WireJson;
@@ -11,8 +12,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.LongSupplier;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads request bodies that have a size limit. A body is spooled to disk in full before it counts against the memory
@@ -25,7 +26,7 @@ final class BodyReader {
     private final Path state;
     private final RequestLimiter limiter;
 
-    /** Parsing briefly needs several times a body's size, so large bodies are parsed one at a time. */
+    /** Large bodies are parsed one at a time. Otherwise two could each take half of the memory, and both be refused. */
     private final ReentrantLock parsing = new ReentrantLock(true);
 
     BodyReader(Path state, RequestLimiter limiter) {
@@ -34,27 +35,25 @@ final class BodyReader {
     }
 
     RequestFields fields(Exchange exchange, String... known) throws IOException {
-        return new RequestFields(json(exchange, Map.of(), () -> 0), List.of(known));
+        return new RequestFields(json(exchange, Map.of()), List.of(known));
     }
 
-    /**
-     * Reads a JSON object.
-     *
-     * @param spooled see {@link WireJson#readObject}
-     * @param spooledBytes gives the number of bytes written to those writers, which do not count as memory
-     */
-    Map<String, Object> json(Exchange exchange, Map<String, Writer> spooled, LongSupplier spooledBytes)
-            throws IOException {
+    /** Reads a JSON object. {@link WireJson#readObject} explains {@code spooled}. */
+    Map<String, @Nullable Object> json(Exchange exchange, Map<String, Writer> spooled) throws IOException {
         try (Spool body = spool(exchange, WireJson.MAX_BYTES, WireJson::tooLarge)) {
+            Reservation memory = limiter.memoryOf(exchange);
             if (body.size() <= SMALL_BYTES) {
-                return WireJson.readObject(body.from(0), spooled);
+                return WireJson.readObject(body.from(0), memory, spooled);
             }
             parsing.lock();
             try {
-                limiter.reserve(exchange, body.size());
-                Map<String, Object> members = WireJson.readObject(body.from(0), spooled);
-                limiter.reserve(exchange, body.size() - spooledBytes.getAsLong());
+                Map<String, @Nullable Object> members = WireJson.readObject(body.from(0), memory, spooled);
+                memory.check();
                 return members;
+            } catch (MikanException e) {
+                // Give it back now, before the next body is parsed.
+                memory.close();
+                throw e;
             } finally {
                 parsing.unlock();
             }
@@ -63,8 +62,9 @@ final class BodyReader {
 
     byte[] bytes(Exchange exchange, int limit, Supplier<MikanException> tooLarge) throws IOException {
         try (Spool body = spool(exchange, limit, tooLarge)) {
-            if (body.size() > SMALL_BYTES) {
-                limiter.reserve(exchange, body.size());
+            Reservation memory = limiter.memoryOf(exchange);
+            if (body.size() > SMALL_BYTES && !memory.tryGrowTo(body.size())) {
+                memory.check();
             }
             return body.bytes(0, limit);
         }

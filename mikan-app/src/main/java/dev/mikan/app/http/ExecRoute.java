@@ -44,7 +44,7 @@ record ExecRoute(Sandboxes sandboxes, BodyReader bodies) {
 
     private void handle(Exchange exchange) throws IOException {
         try (var stdin = new SpooledStdin(sandboxes.stateDirectory())) {
-            var body = new RequestFields(bodies.json(exchange, Map.of("stdin", stdin), stdin::size), FIELDS);
+            var body = new RequestFields(bodies.json(exchange, Map.of("/stdin", stdin.writer())), FIELDS);
             boolean base64 = body.choice("encoding", "utf-8", "base64").equals("base64");
             Command command =
                     command(body).withTimeout(body.seconds("timeoutSeconds").orElseGet(sandboxes::defaultTimeout));

@@ -1,16 +1,19 @@
 package dev.mikan.app.http;
 
+import static dev.mikan.app.mcp.McpMessage.INTERNAL_ERROR;
+import static dev.mikan.app.mcp.McpMessage.METHOD_NOT_FOUND;
+import static dev.mikan.app.mcp.McpMessage.error;
+
 import dev.mikan.ConversationId;
 import dev.mikan.app.http.Route.Access;
+import dev.mikan.app.mcp.McpMessage;
 import dev.mikan.app.mcp.McpService;
 import dev.mikan.app.mcp.Revisions;
-import io.modelcontextprotocol.common.McpTransportContext;
+import dev.mikan.app.wire.SpooledText;
 import io.modelcontextprotocol.modern.JsonRpc.JSONRPCMessage;
 import io.modelcontextprotocol.modern.JsonRpc.JSONRPCRequest;
 import io.modelcontextprotocol.modern.JsonRpc.JSONRPCResponse;
-import io.modelcontextprotocol.modern.JsonRpc.JSONRPCResponse.JSONRPCError;
 import io.modelcontextprotocol.modern.McpStdio;
-import io.modelcontextprotocol.modern.server.McpTransportResponse;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;
@@ -20,18 +23,13 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
-import reactor.core.publisher.Flux;
 
 /**
  * MCP over streamable HTTP. The SDK's servlets are not used, because each supports either handshake or stateless
  * clients but not both, and leaves a silent call running when its client cancels or disconnects.
  */
 final class McpRoute {
-    private static final int INVALID_REQUEST = -32600;
-    private static final int METHOD_NOT_FOUND = -32601;
-    private static final int INTERNAL_ERROR = -32603;
     private static final int HEADER_MISMATCH = -32020;
 
     private final McpService service;
@@ -58,27 +56,25 @@ final class McpRoute {
     private void handle(Exchange exchange) throws IOException {
         McpHeaders.checkOrigin(exchange, origins);
         Optional<String> session = McpHeaders.session(exchange);
-        Map<String, Object> message = bodies.json(exchange, Map.of(), () -> 0);
-        Object id = message.get("id");
-        if (!"2.0".equals(message.get("jsonrpc")) || !(message.get("method") instanceof String method)) {
-            exchange.reply(400, error(null, INVALID_REQUEST, "Send one JSON-RPC 2.0 request or notification."));
-        } else if (!message.containsKey("id")) {
-            if (method.equals("notifications/cancelled")
-                    && message.get("params") instanceof Map<?, ?> params
-                    && params.get("requestId") != null) {
-                var key = new RequestKey(exchange.conversation(), session, McpStdio.idKey(params.get("requestId")));
-                cancellable.getOrDefault(key, new AtomicBoolean()).set(true);
+        try (SpooledText content = service.newContent()) {
+            switch (McpMessage.of(bodies.json(exchange, Map.of(McpService.CONTENT, content)))) {
+                case McpMessage.RpcRequest call -> {
+                    limiter.checkNormalLimit(exchange);
+                    request(exchange, call.request(), content, session);
+                }
+                case McpMessage.Cancellation cancellation -> {
+                    var key = new RequestKey(exchange.conversation(), session, cancellation.idKey());
+                    cancellable.getOrDefault(key, new AtomicBoolean()).set(true);
+                    exchange.reply(202);
+                }
+                case McpMessage.Notification ignored -> exchange.reply(202);
+                case McpMessage.Malformed malformed -> exchange.reply(400, malformed.response());
             }
-            exchange.reply(202);
-        } else if (id instanceof String || id instanceof Integer || id instanceof Long) {
-            limiter.checkNormalLimit(exchange);
-            request(exchange, new JSONRPCRequest(method, id, message.get("params")), session);
-        } else {
-            exchange.reply(400, error(null, INVALID_REQUEST, "A request's id must be a string or an integer."));
         }
     }
 
-    private void request(Exchange exchange, JSONRPCRequest request, Optional<String> session) throws IOException {
+    private void request(Exchange exchange, JSONRPCRequest request, SpooledText content, Optional<String> session)
+            throws IOException {
         Optional<String> revision = Revisions.namedBy(request);
         if (revision.isPresent()) {
             Optional<String> mismatch = McpHeaders.mismatch(exchange, request, revision.get());
@@ -98,11 +94,7 @@ final class McpRoute {
         if (session.isPresent()) {
             cancellable.put(key, cancelled);
         }
-        Disposable call = service.connect(exchange.sandbox())
-                .handle(McpTransportContext.EMPTY, request)
-                .flatMapMany(McpRoute::messages)
-                .onErrorReturn(error(request.id(), INTERNAL_ERROR, "mikan failed."))
-                .subscribe(messages::add);
+        Disposable call = service.handle(exchange.sandbox(), request, content).subscribe(messages::add);
         try {
             sendReplies(exchange, request, messages, cancelled);
         } catch (InterruptedException e) {
@@ -141,14 +133,6 @@ final class McpRoute {
         events.end();
     }
 
-    private static Flux<JSONRPCMessage> messages(McpTransportResponse reply) {
-        return switch (reply) {
-            case McpTransportResponse.Streaming stream -> stream.messages();
-            case McpTransportResponse.Result result -> Flux.just(result.response());
-            default -> Flux.just(((McpTransportResponse.Error) reply).response());
-        };
-    }
-
     /**
      * The HTTP status for a stateless client. Handshake clients always get 200, because 404 would end their session.
      */
@@ -157,9 +141,5 @@ final class McpRoute {
             return 200;
         }
         return response.error().code() == METHOD_NOT_FOUND ? 404 : 400;
-    }
-
-    private static JSONRPCResponse error(@Nullable Object id, int code, String message) {
-        return JSONRPCResponse.error(id, new JSONRPCError(code, message));
     }
 }

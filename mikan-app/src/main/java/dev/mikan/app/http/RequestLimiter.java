@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.mikan.ConversationId;
 import dev.mikan.app.http.Problem.Code;
+import dev.mikan.app.wire.MemoryBudget;
+import dev.mikan.app.wire.MemoryBudget.Reservation;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -19,14 +21,9 @@ final class RequestLimiter {
     /** Four times the number of commands that a conversation runs at once. The others wait. */
     static final int MAX_REQUESTS = 128;
 
-    private static final long MAX_BODY_BYTES = 48 << 20;
-    private static final long MAX_BODY_BYTES_EACH = 32 << 20;
-
-    /** Each request in flight, with the bytes of its body that it holds in memory. */
-    private final Map<ConversationId, Map<Exchange, Long>> requests = new HashMap<>();
-
+    private final MemoryBudget budget = new MemoryBudget(Runtime.getRuntime().maxMemory());
+    private final Map<ConversationId, Map<Exchange, Reservation>> requests = new HashMap<>();
     private final CompletableFuture<Boolean> drained = new CompletableFuture<>();
-    private long bodyBytes;
     private boolean closed;
 
     /**
@@ -40,7 +37,7 @@ final class RequestLimiter {
         if (own.size() >= (priority ? 2 * MAX_REQUESTS : MAX_REQUESTS)) {
             throw full();
         }
-        own.put(exchange, 0L);
+        own.put(exchange, budget.newReservation(exchange.conversation()));
     }
 
     /** Applies the normal limit to a request that entered with priority but is no cancellation. */
@@ -50,24 +47,14 @@ final class RequestLimiter {
         }
     }
 
-    /** Records how much of its body a request holds in memory, or refuses it. */
-    synchronized void reserve(Exchange exchange, long bytes) {
-        var own = requestsOf(exchange.conversation());
-        long more = bytes - own.getOrDefault(exchange, 0L);
-        long ownBytes = own.values().stream().mapToLong(Long::longValue).sum();
-        if (bodyBytes + more > MAX_BODY_BYTES || ownBytes + more > MAX_BODY_BYTES_EACH) {
-            throw new Problem(
-                    Code.BUSY,
-                    "Large request bodies in flight are at the limit of 32 MiB for a conversation or 48 MiB in all."
-                            + " Try again when one has ended.");
-        }
-        own.put(exchange, bytes);
-        bodyBytes += more;
+    /** The request's share of the memory budget, which {@link #leave} gives back. */
+    synchronized Reservation memoryOf(Exchange exchange) {
+        return requireNonNull(requestsOf(exchange.conversation()).get(exchange));
     }
 
     synchronized void leave(Exchange exchange) {
         var own = requestsOf(exchange.conversation());
-        bodyBytes -= requireNonNull(own.remove(exchange));
+        requireNonNull(own.remove(exchange)).close();
         if (own.isEmpty()) {
             requests.remove(exchange.conversation());
         }
@@ -99,7 +86,7 @@ final class RequestLimiter {
                 .join();
     }
 
-    private Map<Exchange, Long> requestsOf(ConversationId conversation) {
+    private Map<Exchange, Reservation> requestsOf(ConversationId conversation) {
         return requests.getOrDefault(conversation, Map.of());
     }
 

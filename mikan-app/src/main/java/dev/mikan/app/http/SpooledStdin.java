@@ -1,58 +1,36 @@
 package dev.mikan.app.http;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.app.wire.Spool;
+import dev.mikan.app.wire.SpooledText;
 import dev.mikan.app.wire.WireJson;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStreamWriter;
 import java.io.Writer;
 import java.nio.file.Path;
 import java.util.Base64;
-import org.jspecify.annotations.Nullable;
 
 /** The field {@code stdin}, which can be most of a body and so is spooled while the body is parsed. */
-final class SpooledStdin extends Writer {
+final class SpooledStdin implements AutoCloseable {
     private static final int BLOCK_BYTES = 48 << 10;
 
-    private final Spool text;
+    private final SpooledText field;
     private final Spool decoded;
-    private @Nullable Writer encoder;
-    private boolean inPair;
 
     SpooledStdin(Path state) {
-        text = Spool.forInput(state, 2L * WireJson.MAX_BYTES);
+        field = new SpooledText(state, "The field 'stdin' is not valid Unicode. Use the encoding base64.");
         decoded = Spool.forInput(state, 2L * WireJson.MAX_BYTES);
     }
 
-    @Override
-    public void write(char[] characters, int offset, int length) throws IOException {
-        for (int i = offset; i < offset + length; i++) {
-            if (Character.isLowSurrogate(characters[i]) != inPair) {
-                throw notUnicode();
-            }
-            inPair = Character.isHighSurrogate(characters[i]);
-        }
-        if (encoder == null) {
-            encoder = new OutputStreamWriter(text, UTF_8);
-        }
-        encoder.write(characters, offset, length);
-    }
-
-    /** About how many bytes were written. */
-    long size() {
-        return text.size();
+    /** Where the parser writes the field. */
+    Writer writer() {
+        return field;
     }
 
     /** The command's input. It is validated in full first, so that a command never runs on input that turns out bad. */
     InputStream open(boolean base64) throws IOException {
-        if (inPair) {
-            throw notUnicode();
-        }
-        flush();
+        Spool text = field.utf8();
         if (!base64) {
             return text.from(0);
         }
@@ -73,19 +51,8 @@ final class SpooledStdin extends Writer {
     }
 
     @Override
-    public void flush() throws IOException {
-        if (encoder != null) {
-            encoder.flush();
-        }
-    }
-
-    @Override
     public void close() {
-        text.close();
+        field.close();
         decoded.close();
-    }
-
-    private static MikanException notUnicode() {
-        return new MikanException(Kind.INVALID, "The field 'stdin' is not valid Unicode. Use the encoding base64.");
     }
 }

@@ -1,15 +1,14 @@
 package dev.mikan.app.mcp;
 
 import dev.mikan.Sandbox;
+import dev.mikan.app.wire.SpooledText;
 import io.modelcontextprotocol.common.McpTransportContext;
 import io.modelcontextprotocol.modern.JsonRpc.JSONRPCMessage;
-import io.modelcontextprotocol.modern.JsonRpc.JSONRPCNotification;
 import io.modelcontextprotocol.modern.JsonRpc.JSONRPCRequest;
 import io.modelcontextprotocol.modern.JsonRpc.JSONRPCResponse;
 import io.modelcontextprotocol.modern.McpSchema.Implementation;
 import io.modelcontextprotocol.modern.server.McpHeaders;
 import io.modelcontextprotocol.modern.server.McpRequestContext;
-import io.modelcontextprotocol.modern.server.McpRequestManager;
 import io.modelcontextprotocol.modern.server.McpServer;
 import io.modelcontextprotocol.modern.server.McpTransportResponse;
 import java.util.LinkedHashMap;
@@ -19,11 +18,11 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /**
- * Binds requests to one sandbox, and adapts clients that use the {@code initialize} handshake to the SDK's stateless
+ * Binds a request to one sandbox, and adapts clients that use the {@code initialize} handshake to the SDK's stateless
  * server. The SDK's handshake server is not used, because it ignores {@code notifications/cancelled} and hides the
  * request id from tools, so it could never cancel a command.
  */
-final class SandboxBinding implements McpRequestManager {
+final class SandboxBinding {
     private static final String SANDBOX = Sandbox.class.getName();
     private static final Set<String> STATELESS_ONLY = Set.of("resultType", "ttlMs", "cacheScope", "_meta");
 
@@ -32,21 +31,30 @@ final class SandboxBinding implements McpRequestManager {
     private final McpTransportContext context;
     private final Runnable onConnect;
 
-    SandboxBinding(McpServer server, Implementation identity, Sandbox sandbox, Runnable onConnect) {
+    SandboxBinding(
+            McpServer server, Implementation identity, Sandbox sandbox, SpooledText content, Runnable onConnect) {
         this.server = server;
         this.identity = identity;
         this.onConnect = onConnect;
         // Tell the SDK that no tool argument is repeated in an HTTP header, so that it checks none.
-        this.context = McpTransportContext.create(
-                Map.of(SANDBOX, sandbox, McpHeaders.TRANSPORT_CONTEXT_KEY, McpHeaders.NOT_MIRRORED));
+        this.context = McpTransportContext.create(Map.of(
+                SANDBOX,
+                sandbox,
+                McpService.CONTENT,
+                content,
+                McpHeaders.TRANSPORT_CONTEXT_KEY,
+                McpHeaders.NOT_MIRRORED));
     }
 
     static Sandbox sandboxOf(McpRequestContext request) {
         return (Sandbox) request.transportContext().get(SANDBOX);
     }
 
-    @Override
-    public Mono<McpTransportResponse> handle(McpTransportContext unused, JSONRPCRequest request) {
+    static SpooledText contentOf(McpRequestContext request) {
+        return (SpooledText) request.transportContext().get(McpService.CONTENT);
+    }
+
+    Mono<McpTransportResponse> handle(JSONRPCRequest request) {
         if (request.method().equals("initialize") || request.method().equals("server/discover")) {
             onConnect.run();
         }
@@ -58,16 +66,6 @@ final class SandboxBinding implements McpRequestManager {
             case "ping" -> answer(request, Map.of());
             default -> server.handle(context, asStateless(request)).map(SandboxBinding::forHandshakeClient);
         };
-    }
-
-    @Override
-    public Mono<McpTransportResponse> handleBlocking(McpTransportContext unused, JSONRPCRequest request) {
-        return handle(context, request);
-    }
-
-    @Override
-    public Mono<Void> handleNotification(McpTransportContext unused, JSONRPCNotification notification) {
-        return server.handleNotification(context, notification);
     }
 
     private Map<String, Object> initializeResult(Map<Object, Object> params) {

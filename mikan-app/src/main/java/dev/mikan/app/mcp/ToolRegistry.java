@@ -79,8 +79,12 @@ final class ToolRegistry implements McpAsyncToolRepository {
                 try {
                     SecretMask mask = sandbox.vault().mask();
                     masking = mask::apply;
-                    return handler.handle(
-                            new ToolCall(sandbox, new RequestFields(arguments, parameters), mask, progress::set));
+                    return handler.handle(new ToolCall(
+                            sandbox,
+                            new RequestFields(arguments, parameters),
+                            SandboxBinding.contentOf(context),
+                            mask,
+                            progress::set));
                 } catch (MikanException e) {
                     return ToolCall.reply(masking.apply(String.valueOf(e.getMessage())), true);
                 }

@@ -1,26 +1,19 @@
 package dev.mikan.app.mcp;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.mikan.MikanException;
-import dev.mikan.MikanException.Kind;
+import dev.mikan.app.wire.Spool;
 import io.modelcontextprotocol.modern.McpSchema.CallToolResult;
-import java.io.ByteArrayInputStream;
+import java.io.IOException;
 
 /** The tools {@code write} and {@code edit}. */
 final class WriteTools {
     private WriteTools() {}
 
-    static CallToolResult write(ToolCall call) {
+    static CallToolResult write(ToolCall call) throws IOException {
         String path = call.arguments().requiredText("path");
-        String text = call.arguments().requiredText("content");
-        if (text.codePoints().anyMatch(c -> Character.getType(c) == Character.SURROGATE)) {
-            throw new MikanException(
-                    Kind.INVALID, "The content is not valid Unicode. Write binary data with bash and base64 -d.");
-        }
-        byte[] content = text.getBytes(UTF_8);
-        call.sandbox().files().write(path, new ByteArrayInputStream(content));
-        return call.done("Wrote " + content.length + " bytes to " + path + ".");
+        var unused = call.arguments().requiredText("content");
+        Spool content = call.content().utf8();
+        call.sandbox().files().write(path, content.from(0));
+        return call.done("Wrote " + content.size() + " bytes to " + path + ".");
     }
 
     static CallToolResult edit(ToolCall call) {

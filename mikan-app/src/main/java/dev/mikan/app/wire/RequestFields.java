@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The fields of a request or a tool call. A null counts as absent, and a number or a boolean may come as a string, as
@@ -19,9 +20,9 @@ import java.util.regex.Pattern;
 public final class RequestFields {
     private static final Pattern NUMBER = Pattern.compile("-?\\d{1,18}(\\.\\d{1,18})?");
 
-    private final Map<String, ?> members;
+    private final Map<String, ? extends @Nullable Object> members;
 
-    public RequestFields(Map<String, ?> members, Collection<String> known) {
+    public RequestFields(Map<String, ? extends @Nullable Object> members, Collection<String> known) {
         for (String name : members.keySet()) {
             if (!known.contains(name)) {
                 throw new MikanException(

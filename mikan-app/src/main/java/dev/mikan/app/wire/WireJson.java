@@ -2,12 +2,15 @@ package dev.mikan.app.wire;
 
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.app.wire.MemoryBudget.Reservation;
 import dev.mikan.internal.util.Text;
 import java.io.InputStream;
 import java.io.Writer;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
@@ -30,10 +33,17 @@ public final class WireJson {
     /** A parsed value takes far more memory than its text, so the number of tokens needs its own limit. */
     private static final int MAX_TOKENS = 20_000;
 
+    /** Jackson caches thousands of names from one request to the next, so long ones would fill the heap. */
+    private static final int MAX_NAME_CHARS = 512;
+
+    /** A request with no more text than this needs no reservation, so it is never refused because of others. */
+    private static final int UNCOUNTED_CHARS = 64 << 10;
+
     public static final JsonMapper MAPPER = JsonMapper.builder(JsonFactory.builder()
                     .streamReadConstraints(StreamReadConstraints.builder()
                             .maxNestingDepth(MAX_DEPTH)
                             .maxTokenCount(MAX_TOKENS)
+                            .maxNameLength(MAX_NAME_CHARS)
                             .maxStringLength(MAX_BYTES)
                             .build())
                     .build())
@@ -41,32 +51,32 @@ public final class WireJson {
             .disable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
             .build();
 
-    private WireJson() {}
+    private final JsonParser parser;
+    private final Reservation memory;
+    private final Map<String, Writer> spooled;
+    private final Set<String> spooledAlready = new HashSet<>();
+    private long chars;
+
+    private WireJson(JsonParser parser, Reservation memory, Map<String, Writer> spooled) {
+        this.parser = parser;
+        this.memory = memory;
+        this.spooled = spooled;
+    }
 
     /**
-     * Reads one object.
+     * Reads one object. The caller must call {@link Reservation#check} before using it: if the memory ran out, long
+     * strings were dropped, and only short ones, such as a request's id, are right.
      *
-     * @param spooled top-level strings with these names are written to the given writers, and read as ""
+     * @param memory grows with the text that is read
+     * @param spooled the strings at these JSON pointers are written to the given writers, and read as ""
      */
-    public static Map<String, Object> readObject(InputStream in, Map<String, Writer> spooled) {
+    public static Map<String, @Nullable Object> readObject(
+            InputStream in, Reservation memory, Map<String, Writer> spooled) {
         try (JsonParser parser = MAPPER.createParser(in)) {
             if (parser.nextToken() != JsonToken.START_OBJECT) {
                 throw new MikanException(Kind.INVALID, "The body is not a JSON object. Send one, such as {}.");
             }
-            var members = new LinkedHashMap<String, Object>();
-            for (String name; (name = parser.nextName()) != null; ) {
-                if (members.containsKey(name)) {
-                    throw new MikanException(
-                            Kind.INVALID, "The body has " + Text.quoted(name) + " twice. Send it once.");
-                }
-                Writer target = spooled.get(name);
-                if (parser.nextToken() == JsonToken.VALUE_STRING && target != null) {
-                    parser.readString(target);
-                    members.put(name, "");
-                } else {
-                    members.put(name, value(parser));
-                }
-            }
+            Map<String, @Nullable Object> members = new WireJson(parser, memory, spooled).object(true);
             if (parser.nextToken() != null) {
                 throw new MikanException(Kind.INVALID, "The body goes on after its JSON object. Send one object.");
             }
@@ -91,35 +101,56 @@ public final class WireJson {
         }
     }
 
-    private static @Nullable Object value(JsonParser parser) {
-        return switch (parser.currentToken()) {
-            case START_OBJECT -> {
-                var members = new LinkedHashMap<String, @Nullable Object>();
-                for (String name; (name = parser.nextName()) != null; ) {
-                    parser.nextToken();
-                    members.put(name, value(parser));
-                }
-                yield members;
+    private Map<String, @Nullable Object> object(boolean topLevel) {
+        var members = new LinkedHashMap<String, @Nullable Object>();
+        for (String name; (name = parser.nextName()) != null; ) {
+            if (topLevel && members.containsKey(name)) {
+                throw twice(name);
             }
+            count(name.length());
+            parser.nextToken();
+            members.put(name, value());
+        }
+        return members;
+    }
+
+    private @Nullable Object value() {
+        return switch (parser.currentToken()) {
+            case START_OBJECT -> object(false);
             case START_ARRAY -> {
                 var elements = new ArrayList<@Nullable Object>();
                 while (parser.nextToken() != JsonToken.END_ARRAY) {
-                    elements.add(value(parser));
+                    elements.add(value());
                 }
                 yield elements;
             }
-            case VALUE_STRING -> string(parser);
-            default -> MAPPER.readValue(parser, Object.class);
+            case VALUE_STRING -> string();
+            default -> {
+                count(parser.getStringLength());
+                yield MAPPER.readValue(parser, Object.class);
+            }
         };
     }
 
-    /** Reads a string with a peak of twice its size in memory. Jackson's {@code getString} needs four times. */
-    private static String string(JsonParser parser) {
+    /** Reads in pieces, so that a string is counted before it is held. */
+    private String string() {
+        String pointer = parser.streamReadContext().pathAsPointer().toString();
+        Writer spool = spooled.get(pointer);
+        if (spool != null) {
+            if (!spooledAlready.add(pointer)) {
+                throw twice(parser.currentName());
+            }
+            parser.readString(spool);
+            return "";
+        }
         var pieces = new ArrayList<String>();
+        long start = chars;
         parser.readString(new Writer() {
             @Override
             public void write(char[] characters, int offset, int length) {
-                pieces.add(new String(characters, offset, length));
+                if (count(length) || chars - start <= MAX_NAME_CHARS) {
+                    pieces.add(new String(characters, offset, length));
+                }
             }
 
             @Override
@@ -129,6 +160,16 @@ public final class WireJson {
             public void close() {}
         });
         return String.join("", pieces);
+    }
+
+    /** Adds to the text read so far, and returns whether there is memory for it. */
+    private boolean count(int more) {
+        chars += more;
+        return chars <= UNCOUNTED_CHARS || memory.tryGrowTo(chars * MemoryBudget.BYTES_PER_CHAR);
+    }
+
+    private static MikanException twice(String name) {
+        return new MikanException(Kind.INVALID, "The body has " + Text.quoted(name) + " twice. Send it once.");
     }
 
     /** The error for a body or message that is longer than {@link #MAX_BYTES}. */

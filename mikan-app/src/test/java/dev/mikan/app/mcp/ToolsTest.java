@@ -224,6 +224,19 @@ class ToolsTest {
         assertThat(ok("bash", "command", "echo still")).isEqualTo("still\n");
     }
 
+    @Test
+    void blankLinesAndStrayResponsesAreIgnoredAndAMalformedRequestGetsAnError() throws IOException {
+        requests.write("""
+
+                {"jsonrpc":"2.0","id":"stray","result":{}}\r
+                {"jsonrpc":"2.0","id":{},"method":"ping"}
+                {"jsonrpc":"2.0","id":"after","method":"ping"}\r
+                """.getBytes(UTF_8));
+
+        assertThat(replies.readLine()).contains("-32600");
+        assertThat(replies.readLine()).isEqualTo("{\"jsonrpc\":\"2.0\",\"id\":\"after\",\"result\":{}}");
+    }
+
     private String mask(String text) {
         return sandboxes.conversation("D1").vault().mask().apply(text);
     }
