@@ -4,6 +4,7 @@ import dev.mikan.ConversationId;
 import dev.mikan.Event;
 import dev.mikan.Limits;
 import dev.mikan.Outcome;
+import dev.mikan.internal.util.Text;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.Locale;
@@ -90,29 +91,15 @@ final class AuditLine {
         if (end < value.length() && Character.isHighSurrogate(value.charAt(end - 1))) {
             end--;
         }
-        name(name).append('"');
-        for (int i = 0; i < end; i++) {
-            char c = value.charAt(i);
-            if (c == '"' || c == '\\') {
-                json.append('\\').append(c);
-            } else if (c == '\n') {
-                json.append("\\n");
-            } else if (isUnprintable(c)) {
-                json.append("\\u").append(Integer.toHexString(0x10000 | c), 1, 5);
-            } else {
-                json.append(c);
-            }
-        }
-        json.append('"');
+        String quoted = value.substring(0, end)
+                .replace("\\", "\\\\")
+                .replace("\"", "\\\"")
+                .replace("\n", "\\n");
+        name(name).append('"').append(Text.escape(quoted)).append('"');
         if (end < value.length()) {
             name(name.concat("Omitted")).append(value.length() - end);
         }
         return this;
-    }
-
-    /** Control characters, line separators and bidirectional overrides. */
-    private static boolean isUnprintable(char c) {
-        return Character.isISOControl(c) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
     }
 
     private StringBuilder name(String name) {

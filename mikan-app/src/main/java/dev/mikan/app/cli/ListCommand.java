@@ -75,7 +75,7 @@ final class ListCommand extends ManagingCommand {
     private static List<String> cells(Row row) {
         SandboxStatus status = row.status();
         return List.of(
-                status.id().value(),
+                Text.name(status.id().value()),
                 status.state().label(),
                 status.limits() + (status.boosted() ? " (boosted)" : ""),
                 row.usage().map(usage -> Math.round(usage.cpus() * 100) + "%").orElse("-"),

@@ -1,5 +1,6 @@
 package dev.mikan.app.cli;
 
+import dev.mikan.internal.util.Text;
 import java.util.Arrays;
 import java.util.List;
 import org.jline.utils.WCWidth;
@@ -20,21 +21,17 @@ final class Listing {
         for (List<String> row : rows) {
             var line = new StringBuilder();
             for (int column = 0; column < widths.length; column++) {
-                line.append(printable(row.get(column))).repeat(' ', widths[column] - width(row.get(column)) + 2);
+                line.append(Text.wholeLine(row.get(column))).repeat(' ', widths[column] - width(row.get(column)) + 2);
             }
             System.out.println(line.toString().stripTrailing());
         }
     }
 
     static void json(Object value) {
-        System.out.println(JsonMapper.shared().writeValueAsString(value));
-    }
-
-    private static String printable(String cell) {
-        return cell.replaceAll("\\p{Cc}", " ");
+        System.out.println(Text.escape(JsonMapper.shared().writeValueAsString(value)));
     }
 
     private static int width(String cell) {
-        return printable(cell).codePoints().map(WCWidth::wcwidth).sum();
+        return Text.wholeLine(cell).codePoints().map(WCWidth::wcwidth).sum();
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.Event;
 import dev.mikan.Output;
+import dev.mikan.internal.util.Text;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -28,7 +29,7 @@ final class Streams {
 
     /** One line on stderr. */
     static void say(String message) {
-        System.err.println("mikan: " + message.strip().replaceAll("\\p{Cc}+", " "));
+        System.err.println("mikan: " + Text.wholeLine(message.strip()));
     }
 
     /** Shows the events that a person at the command line should see. */

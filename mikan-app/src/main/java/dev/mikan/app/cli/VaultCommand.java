@@ -214,8 +214,8 @@ final class VaultCommand implements Runnable {
             }
             vault.files().stream()
                     .filter(found -> found.name().equals(stored))
-                    .forEach(found -> Streams.say("Stored " + stored + " in the vault " + vault.name()
-                            + ". Its place in a sandbox is " + found.target() + "."));
+                    .forEach(found -> Streams.say("Stored " + Text.name(stored) + " in the vault " + vault.name()
+                            + ". Its place in a sandbox is " + Text.name(found.target()) + "."));
             if (target != null && target.startsWith(Arguments.home() + "/")) {
                 Streams.say(
                         "warning: That is in your own home. If you meant the sandbox's, quote the tilde: --target '~"
@@ -252,7 +252,9 @@ final class VaultCommand implements Runnable {
                 Streams.say("The vault " + vault.name() + " is empty.");
             } else {
                 names.env().forEach(System.out::println);
-                names.files().forEach(file -> System.out.println(file.name() + " -> " + file.target()));
+                names.files()
+                        .forEach(
+                                file -> System.out.println(Text.name(file.name()) + " -> " + Text.name(file.target())));
             }
             return 0;
         }

@@ -1,5 +1,7 @@
 package dev.mikan.app.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.mikan.ConversationId;
 import dev.mikan.MikanException;
 import dev.mikan.Sandboxes;
@@ -11,7 +13,6 @@ import dev.mikan.app.wire.WireJson;
 import dev.mikan.internal.util.Text;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -200,6 +201,6 @@ final class Dispatcher extends Handler.Abstract {
         } else if (problem.code == Code.BUSY || problem.code == Code.SHUTTING_DOWN) {
             response.getHeaders().put("Retry-After", "1");
         }
-        response.write(true, ByteBuffer.wrap(WireJson.MAPPER.writeValueAsBytes(problem.body(status))), callback);
+        response.write(true, UTF_8.encode(WireJson.printable(problem.body(status))), callback);
     }
 }

@@ -1,5 +1,7 @@
 package dev.mikan.app.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.mikan.ConversationId;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
@@ -113,7 +115,7 @@ final class Exchange {
     }
 
     void reply(int status, Object json) throws IOException {
-        reply(status, JSON, WireJson.MAPPER.writeValueAsBytes(json));
+        reply(status, JSON, WireJson.printable(json).getBytes(UTF_8));
     }
 
     void reply(int status, String type, byte[] content) throws IOException {

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import com.github.mustachejava.DefaultMustacheFactory;
 import com.github.mustachejava.Mustache;
 import dev.mikan.Vault;
+import dev.mikan.internal.util.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.StringWriter;
@@ -42,7 +43,7 @@ record Pages(String root) {
 
     /** A page with only a message. */
     String message(String title, String text) {
-        return render(Map.of("title", title, "message", Map.of("text", text)));
+        return render(Map.of("title", title, "message", Map.of("text", Text.escape(text))));
     }
 
     /**
@@ -85,8 +86,8 @@ record Pages(String root) {
         page.put("focus", chosen && view.problem().isEmpty());
         page.put("kept", view.prefilled());
         preset.ifPresent(found -> page.put("preset", preset(found)));
-        view.confirmation().ifPresent(confirmation -> page.put("news", confirmation));
-        view.problem().ifPresent(problem -> page.put("problem", problem));
+        view.confirmation().ifPresent(confirmation -> page.put("news", Text.escape(confirmation)));
+        view.problem().ifPresent(problem -> page.put("problem", Text.escape(problem)));
         return render(Map.of("title", "Store credentials", "vault", page));
     }
 
@@ -101,9 +102,17 @@ record Pages(String root) {
 
     private static List<Map<String, String>> stored(Vault vault) {
         return Stream.concat(
-                        vault.envNames().stream().map(name -> Map.of("entry", name, "kind", "variable")),
+                        vault.envNames().stream().map(name -> Map.of("entry", name, "shown", name, "kind", "variable")),
                         vault.files().stream()
-                                .map(file -> Map.of("entry", file.name(), "kind", "file", "target", file.target())))
+                                .map(file -> Map.of(
+                                        "entry",
+                                        file.name(),
+                                        "shown",
+                                        Text.name(file.name()),
+                                        "kind",
+                                        "file",
+                                        "target",
+                                        Text.name(file.target()))))
                 .toList();
     }
 

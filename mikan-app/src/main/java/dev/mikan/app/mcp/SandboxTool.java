@@ -7,6 +7,7 @@ import dev.mikan.MikanException.Kind;
 import dev.mikan.Sandbox;
 import dev.mikan.SandboxStatus;
 import dev.mikan.Sandboxes;
+import dev.mikan.internal.util.Text;
 import io.modelcontextprotocol.modern.McpSchema.CallToolResult;
 import java.util.Locale;
 import java.util.Optional;
@@ -42,7 +43,7 @@ record SandboxTool(Sandboxes sandboxes) implements ToolCall.Handler {
         lines.add("Mode: " + sandboxes.mode());
         lines.add("State: " + status.state().label()
                 + (status.state() == SandboxStatus.State.RUNNING ? "" : " (the next command starts it)"));
-        lines.add("Working directory: " + sandbox.workingDirectory());
+        lines.add("Working directory: " + Text.name(sandbox.workingDirectory()));
         if (sandboxes.capabilities().contains(Capability.LIMITS)) {
             lines.add("Limits: " + status.limits() + (status.boosted() ? " (boosted)" : ""));
             sandbox.usage()

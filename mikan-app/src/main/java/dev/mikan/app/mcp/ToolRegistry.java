@@ -8,6 +8,7 @@ import dev.mikan.Sandboxes;
 import dev.mikan.SecretMask;
 import dev.mikan.app.wire.RequestFields;
 import dev.mikan.app.wire.WireJson;
+import dev.mikan.internal.util.Text;
 import io.modelcontextprotocol.modern.McpSchema.CallToolOutcome;
 import io.modelcontextprotocol.modern.McpSchema.CallToolResult;
 import io.modelcontextprotocol.modern.McpSchema.Tool;
@@ -86,7 +87,7 @@ final class ToolRegistry implements McpAsyncToolRepository {
                             mask,
                             progress::set));
                 } catch (MikanException e) {
-                    return ToolCall.reply(masking.apply(String.valueOf(e.getMessage())), true);
+                    return ToolCall.reply(Text.wholeLine(masking.apply(String.valueOf(e.getMessage()))), true);
                 }
             });
             return context.progressToken() == null

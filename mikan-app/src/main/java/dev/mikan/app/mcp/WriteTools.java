@@ -1,6 +1,7 @@
 package dev.mikan.app.mcp;
 
 import dev.mikan.app.wire.Spool;
+import dev.mikan.internal.util.Text;
 import io.modelcontextprotocol.modern.McpSchema.CallToolResult;
 import java.io.IOException;
 
@@ -13,7 +14,8 @@ final class WriteTools {
         var unused = call.arguments().requiredText("content");
         Spool content = call.content().utf8();
         call.sandbox().files().write(path, content.from(0));
-        return call.done("Wrote " + content.size() + " bytes to " + path + ".");
+        return call.done(
+                "Wrote " + content.size() + " bytes to " + Text.name(call.mask().apply(path)) + ".");
     }
 
     static CallToolResult edit(ToolCall call) {
@@ -24,6 +26,6 @@ final class WriteTools {
                         path,
                         call.arguments().requiredText("oldText"),
                         call.arguments().requiredText("newText"));
-        return call.done("Replaced one occurrence in " + path + ".");
+        return call.done("Replaced one occurrence in " + Text.name(call.mask().apply(path)) + ".");
     }
 }

@@ -172,6 +172,11 @@ public final class WireJson {
         return new MikanException(Kind.INVALID, "The body has " + Text.quoted(name) + " twice. Send it once.");
     }
 
+    /** Writes JSON that is safe to print: see {@link Text#escape}. */
+    public static String printable(Object value) {
+        return Text.escape(MAPPER.writeValueAsString(value));
+    }
+
     /** The error for a body or message that is longer than {@link #MAX_BYTES}. */
     public static MikanException tooLarge() {
         return new MikanException(

@@ -19,6 +19,23 @@ class RoutesTest extends OnHost {
     }
 
     @Test
+    void unprintableCharactersInANameAreEscapedInJsonAndInWhatAModelReads() {
+        String name = "a" + Character.toString(0x202e) + "b\u2028c";
+        String escaped = "a\\u202eb\\u2028c";
+        var write = Map.<String, Object>of("name", "write", "arguments", Map.of("path", name, "content", "x"));
+
+        assertThat(api.get(Api.conversation(name)).text()).contains(escaped);
+        assertThat(api.get(Api.conversation(name)).field("id")).isEqualTo(name);
+        assertThat(api.get(chat + "/files?path=no-" + Api.encode(name)).problem(404, "not_found"))
+                .contains(escaped);
+        assertThat(api.post(chat + "/mcp", McpRouteTest.request("tools/call", write))
+                        .json()
+                        .at("/result/content/0/text")
+                        .asString())
+                .isEqualTo("Wrote 1 bytes to " + escaped + ".");
+    }
+
+    @Test
     void aFilterThatTheListingLacksIsRefusedButAProbeMayAddAQuery() {
         api.get("/v1/conversations?state=running").problem(400, "invalid");
         api.get("/health?probe=1").is(200);

@@ -7,24 +7,68 @@ import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** Makes text from elsewhere fit for a one-line message. */
+/** Makes text from users and guests safe to show in a message, a listing or a log. */
 public final class Text {
     private static final int MAX_CHARS = 400;
-    private static final Pattern UNPRINTABLE =
-            Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}\\u202a-\\u202e\\u2066-\\u2069]+");
+    private static final Pattern CONTROLS = Pattern.compile("\\p{Cc}+");
+
+    /** A backslash that a reader would take for the start of an escape. */
+    private static final Pattern LOOKS_ESCAPED = Pattern.compile("\\\\(?=u\\p{XDigit}{4})");
 
     private Text() {}
 
-    /** One line of bounded length, with no character that a terminal or a log would act on. */
+    /** Like {@link #wholeLine}, but of bounded length. */
     public static String line(String text) {
-        String head =
-                text.length() > MAX_CHARS ? text.substring(0, text.offsetByCodePoints(0, MAX_CHARS / 2)) + "..." : text;
-        return UNPRINTABLE.matcher(head).replaceAll(" ").strip();
+        return wholeLine(
+                        text.length() > MAX_CHARS
+                                ? text.substring(0, text.offsetByCodePoints(0, MAX_CHARS / 2)) + "..."
+                                : text)
+                .strip();
     }
 
-    /** A name or path that a user gave, in quotes. */
+    /** A message as one line: control characters become a space, and other unprintable ones are escaped. */
+    public static String wholeLine(String text) {
+        return escape(CONTROLS.matcher(text).replaceAll(" "));
+    }
+
+    /** A name or path that a user gave, in quotes and of bounded length. */
     public static String quoted(String text) {
-        return line("'" + text + "'");
+        return line("'" + name(text) + "'");
+    }
+
+    /** A name or path that a user gave, escaped so that a name with an escape spelled out in it shows differently. */
+    public static String name(String text) {
+        return escape(LOOKS_ESCAPED.matcher(text).replaceAll("\\\\u005c"));
+    }
+
+    /**
+     * Writes each character that is invisible, breaks a line or reorders text as a JSON escape. Doing it twice changes
+     * nothing more, and compact JSON keeps its meaning.
+     */
+    public static String escape(String text) {
+        var escaped = new StringBuilder(text.length());
+        for (int i = 0; i < text.length(); ) {
+            int c = text.codePointAt(i);
+            i += Character.charCount(c);
+            if (isPrintable(c)) {
+                escaped.appendCodePoint(c);
+            } else {
+                for (char unit : Character.toChars(c)) {
+                    escaped.append("\\u").append(Integer.toHexString(0x10000 | unit), 1, 5);
+                }
+            }
+        }
+        return escaped.toString();
+    }
+
+    private static boolean isPrintable(int c) {
+        return switch (Character.getType(c)) {
+            case Character.CONTROL, Character.LINE_SEPARATOR, Character.PARAGRAPH_SEPARATOR, Character.SURROGATE ->
+                false;
+            // The two joiners are part of ordinary emoji and of Persian and Indic words.
+            case Character.FORMAT -> c == 0x200c || c == 0x200d;
+            default -> true;
+        };
     }
 
     /** The cause of a failure in words. The JDK's file exceptions often hold a path and nothing more. */
