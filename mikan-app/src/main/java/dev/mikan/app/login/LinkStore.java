@@ -65,16 +65,24 @@ final class LinkStore {
         return link;
     }
 
-    synchronized Optional<Link> find(String token) {
-        return Optional.ofNullable(byHash.get(Hex.sha256(token))).filter(link -> !expired(link));
+    Optional<Link> find(String token) {
+        Link link;
+        synchronized (this) {
+            link = byHash.get(Hex.sha256(token));
+        }
+        return Optional.ofNullable(link).filter(this::isValid);
     }
 
     /** The link whose latest sign-in satisfies {@code test}. */
-    synchronized Optional<Link> findBySignIn(Predicate<SignIn> test) {
-        return byHash.values().stream()
-                .filter(link -> !expired(link)
-                        && Optional.ofNullable(link.signIn.get()).filter(test).isPresent())
-                .findFirst();
+    Optional<Link> findBySignIn(Predicate<SignIn> test) {
+        Optional<Link> found;
+        synchronized (this) {
+            found = byHash.values().stream()
+                    .filter(link ->
+                            Optional.ofNullable(link.signIn.get()).filter(test).isPresent())
+                    .findFirst();
+        }
+        return found.filter(this::isValid);
     }
 
     synchronized void revoke(Link link) {
@@ -84,6 +92,20 @@ final class LinkStore {
     /** Rounded up. */
     long minutesLeft(Link link) {
         return Duration.between(clock.instant(), link.expiry).plusSeconds(59).toMinutes();
+    }
+
+    /** Reads the vault, so call it outside the lock. A purged conversation's vault throws NOT_FOUND. */
+    private boolean isValid(Link link) {
+        try {
+            var unused = link.vault.envNames();
+        } catch (MikanException e) {
+            // Any other failure leaves the link valid, so that its page can report it.
+            if (e.kind() == Kind.NOT_FOUND) {
+                revoke(link);
+                return false;
+            }
+        }
+        return !expired(link);
     }
 
     private boolean expired(Link link) {

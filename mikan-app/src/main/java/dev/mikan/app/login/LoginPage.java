@@ -55,7 +55,8 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
         try {
             reply = route(request, response);
         } catch (MikanException e) {
-            reply = message(500, "That did not work", explain(e));
+            // NOT_FOUND is from the vault of a conversation that was purged during this request.
+            reply = e.kind() == Kind.NOT_FOUND ? gone() : message(500, "That did not work", explain(e));
         } catch (RuntimeException e) {
             // Jetty would log the path with it, and the path is a link's secret.
             LOG.log(Level.ERROR, "The login page failed", e);
@@ -155,16 +156,12 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
         Link link = links.findBySignIn(ours).orElse(null);
         SignIn signIn = link == null ? null : link.signIn.getAndSet(null);
         if (link == null || signIn == null || !ours.test(signIn)) {
-            return message(
-                    400,
-                    "This sign-in cannot be completed",
-                    "It is over, or it began in another browser. Nothing was stored. Open your login link in this"
-                            + " browser, and sign in from there.");
+            return signInOver();
         }
         try {
             return returnToPage(response, link, signIn.complete(name -> parameter(request, name), link.vault));
         } catch (MikanException e) {
-            return problem(request, response, link, null, e);
+            return links.find(link.token).isEmpty() ? signInOver() : problem(request, response, link, null, e);
         }
     }
 
@@ -204,6 +201,14 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
                 "This link is no longer good",
                 "A link lasts 15 minutes, or until you finish. What you stored is kept. For a new link, send /login in"
                         + " a private chat.");
+    }
+
+    private PageReply signInOver() {
+        return message(
+                400,
+                "This sign-in cannot be completed",
+                "It is over, or it began in another browser. Nothing was stored. Open your login link in this"
+                        + " browser, and sign in from there.");
     }
 
     private PageReply crossSite() {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.mikan.MikanException;
 import dev.mikan.Vault;
 import dev.mikan.app.wire.WebServer;
 import dev.mikan.internal.store.vault.StoredVault;
@@ -11,6 +12,7 @@ import dev.mikan.internal.store.vault.TestVaults;
 import dev.mikan.internal.store.vault.VaultStore;
 import dev.mikan.internal.util.Hex;
 import java.io.IOException;
+import java.lang.reflect.Proxy;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.URI;
@@ -20,9 +22,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.eclipse.jetty.server.handler.ErrorHandler;
@@ -237,6 +242,68 @@ class LoginPageTest {
                 .isEqualTo(303);
         assertThat(visitor.get(link).body()).contains("Deleted").doesNotContain("<img src=x");
         assertThat(vault.files()).isEmpty();
+    }
+
+    @Test
+    void unprintableCharactersInANameAreShownEscapedButTheDeleteButtonSendsTheExactName() {
+        String name = "a" + Character.toString(0x202e) + "b";
+        visitor.submit(link, "action", "file", "name", name, "content", "x");
+
+        String html = visitor.get(link).body();
+
+        assertThat(html).contains("Stored a\\u202eb.", "<code>a\\u202eb</code>", "value=\"" + name + "\"");
+        assertThat(html.replace("value=\"" + name + "\"", "")).doesNotContain(name);
+    }
+
+    @Test
+    void aPurgedConversationsLinkAnswersAsAnExpiredOneAndStoresNothing() {
+        var purged = new AtomicBoolean();
+        Vault purgeable = purgeable(method -> purged.get());
+        // A link for each request, so that none relies on an earlier one to have noticed the purge.
+        Iterator<URI> links =
+                Stream.generate(() -> page.issue(purgeable)).limit(5).toList().iterator();
+        URI callback = provider.consent(visitor.signIn(links.next(), "acme"));
+        String expired = visitor.get(link.resolve("unknown")).body();
+
+        purged.set(true);
+
+        assertThat(List.of(
+                        visitor.get(links.next()),
+                        visitor.send(Visitor.form(links.next(), visitor.id(), "action", "sign-in", "service", "acme")),
+                        visitor.send(Visitor.form(links.next(), visitor.id(), "action", "env", "content", "A=1")),
+                        visitor.send(Visitor.form(links.next(), visitor.id(), "action", "finish"))))
+                .allMatch(reply -> reply.statusCode() == 404 && reply.body().equals(expired));
+        assertThat(visitor.get(callback))
+                .matches(reply -> reply.statusCode() == 400 && reply.body().contains("cannot be completed"));
+        assertThat(state.resolve("vaults")).doesNotExist();
+    }
+
+    @Test
+    void aPurgeWhileAFormOrASignInIsBeingStoredAnswersAsAnExpiredLinkToo() {
+        var purged = new AtomicBoolean();
+        Vault purgedAtFirstWrite = purgeable(method -> {
+            purged.compareAndSet(false, method.equals("putEnv"));
+            return purged.get();
+        });
+        link = page.issue(purgedAtFirstWrite);
+        assertThat(store("A")).isEqualTo(404);
+
+        purged.set(false);
+        link = page.issue(purgedAtFirstWrite);
+        assertThat(signIn("acme"))
+                .matches(reply -> reply.statusCode() == 400 && reply.body().contains("cannot be completed"));
+        assertThat(state.resolve("vaults")).doesNotExist();
+    }
+
+    /** The vault as a link has it: once purged, all but its name and its kind is gone. */
+    private Vault purgeable(Predicate<String> isPurgedAt) {
+        return (Vault) Proxy.newProxyInstance(
+                Vault.class.getClassLoader(), new Class<?>[] {Vault.class}, (self, method, arguments) -> {
+                    if (!List.of("name", "isCommon").contains(method.getName()) && isPurgedAt.test(method.getName())) {
+                        throw new MikanException(MikanException.Kind.NOT_FOUND, "The conversation was purged.");
+                    }
+                    return method.invoke(vault, arguments);
+                });
     }
 
     @Test
