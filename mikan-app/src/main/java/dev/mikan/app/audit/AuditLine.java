@@ -67,6 +67,9 @@ final class AuditLine {
             line.about("lifecycle", change.conversation())
                     .text("transition", change.transition().name().toLowerCase(Locale.ROOT))
                     .text("reason", change.reason());
+        } else if (event instanceof Event.Deleted deleted) {
+            line.about("deleted", deleted.conversation())
+                    .text("path", deleted.path().toString());
         } else if (event instanceof TokensChanged change) {
             line.about("tokens", change.conversation()).text("action", change.action());
         } else {

@@ -4,10 +4,13 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.mikan.ConversationId;
 import dev.mikan.Event;
+import dev.mikan.MikanException;
 import dev.mikan.app.audit.TokensChanged;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Hex;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.Optional;
@@ -22,6 +25,8 @@ import java.util.regex.Pattern;
 public final class ConversationTokens {
     /** The conversation's hash, the token's file name and the secret. */
     private static final Pattern TOKEN = Pattern.compile("mikan_([0-9a-f]{32})_([0-9a-f]{12})_[0-9a-f]{48}");
+
+    private static final int MAX_WRITE_ATTEMPTS = 5;
 
     private final Path directory;
 
@@ -43,7 +48,7 @@ public final class ConversationTokens {
     String issue(ConversationId conversation, Consumer<Event> audit) {
         String name = Hex.random(6);
         String token = "mikan_" + scopeOf(conversation) + "_" + name + "_" + Hex.random(24);
-        PrivateFiles.write(directory.resolve(scopeOf(conversation)).resolve(name), hash(token));
+        store(directory.resolve(scopeOf(conversation)).resolve(name), hash(token));
         audit.accept(new TokensChanged(conversation, "issue"));
         return token;
     }
@@ -52,7 +57,6 @@ public final class ConversationTokens {
      * Revokes the conversation's tokens. Every server then refuses them, and cancels the commands that they started.
      */
     public void revokeAll(ConversationId conversation, Consumer<Event> audit) {
-        // The directory stays, because another request may be writing a new token into it.
         PrivateFiles.entries(directory.resolve(scopeOf(conversation))).forEach(PrivateFiles::delete);
         audit.accept(new TokensChanged(conversation, "revoke"));
     }
@@ -66,6 +70,23 @@ public final class ConversationTokens {
         return PrivateFiles.read(file)
                 .filter(stored -> MessageDigest.isEqual(hash(token), stored))
                 .map(stored -> new Grant(parts.group(1), file));
+    }
+
+    /** A purge in any process may delete the conversation's directory during the write, which then starts again. */
+    private static void store(Path file, byte[] hash) {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                PrivateFiles.write(file, hash);
+                return;
+            } catch (MikanException e) {
+                // Creating a directory throws the second if another thread created it and a purge then deleted it.
+                boolean vanished = e.getCause() instanceof NoSuchFileException
+                        || e.getCause() instanceof FileAlreadyExistsException;
+                if (!vanished || attempt == MAX_WRITE_ATTEMPTS) {
+                    throw e;
+                }
+            }
+        }
     }
 
     static byte[] hash(String token) {

@@ -45,6 +45,7 @@ class AuditLogTest {
                 new Event.VaultChanged("d1", "set", "KEY"),
                 new Event.Lifecycle(D1, Event.Transition.STOPPED, "idle"),
                 new TokensChanged(D1, "issue"),
+                new Event.Deleted(D1, Path.of("/state/vaults/d1")),
                 new Event.Progress("pulling"));
 
         String lines = events.flatMap(event -> AuditLine.of(event, 3_723_004, "serve").stream())
@@ -61,12 +62,13 @@ class AuditLogTest {
                 "vault","vault":"d1","action":"set","name":"KEY"}
                 "lifecycle","conversation":"D1","transition":"stopped","reason":"idle"}
                 "tokens","conversation":"D1","action":"issue"}
+                "deleted","conversation":"D1","path":"/state/vaults/d1"}
                 """);
     }
 
     @Test
     void aCommandsTextStaysTextAndALongOneSaysWhatIsLeftOut() throws IOException {
-        String hostile = "a\"}\n{\"event\":\"x\\\r\033[2J\u009b\u2028" + (char) 0x202e + "橘";
+        String hostile = "a\"}\n{\"event\":\"x\\\r\033[2J\u009b\u2028\u200f" + (char) 0x202e + "橘";
         var log = new AuditLog(state, "exec", warnings::add);
 
         log.accept(command(hostile));
