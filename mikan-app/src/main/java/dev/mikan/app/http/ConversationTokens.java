@@ -31,12 +31,14 @@ public final class ConversationTokens {
     private final Path directory;
 
     /** A token that was valid when its request arrived. */
-    record Grant(String scope, Path file) {
-        boolean reaches(ConversationId conversation) {
+    record Grant(String scope, Path file) implements Caller {
+        @Override
+        public boolean mayReach(ConversationId conversation) {
             return scope.equals(scopeOf(conversation));
         }
 
-        boolean isRevoked() {
+        @Override
+        public boolean isRevoked() {
             return Files.notExists(file);
         }
     }

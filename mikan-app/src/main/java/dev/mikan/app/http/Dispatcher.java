@@ -7,7 +7,6 @@ import dev.mikan.MikanException;
 import dev.mikan.Sandboxes;
 import dev.mikan.app.http.Problem.Code;
 import dev.mikan.app.http.Route.Access;
-import dev.mikan.app.http.TokenAuthenticator.Caller;
 import dev.mikan.app.wire.RequestFields;
 import dev.mikan.app.wire.WireJson;
 import dev.mikan.internal.util.Text;
@@ -119,16 +118,17 @@ final class Dispatcher extends Handler.Abstract {
     private void serve(Route route, String path, Request request, Response response) throws IOException {
         Matcher variables = route.pattern().matcher(path);
         var unused = variables.matches();
-        Caller caller = route.access() == Access.ANYONE ? Caller.OPERATOR : identify(request);
+        Caller caller = route.access() == Access.ANYONE ? Caller.ANONYMOUS : identify(request);
         Optional<ConversationId> conversation = variables.namedGroups().containsKey("id")
                 ? Optional.of(new ConversationId(StrictUrlDecoder.decode(variables.group("id"))))
                 : Optional.empty();
-        if (!caller.isOperator()
-                && !(route.access() == Access.CONVERSATION && caller.mayReach(conversation.orElseThrow()))) {
-            throw new Problem(
-                    Code.FORBIDDEN,
-                    "This token reaches only its own conversation's commands, files, jobs, limits and MCP. Use the"
-                            + " operator's token.");
+        boolean allowed = switch (route.access()) {
+            case ANYONE -> true;
+            case CONVERSATION -> caller.mayReach(conversation.orElseThrow());
+            case OPERATOR -> caller.isOperator();
+        };
+        if (!allowed) {
+            throw Problem.forbidden();
         }
         // Outside /v1 the query is ignored, because health probes and scrapers add their own parameters.
         Map<String, String> query = route.path().startsWith("/v1/")

@@ -6,7 +6,6 @@ import dev.mikan.ConversationId;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
 import dev.mikan.app.http.Problem.Code;
-import dev.mikan.app.http.TokenAuthenticator.Caller;
 import dev.mikan.app.wire.RequestFields;
 import dev.mikan.app.wire.WireJson;
 import java.io.FilterInputStream;
@@ -59,8 +58,9 @@ final class Exchange {
         this.caller = caller;
     }
 
+    /** The conversation in the path. A public route cannot get it, and so cannot act on it. */
     ConversationId conversation() {
-        return conversation.orElseThrow();
+        return conversation.filter(caller::mayReach).orElseThrow(Problem::forbidden);
     }
 
     Sandbox sandbox() {

@@ -66,6 +66,13 @@ final class Problem extends RuntimeException {
         return new Problem(Code.SHUTTING_DOWN, "mikan is shutting down. Try again when it is back.");
     }
 
+    static Problem forbidden() {
+        return new Problem(
+                Code.FORBIDDEN,
+                "This token reaches only its own conversation's commands, files, jobs, limits and MCP. Use the"
+                        + " operator's token.");
+    }
+
     static Problem wrongToken() {
         return new Problem(Code.UNAUTHORIZED, "The token is wrong or was revoked. Ask the operator for a new one.");
     }

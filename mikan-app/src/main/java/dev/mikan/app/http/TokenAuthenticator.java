@@ -3,10 +3,8 @@ package dev.mikan.app.http;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.mikan.ConversationId;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
-import dev.mikan.app.http.ConversationTokens.Grant;
 import dev.mikan.app.http.Problem.Code;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Hex;
@@ -28,20 +26,11 @@ final class TokenAuthenticator {
     private final ConversationTokens conversations;
     private final byte[] operatorHash;
 
-    /** Who a token belongs to: the operator, or whoever has this grant. */
-    record Caller(Optional<Grant> grant) {
-        static final Caller OPERATOR = new Caller(Optional.empty());
-
-        boolean isOperator() {
-            return grant.isEmpty();
-        }
-
-        boolean mayReach(ConversationId conversation) {
-            return isOperator() || grant.get().reaches(conversation);
-        }
-
-        boolean isRevoked() {
-            return grant.filter(Grant::isRevoked).isPresent();
+    /** Private, so that the only way to get one is to show the operator's token. */
+    private static final class Operator implements Caller {
+        @Override
+        public boolean isOperator() {
+            return true;
         }
     }
 
@@ -70,9 +59,9 @@ final class TokenAuthenticator {
                             + " in the state directory.");
         }
         if (MessageDigest.isEqual(ConversationTokens.hash(bearer.group(1)), operatorHash)) {
-            return Caller.OPERATOR;
+            return new Operator();
         }
-        return new Caller(Optional.of(conversations.find(bearer.group(1)).orElseThrow(Problem::wrongToken)));
+        return conversations.find(bearer.group(1)).orElseThrow(Problem::wrongToken);
     }
 
     private static String stored(Path file) {

@@ -6,15 +6,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.mikan.ConversationId;
+import dev.mikan.Event;
+import dev.mikan.app.audit.TokensChanged;
 import dev.mikan.app.http.Api.Reply;
 import dev.mikan.app.http.Route.Access;
 import dev.mikan.app.http.TestServer.Sleeper;
+import dev.mikan.app.wire.WebServer;
+import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.util.Hex;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.net.URI;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -52,6 +60,59 @@ class TokensTest extends OnHost {
                         .body())
                 .isEqualTo("open");
         server.anonymous.get("/login/../metrics").problem(401, "unauthorized");
+    }
+
+    @Test
+    void aPublicRouteGivesAnAnonymousCallerNoSandbox() throws IOException {
+        Route careless = Route.of(
+                "GET C/public",
+                Access.ANYONE,
+                exchange -> exchange.reply(200, exchange.sandbox().vault().envNames()));
+        var dispatcher = new Dispatcher(
+                server.sandboxes,
+                List.of(careless),
+                new TokenAuthenticator(server.state, Optional.of("x")),
+                new RequestLimiter(),
+                new Metrics(),
+                (request, response, callback) -> false);
+
+        try (var web = new WebServer(new InetSocketAddress("127.0.0.1", 0), dispatcher, Dispatcher::handleError)) {
+            var anonymous = new Api(URI.create("http://127.0.0.1:" + web.port()), Map.of());
+
+            assertThat(anonymous
+                            .open("GET", chat + "/public", "", BodyHandlers.ofString())
+                            .join()
+                            .statusCode())
+                    .isEqualTo(403);
+        }
+    }
+
+    @Test
+    void issuingSurvivesAPurgeThatDeletesTheDirectoryUnderIt(@TempDir Path state) throws IOException {
+        var tokens = new ConversationTokens(state);
+        var conversation = new ConversationId("D1");
+        Path directory = state.resolve("tokens").resolve(Hex.sha256("D1").substring(0, 32));
+        var issued = new ArrayList<Event>();
+
+        for (int round = 0; round < 100; round++) {
+            var token = CompletableFuture.supplyAsync(() -> tokens.issue(conversation, issued::add));
+            while (!Files.exists(directory) && !token.isDone()) {
+                Thread.onSpinWait();
+            }
+            Files.move(directory, state.resolve("purged-" + round));
+            assertThat(token.join()).startsWith("mikan_");
+            PrivateFiles.delete(directory);
+        }
+        assertThat(issued).hasSize(100);
+    }
+
+    @Test
+    void aRevocationIsAuditedWhenAPurgeHasAlreadyDeletedTheDirectory(@TempDir Path state) {
+        var audited = new ArrayList<Event>();
+
+        new ConversationTokens(state).revokeAll(new ConversationId("D1"), audited::add);
+
+        assertThat(audited).containsExactly(new TokensChanged(new ConversationId("D1"), "revoke"));
     }
 
     @Test
