@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Handles one line after another: as a chat command if it is one, and otherwise in the sandbox. */
@@ -65,8 +64,7 @@ final class Console {
             if (reply.isEmpty()) {
                 return execute(line);
             }
-            String shown = reply.get().lines().map(Text::escape).collect(Collectors.joining("\n", "", "\n"));
-            Streams.relay(Output.STDOUT, shown.getBytes(UTF_8));
+            Streams.relay(Output.STDOUT, (Text.escapeLines(reply.get()) + "\n").getBytes(UTF_8));
             return 0;
         } catch (MikanException e) {
             if (Streams.isBrokenPipe(e)) {

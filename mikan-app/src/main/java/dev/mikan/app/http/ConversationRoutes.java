@@ -8,6 +8,7 @@ import dev.mikan.app.http.Problem.Code;
 import dev.mikan.app.http.Route.Access;
 import dev.mikan.app.wire.RequestFields;
 import dev.mikan.app.wire.StatusFields;
+import dev.mikan.internal.util.Text;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -89,7 +90,9 @@ final class ConversationRoutes {
         RequestFields body = bodies.fields(exchange, "text", "private", "admin");
         Optional<String> reply = exchange.sandbox()
                 .chat(new ChatMessage(body.requiredText("text"), body.flag("private"), body.flag("admin")));
-        exchange.reply(200, new ChatReply(reply.isPresent(), reply.orElse(null)));
+        exchange.reply(
+                200,
+                new ChatReply(reply.isPresent(), reply.map(Text::escapeLines).orElse(null)));
     }
 
     private void issueToken(Exchange exchange) throws IOException {

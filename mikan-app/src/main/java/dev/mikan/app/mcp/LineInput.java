@@ -28,7 +28,7 @@ final class LineInput extends InputStream {
         return isTooLong() ? -1 : readUnlimited(bytes, offset, maxLength);
     }
 
-    /** Skips to the next line. The questions below are about the whole line only after this. */
+    /** Skips to the next line. Call it before the methods below, which otherwise see only what was read so far. */
     void skipRest() throws IOException {
         for (byte[] buffer = new byte[8192]; !ended; ) {
             var unused = readUnlimited(buffer, 0, buffer.length);

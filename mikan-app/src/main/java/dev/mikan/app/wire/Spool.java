@@ -39,7 +39,7 @@ public final class Spool extends OutputStream {
         this.survivesFullDisk = survivesFullDisk;
     }
 
-    /** A spool for input, which is useless in part. Writing throws if the disk fails. */
+    /** A spool for input. Writing throws if the disk fails, because input must never be cut. */
     public static Spool forInput(Path state, long capacity) {
         return new Spool(state, capacity, false);
     }

@@ -36,6 +36,15 @@ class RoutesTest extends OnHost {
     }
 
     @Test
+    void aChatReplyShowsAFilesUnprintableCharactersEscaped() {
+        server.sandboxes.vaults().shared("odd").putFile("a" + Character.toString(0x202e) + "b", new byte[1]);
+
+        assertThat(api.post(chat + "/chat", Map.of("text", "/login copy odd", "private", true, "admin", true))
+                        .field("reply"))
+                .contains("a\\u202eb");
+    }
+
+    @Test
     void aFilterThatTheListingLacksIsRefusedButAProbeMayAddAQuery() {
         api.get("/v1/conversations?state=running").problem(400, "invalid");
         api.get("/health?probe=1").is(200);

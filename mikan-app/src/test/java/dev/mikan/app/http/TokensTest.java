@@ -15,6 +15,7 @@ import dev.mikan.app.wire.WebServer;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Hex;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.URI;
@@ -76,7 +77,8 @@ class TokensTest extends OnHost {
                 new Metrics(),
                 (request, response, callback) -> false);
 
-        try (var web = new WebServer(new InetSocketAddress("127.0.0.1", 0), dispatcher, Dispatcher::handleError)) {
+        try (var web = new WebServer(
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), dispatcher, Dispatcher::handleError)) {
             var anonymous = new Api(URI.create("http://127.0.0.1:" + web.port()), Map.of());
 
             assertThat(anonymous

@@ -13,6 +13,7 @@ import dev.mikan.internal.store.vault.VaultStore;
 import dev.mikan.internal.util.Hex;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.URI;
@@ -73,7 +74,7 @@ class LoginPageTest {
                         real.storage()))
                 .toList();
         page = new LoginPage(() -> URI.create("http://127.0.0.1:" + server.port()), services, now::get);
-        server = new WebServer(new InetSocketAddress("127.0.0.1", 0), page, new ErrorHandler());
+        server = new WebServer(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), page, new ErrorHandler());
     }
 
     @AfterAll

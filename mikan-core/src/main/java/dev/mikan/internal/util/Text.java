@@ -5,7 +5,9 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.util.Objects;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Makes text from users and guests safe to show in a message, a listing or a log. */
 public final class Text {
@@ -59,6 +61,11 @@ public final class Text {
             }
         }
         return escaped.toString();
+    }
+
+    /** Like {@link #escape}, for a message whose line feeds stay. */
+    public static String escapeLines(String text) {
+        return Stream.of(text.split("\n", -1)).map(Text::escape).collect(Collectors.joining("\n"));
     }
 
     private static boolean isPrintable(int c) {
