@@ -1,24 +1,22 @@
 package dev.mikan.app.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.mikan.ConversationId;
 import dev.mikan.MikanException;
 import dev.mikan.Sandboxes;
 import dev.mikan.app.http.Problem.Code;
 import dev.mikan.app.http.Route.Access;
-import dev.mikan.app.http.Tokens.Caller;
-import dev.mikan.app.wire.Fields;
-import dev.mikan.app.wire.Json;
+import dev.mikan.app.wire.RequestFields;
+import dev.mikan.app.wire.WireJson;
 import dev.mikan.internal.util.Text;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
-import java.nio.ByteBuffer;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.eclipse.jetty.http.HttpException;
 import org.eclipse.jetty.io.EofException;
@@ -30,78 +28,68 @@ import org.eclipse.jetty.util.Callback;
 import tools.jackson.core.exc.JacksonIOException;
 
 /**
- * Finds a request's route, checks its token and its conversation's share, and turns failures into problems. The token
- * is checked against the very id that the route then gets. Only the login pages pass on to the wrapped handler.
+ * Finds a request's route, checks its token and its conversation's limits, and turns failures into error responses. The
+ * token is checked against the same decoded id that the route receives. The login pages bypass all of this.
  */
-final class Dispatcher extends Handler.Wrapper {
+final class Dispatcher extends Handler.Abstract {
     private static final System.Logger LOG = System.getLogger(Dispatcher.class.getName());
     private static final Pattern LOGIN_PAGES = Pattern.compile("/login(/[\\w-][\\w.-]*)*/?");
 
     private final Sandboxes sandboxes;
-    private final Tokens tokens;
-    private final Admission admission;
+    private final TokenAuthenticator tokens;
+    private final RequestLimiter limiter;
     private final Metrics metrics;
-    private final List<Resource> resources;
+    private final List<Route> routes;
+    private final Request.Handler loginPages;
 
-    /** A path's template, split at its slashes, and its routes by method. */
-    private record Resource(List<String> template, Map<String, Route> routes) {}
-
-    Dispatcher(Sandboxes sandboxes, List<Route> routes, Tokens tokens, Admission admission, Metrics metrics) {
+    Dispatcher(
+            Sandboxes sandboxes,
+            List<Route> routes,
+            TokenAuthenticator tokens,
+            RequestLimiter limiter,
+            Metrics metrics,
+            Request.Handler loginPages) {
         this.sandboxes = sandboxes;
+        this.routes = routes;
         this.tokens = tokens;
-        this.admission = admission;
+        this.limiter = limiter;
         this.metrics = metrics;
-        var byPath = new LinkedHashMap<String, Map<String, Route>>();
-        routes.forEach(route ->
-                byPath.computeIfAbsent(route.path(), path -> new TreeMap<>()).put(route.method(), route));
-        resources = byPath.entrySet().stream()
-                .map(entry -> new Resource(List.of(entry.getKey().split("/", -1)), entry.getValue()))
-                .toList();
-    }
-
-    @Override
-    public InvocationType getInvocationType() {
-        return InvocationType.BLOCKING;
+        this.loginPages = loginPages;
     }
 
     @Override
     public boolean handle(Request request, Response response, Callback callback) throws Exception {
         String path = Objects.requireNonNullElse(request.getHttpURI().getPath(), "");
         if (path.length() < 200 && LOGIN_PAGES.matcher(path).matches()) {
-            return super.handle(request, response, callback);
+            return loginPages.handle(request, response, callback);
         }
-        // A command may be silent for longer than a connection may. A read or write that stalls still times out.
+        // Ignore the idle timeout, because a command may be silent for longer. A stalled read or write still times out.
         request.addIdleTimeoutListener(timeout -> false);
         long start = System.nanoTime();
-        Map<String, Route> routes = Map.of();
-        Map<String, String> variables = Map.of();
-        List<String> segments = List.of(path.split("/", -1));
-        for (Resource resource : resources) {
-            var match = Target.match(resource.template(), segments);
-            if (match.isPresent()) {
-                routes = resource.routes();
-                variables = match.get();
-                break;
-            }
-        }
-        Route route = routes.get(request.getMethod().equals("HEAD") ? "GET" : request.getMethod());
+        String method = request.getMethod().equals("HEAD") ? "GET" : request.getMethod();
+        Route route = routes.stream()
+                .filter(each -> each.method().equals(method)
+                        && each.pattern().matcher(path).matches())
+                .findFirst()
+                .orElse(null);
         int status;
         try {
-            protect(response);
+            // What a sandbox wrote must never be cached, or be rendered by a browser as a page.
+            response.getHeaders().put("Cache-Control", "no-store").put("X-Content-Type-Options", "nosniff");
             if (route == null) {
-                throw noRoute(request, response, routes.keySet());
+                throw noRoute(request, response, path);
             }
-            serve(route, variables, request, response);
+            serve(route, path, request, response);
             status = response.getStatus();
             callback.succeeded();
         } catch (IOException | RuntimeException e) {
-            Problem problem = explain(e);
+            Problem problem = toProblem(e);
             status = problem.code.status;
             if (response.isCommitted()) {
-                // Cuts the connection, so that the client cannot take a part for the whole.
+                // Abort the connection, so that the client cannot mistake a partial body for a complete one.
                 callback.failed(new EofException(problem));
             } else {
-                refuse(response, problem, status, callback);
+                sendProblem(response, problem, status, callback);
             }
         }
         metrics.request(route, status, System.nanoTime() - start);
@@ -123,36 +111,39 @@ final class Dispatcher extends Handler.Wrapper {
                                         + Text.line(String.valueOf(request.getAttribute(ErrorHandler.ERROR_MESSAGE)))
                                         + "). Check that the URL is percent-encoded UTF-8.");
         };
-        refuse(response, problem, status, callback);
+        sendProblem(response, problem, status, callback);
         return true;
     }
 
-    private void serve(Route route, Map<String, String> variables, Request request, Response response)
-            throws IOException {
-        Caller caller = route.access() == Access.ANYONE ? Caller.OPERATOR : identify(request);
-        Optional<ConversationId> conversation =
-                Optional.ofNullable(variables.get("id")).map(id -> new ConversationId(Target.decode(id)));
-        if (!caller.isOperator()
-                && !(route.access() == Access.CONVERSATION && caller.mayReach(conversation.orElseThrow()))) {
-            throw new Problem(
-                    Code.FORBIDDEN,
-                    "This token reaches only its own conversation's commands, files, jobs, limits and MCP. Use the"
-                            + " operator's token.");
+    private void serve(Route route, String path, Request request, Response response) throws IOException {
+        Matcher variables = route.pattern().matcher(path);
+        var unused = variables.matches();
+        Caller caller = route.access() == Access.ANYONE ? Caller.ANONYMOUS : identify(request);
+        Optional<ConversationId> conversation = variables.namedGroups().containsKey("id")
+                ? Optional.of(new ConversationId(StrictUrlDecoder.decode(variables.group("id"))))
+                : Optional.empty();
+        boolean allowed = switch (route.access()) {
+            case ANYONE -> true;
+            case CONVERSATION -> caller.mayReach(conversation.orElseThrow());
+            case OPERATOR -> caller.isOperator();
+        };
+        if (!allowed) {
+            throw Problem.forbidden();
         }
-        // Probes and scrapers add parameters of their own to the routes outside the API.
+        // Outside /v1 the query is ignored, because health probes and scrapers add their own parameters.
         Map<String, String> query = route.path().startsWith("/v1/")
-                ? Target.query(request.getHttpURI().getQuery())
+                ? StrictUrlDecoder.query(request.getHttpURI().getQuery())
                 : Map.of();
         if (route.query().isEmpty() && !query.isEmpty()) {
             throw new Problem(Code.INVALID, "This route takes no query. Leave it out.");
         }
         var exchange = new Exchange(
-                request, response, variables, new Fields(query, route.query()), conversation, sandboxes, caller);
+                request, response, variables, new RequestFields(query, route.query()), conversation, sandboxes, caller);
         if (conversation.isEmpty()) {
             route.handler().handle(exchange);
             return;
         }
-        admission.enter(exchange, route.isUrgent());
+        limiter.enter(exchange, route.hasPriority());
         try {
             route.handler().handle(exchange);
         } catch (IOException | MikanException e) {
@@ -161,7 +152,7 @@ final class Dispatcher extends Handler.Wrapper {
             }
             throw e;
         } finally {
-            admission.leave(exchange);
+            limiter.leave(exchange);
         }
         exchange.finish();
     }
@@ -170,8 +161,13 @@ final class Dispatcher extends Handler.Wrapper {
         return tokens.identify(request.getHeaders().get("Authorization"));
     }
 
-    private Problem noRoute(Request request, Response response, Set<String> methods) {
+    private Problem noRoute(Request request, Response response, String path) {
         var unused = identify(request);
+        List<String> methods = routes.stream()
+                .filter(route -> route.pattern().matcher(path).matches())
+                .map(Route::method)
+                .sorted()
+                .toList();
         if (methods.isEmpty()) {
             return new Problem(Code.NO_SUCH_ROUTE, "There is no such route. GET /openapi.json lists them.");
         }
@@ -181,13 +177,15 @@ final class Dispatcher extends Handler.Wrapper {
                 "This route does not take that method. Use " + String.join(" or ", methods) + ".");
     }
 
-    private static Problem explain(Exception failure) {
+    private static Problem toProblem(Exception failure) {
+        if (failure instanceof IOException
+                || failure instanceof JacksonIOException
+                || failure instanceof HttpException) {
+            return new Problem(Code.INVALID, "The request was cut off or stalled. Send it again.");
+        }
         return switch (failure) {
             case Problem problem -> problem;
-            case MikanException refusal -> Problem.of(refusal);
-            case IOException cut -> brokenConnection();
-            case JacksonIOException cut -> brokenConnection();
-            case HttpException cut -> brokenConnection();
+            case MikanException error -> Problem.of(error);
             default -> {
                 LOG.log(Level.ERROR, "A request failed", failure);
                 yield new Problem(Code.INTERNAL, "mikan failed. Its log says why.");
@@ -195,11 +193,7 @@ final class Dispatcher extends Handler.Wrapper {
         };
     }
 
-    private static Problem brokenConnection() {
-        return new Problem(Code.INVALID, "The request was cut off or stalled. Send it again.");
-    }
-
-    private static void refuse(Response response, Problem problem, int status, Callback callback) {
+    private static void sendProblem(Response response, Problem problem, int status, Callback callback) {
         response.setStatus(status);
         response.getHeaders().put("Content-Type", Problem.MEDIA_TYPE);
         if (problem.code == Code.UNAUTHORIZED) {
@@ -207,11 +201,6 @@ final class Dispatcher extends Handler.Wrapper {
         } else if (problem.code == Code.BUSY || problem.code == Code.SHUTTING_DOWN) {
             response.getHeaders().put("Retry-After", "1");
         }
-        response.write(true, ByteBuffer.wrap(Json.MAPPER.writeValueAsBytes(problem.body(status))), callback);
-    }
-
-    /** What a sandbox wrote must never be cached, or be taken by a browser for a page. */
-    private static void protect(Response response) {
-        response.getHeaders().put("Cache-Control", "no-store").put("X-Content-Type-Options", "nosniff");
+        response.write(true, UTF_8.encode(WireJson.printable(problem.body(status))), callback);
     }
 }

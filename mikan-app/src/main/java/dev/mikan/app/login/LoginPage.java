@@ -1,58 +1,46 @@
 package dev.mikan.app.login;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.mikan.EnvName;
 import dev.mikan.LoginLinks;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Vault;
-import dev.mikan.app.login.Links.Link;
-import io.javalin.config.JavalinConfig;
-import io.javalin.http.Context;
-import io.javalin.http.Handler;
-import io.javalin.http.HttpStatus;
+import dev.mikan.app.login.LinkStore.Link;
+import java.lang.System.Logger.Level;
 import java.net.URI;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.eclipse.jetty.server.Handler;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.util.Callback;
 import org.jspecify.annotations.Nullable;
 
-/** The login page's routes, all of which are under /login. */
-final class LoginPage implements LoginLinks {
-    private static final String ROOT = "/login";
+/** The login page's routes, all under /login. A link's path is its only credential, so never log a path. */
+final class LoginPage extends Handler.Abstract implements LoginLinks {
+    private static final System.Logger LOG = System.getLogger(LoginPage.class.getName());
+    private static final String HTML = "text/html; charset=utf-8";
     private static final String CALLBACK = "/oauth/callback";
 
     private final Supplier<URI> address;
     private final List<OAuthService> services;
-    private final Links links;
-    private final Uploads uploads = new Uploads();
+    private final LinkStore links;
+    private final UploadLimiter uploads = new UploadLimiter();
 
-    /**
-     * Reads {@code LINK_URL} and the OAuth variables, and refuses bad ones.
-     *
-     * @param ownAddress the server's address, for links when there is no {@code LINK_URL}; asked once it is running
-     */
-    LoginPage(Map<String, String> environment, Supplier<URI> ownAddress) {
-        this(
-                LinkAddress.from(environment)
-                        .publicUrl()
-                        .<Supplier<URI>>map(url -> () -> url)
-                        .orElse(ownAddress),
-                OAuthServices.from(environment),
-                InstantSource.system());
-    }
+    private record PageReply(int status, String type, String body) {}
 
+    /** {@code address} is where browsers reach the server. It is not asked for until the server is running. */
     LoginPage(Supplier<URI> address, List<OAuthService> services, InstantSource clock) {
         this.address = address;
         this.services = services;
-        this.links = new Links(clock);
+        this.links = new LinkStore(clock);
     }
 
     @Override
@@ -60,78 +48,93 @@ final class LoginPage implements LoginLinks {
         return URI.create(root() + "/" + links.issue(vault).token);
     }
 
-    /** Adds the routes. They need no other authentication, and their paths must not be logged. */
-    void mount(JavalinConfig config) {
-        Form.configure(config);
-        config.routes.get(ROOT + "/style.css", asset("style.css", "text/css; charset=utf-8"));
-        config.routes.get(ROOT + "/icon.svg", asset("icon.svg", "image/svg+xml"));
-        config.routes.get(ROOT + CALLBACK, guarded(this::completeSignIn));
-        config.routes.get(ROOT + "/{token}", withLink(this::show));
-        config.routes.post(ROOT + "/{token}", withLink(this::submit));
-        config.routes.get(ROOT, guarded(this::showGone));
+    @Override
+    public boolean handle(Request request, Response response, Callback callback) {
+        BrowserSecurity.setHeaders(response);
+        PageReply reply;
+        try {
+            reply = route(request, response);
+        } catch (MikanException e) {
+            // NOT_FOUND is from the vault of a conversation that was purged during this request.
+            reply = e.kind() == Kind.NOT_FOUND ? gone() : message(500, "That did not work", explain(e));
+        } catch (RuntimeException e) {
+            // Jetty would log the path with it, and the path is a link's secret.
+            LOG.log(Level.ERROR, "The login page failed", e);
+            reply = message(500, "That did not work", "mikan failed. Its log says why.");
+        }
+        response.setStatus(reply.status());
+        response.getHeaders().put("Content-Type", reply.type());
+        response.write(true, UTF_8.encode(reply.body()), callback);
+        return true;
     }
 
-    private void show(Context request, Link link) {
-        showVault(
-                request,
-                link,
-                new Pages.View(
-                        parameter(request, "add"),
-                        Map.of(),
-                        Optional.ofNullable(link.news.getAndSet(null)),
-                        Optional.empty()));
+    private PageReply route(Request request, Response response) {
+        String path = requireNonNullElse(request.getHttpURI().getPath(), "").replaceFirst("/$", "");
+        Optional<Link> link = links.find(path.replaceFirst("^/login/", ""));
+        if (link.isPresent() && request.getMethod().equals("GET")) {
+            return show(request, response, link.get());
+        }
+        if (link.isPresent() && request.getMethod().equals("POST")) {
+            return submit(request, response, link.get());
+        }
+        return switch (request.getMethod() + " " + path) {
+            case "GET /login/style.css" -> new PageReply(200, "text/css; charset=utf-8", Pages.asset("style.css"));
+            case "GET /login/icon.svg" -> new PageReply(200, "image/svg+xml", Pages.asset("icon.svg"));
+            case "GET /login" + CALLBACK -> completeSignIn(request, response);
+            // A link preview's HEAD must not use up a sign-in or a confirmation.
+            default -> request.getMethod().equals("HEAD") ? new PageReply(200, HTML, "") : gone();
+        };
     }
 
-    private void submit(Context request, Link link) {
-        Optional<String> browser = Guards.browser(request);
-        long length = request.req().getContentLengthLong();
-        if (browser.isEmpty() || !Guards.mayBeSameOrigin(request, root())) {
-            showCrossSite(request);
-        } else if (length >= 0 && length <= Uploads.SMALL_BYTES) {
-            receive(request, link, browser.get());
-        } else if (uploads.enter(link.vault)) {
-            try {
-                receive(request, link, browser.get());
-            } finally {
-                uploads.leave(link.vault);
-            }
-        } else {
+    private PageReply show(Request request, Response response, Link link) {
+        Optional<String> confirmation = Optional.ofNullable(link.confirmation.getAndSet(null));
+        var view = new Pages.View(parameter(request, "add"), Map.of(), confirmation, Optional.empty());
+        return vaultPage(200, request, response, link, view);
+    }
+
+    private PageReply submit(Request request, Response response, Link link) {
+        Optional<String> browser = BrowserSecurity.browser(request);
+        if (browser.isEmpty() || !BrowserSecurity.mayBeSameOrigin(request, root())) {
+            return crossSite();
+        }
+        if (request.getLength() >= 0 && request.getLength() <= UploadLimiter.SMALL_BYTES) {
+            return receive(request, response, link, browser.get());
+        }
+        if (!uploads.enter(link.vault)) {
             Form.discardBody(request);
-            showProblem(
-                    request,
-                    link,
-                    null,
-                    new MikanException(
-                            Kind.BUSY, "Another large file is arriving, so nothing was stored. Try again shortly."));
+            var busy = new MikanException(
+                    Kind.BUSY, "Another large file is arriving, so nothing was stored. Try again shortly.");
+            return problem(request, response, link, null, busy);
+        }
+        try {
+            return receive(request, response, link, browser.get());
+        } finally {
+            uploads.leave(link.vault);
         }
     }
 
-    private void receive(Context request, Link link, String browser) {
+    private PageReply receive(Request request, Response response, Link link, String browser) {
         Form form = null;
         try {
-            form = Form.read(request);
-            if (!Guards.same(browser, form.line(Guards.BROWSER))) {
-                showCrossSite(request);
-            } else if (links.find(link.token).isEmpty()) {
-                // It ended while the form was on its way.
-                showGone(request);
-            } else {
-                act(request, link, form, browser);
+            form = new Form(request);
+            if (!BrowserSecurity.secretsEqual(browser, form.line(BrowserSecurity.BROWSER))) {
+                return crossSite();
             }
+            // The link may have ended while the form was being read.
+            return links.find(link.token).isEmpty() ? gone() : act(response, link, form, browser);
         } catch (MikanException e) {
-            showProblem(request, link, form, e);
+            return problem(request, response, link, form, e);
         }
     }
 
-    private void act(Context request, Link link, Form form, String browser) {
-        switch (form.line("action")) {
+    private PageReply act(Response response, Link link, Form form, String browser) {
+        return switch (form.line("action")) {
             case "finish" -> {
-                links.spend(link);
-                html(
-                        request,
-                        pages().message(
-                                        "All done",
-                                        "The link is spent. Go back to the chat: the next command gets what you stored."));
+                links.revoke(link);
+                yield message(
+                        200,
+                        "All done",
+                        "The link is spent. Go back to the chat: the next command gets what you stored.");
             }
             case "sign-in" -> {
                 OAuthService service = services.stream()
@@ -141,119 +144,100 @@ final class LoginPage implements LoginLinks {
                         .orElseThrow(() -> new MikanException(Kind.INVALID, "That sign-in is not set up here."));
                 var signIn = new SignIn(service, URI.create(root() + CALLBACK), browser);
                 link.signIn.set(signIn);
-                html(request, pages().leaving(service, signIn.authorizationUrl()));
+                yield new PageReply(200, HTML, pages().redirect(service, signIn.authorizationUrl()));
             }
-            default -> returnToPage(request, link, form.apply(link.vault));
-        }
+            default -> returnToPage(response, link, form.apply(link.vault));
+        };
     }
 
-    private void completeSignIn(Context request) {
+    private PageReply completeSignIn(Request request, Response response) {
         Predicate<SignIn> ours = signIn -> signIn.matches(
-                parameter(request, "state"), Guards.browser(request).orElse(""));
+                parameter(request, "state"), BrowserSecurity.browser(request).orElse(""));
         Link link = links.findBySignIn(ours).orElse(null);
         SignIn signIn = link == null ? null : link.signIn.getAndSet(null);
         if (link == null || signIn == null || !ours.test(signIn)) {
-            html(
-                    request.status(HttpStatus.BAD_REQUEST),
-                    pages().message(
-                                    "This sign-in cannot be completed",
-                                    "It is over, or it began in another browser. Nothing was stored. Open your login link in this"
-                                            + " browser, and sign in from there."));
-            return;
+            return signInOver();
         }
         try {
-            returnToPage(request, link, signIn.complete(name -> parameter(request, name), link.vault));
+            return returnToPage(response, link, signIn.complete(name -> parameter(request, name), link.vault));
         } catch (MikanException e) {
-            showProblem(request, link, null, e);
+            return links.find(link.token).isEmpty() ? signInOver() : problem(request, response, link, null, e);
         }
     }
 
     /** Redirects, so that reloading the page repeats nothing. */
-    private void returnToPage(Context request, Link link, String news) {
-        link.news.set(news);
-        request.status(HttpStatus.SEE_OTHER).header("Location", root().getRawPath() + "/" + link.token);
+    private PageReply returnToPage(Response response, Link link, String confirmation) {
+        link.confirmation.set(confirmation);
+        response.getHeaders().put("Location", root().getRawPath() + "/" + link.token);
+        return new PageReply(303, HTML, "");
     }
 
-    private void showProblem(Context request, Link link, @Nullable Form form, MikanException problem) {
-        request.status(
-                switch (problem.kind()) {
-                    case TOO_LARGE -> HttpStatus.CONTENT_TOO_LARGE;
-                    case BUSY -> HttpStatus.TOO_MANY_REQUESTS;
-                    case STORAGE -> HttpStatus.INTERNAL_SERVER_ERROR;
-                    default -> HttpStatus.BAD_REQUEST;
-                });
+    private PageReply problem(
+            Request request, Response response, Link link, @Nullable Form form, MikanException problem) {
+        int status = switch (problem.kind()) {
+            case TOO_LARGE -> 413;
+            case BUSY -> 429;
+            case STORAGE -> 500;
+            default -> 400;
+        };
         String open = form == null ? "" : form.line("action");
-        // What stands in a variable's name by mistake is often the secret.
+        // An invalid variable name is not sent back, because it is often the secret in the wrong field.
         boolean keepName = form != null && (open.equals("file") || EnvName.isValid(form.line("name")));
-        Map<String, String> kept = Map.of(
+        Map<String, String> prefilled = Map.of(
                 "name", form != null && keepName ? form.line("name") : "",
                 "target", form == null ? "" : form.line("target"));
-        showVault(request, link, new Pages.View(open, kept, Optional.empty(), Optional.of(explain(problem))));
+        var view = new Pages.View(open, prefilled, Optional.empty(), Optional.of(explain(problem)));
+        return vaultPage(status, request, response, link, view);
     }
 
-    private void showVault(Context request, Link link, Pages.View view) {
-        html(request, pages().vault(link, links.minutesLeft(link), Guards.identify(request, root()), services, view));
+    private PageReply vaultPage(int status, Request request, Response response, Link link, Pages.View view) {
+        String browser = BrowserSecurity.identify(request, response, root());
+        return new PageReply(status, HTML, pages().vault(link, links.minutesLeft(link), browser, services, view));
     }
 
-    private void showGone(Context request) {
-        html(
-                request.status(HttpStatus.NOT_FOUND),
-                pages().message(
-                                "This link is no longer good",
-                                "A link lasts 15 minutes, or until you finish. What you stored is kept. For a new link, send /login in"
-                                        + " a private chat."));
+    private PageReply gone() {
+        return message(
+                404,
+                "This link is no longer good",
+                "A link lasts 15 minutes, or until you finish. What you stored is kept. For a new link, send /login in"
+                        + " a private chat.");
     }
 
-    private void showCrossSite(Context request) {
-        html(
-                request.status(HttpStatus.FORBIDDEN),
-                pages().message(
-                                "Nothing was changed",
-                                "The request did not come from the login page. Open your link again, with cookies allowed."));
+    private PageReply signInOver() {
+        return message(
+                400,
+                "This sign-in cannot be completed",
+                "It is over, or it began in another browser. Nothing was stored. Open your login link in this"
+                        + " browser, and sign in from there.");
     }
 
-    private Handler withLink(BiConsumer<Context, Link> handler) {
-        return guarded(request -> links.find(request.pathParam("token"))
-                .ifPresentOrElse(link -> handler.accept(request, link), () -> showGone(request)));
+    private PageReply crossSite() {
+        return message(
+                403,
+                "Nothing was changed",
+                "The request did not come from the login page. Open your link again, with cookies allowed.");
     }
 
-    private Handler guarded(Consumer<Context> handler) {
-        return request -> {
-            Guards.protect(request);
-            try {
-                handler.accept(request);
-            } catch (MikanException e) {
-                html(
-                        request.status(HttpStatus.INTERNAL_SERVER_ERROR),
-                        pages().message("That did not work", explain(e)));
-            }
-        };
+    private PageReply message(int status, String title, String text) {
+        return new PageReply(status, HTML, pages().message(title, text));
     }
 
-    private Handler asset(String name, String type) {
-        return guarded(request -> request.contentType(type).result(Pages.asset(name)));
-    }
-
-    /** A fault of the server's disk goes to the operator too, who alone can mend it. */
+    /** The message to show. A storage error is also logged, because only the operator can fix it. */
     private static String explain(MikanException problem) {
         String message = String.valueOf(problem.getMessage());
         if (problem.kind() == Kind.STORAGE) {
-            System.getLogger(LoginPage.class.getName()).log(System.Logger.Level.WARNING, message);
+            LOG.log(Level.WARNING, message);
         }
         return message;
     }
 
-    private static void html(Context request, String page) {
-        request.contentType("text/html; charset=utf-8").result(page.getBytes(UTF_8));
+    private static String parameter(Request request, String name) {
+        return requireNonNullElse(Request.extractQueryParameters(request).getValue(name), "");
     }
 
-    private static String parameter(Context request, String name) {
-        return Objects.requireNonNullElse(request.queryParam(name), "");
-    }
-
-    /** Where browsers see the routes. Never taken from a request, whose sender chooses the Host header. */
+    /** The public URL of /login. It is never taken from a request, because the sender controls the Host header. */
     private URI root() {
-        return URI.create(address.get() + ROOT);
+        return URI.create(address.get() + "/login");
     }
 
     private Pages pages() {

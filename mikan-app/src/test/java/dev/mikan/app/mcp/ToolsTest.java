@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
-import dev.mikan.app.wire.Json;
+import dev.mikan.app.wire.WireJson;
 import java.awt.image.BufferedImage;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -217,11 +217,24 @@ class ToolsTest {
 
     @Test
     void aLineThatIsTooLongOrNoJsonGetsAnErrorAndTheSessionGoesOn() throws IOException {
-        requests.write((" ".repeat(Json.MAX_BYTES + 1) + "\n{oops\n").getBytes(UTF_8));
+        requests.write((" ".repeat(WireJson.MAX_BYTES + 1) + "\n{oops\n").getBytes(UTF_8));
 
         assertThat(replies.readLine()).contains("32 MiB");
         assertThat(replies.readLine()).contains("-32700");
         assertThat(ok("bash", "command", "echo still")).isEqualTo("still\n");
+    }
+
+    @Test
+    void blankLinesAndStrayResponsesAreIgnoredAndAMalformedRequestGetsAnError() throws IOException {
+        requests.write("""
+
+                {"jsonrpc":"2.0","id":"stray","result":{}}\r
+                {"jsonrpc":"2.0","id":{},"method":"ping"}
+                {"jsonrpc":"2.0","id":"after","method":"ping"}\r
+                """.getBytes(UTF_8));
+
+        assertThat(replies.readLine()).contains("-32600");
+        assertThat(replies.readLine()).isEqualTo("{\"jsonrpc\":\"2.0\",\"id\":\"after\",\"result\":{}}");
     }
 
     private String mask(String text) {
@@ -258,7 +271,7 @@ class ToolsTest {
                 "tools/call",
                 "params",
                 Map.of("name", tool, "arguments", arguments));
-        requests.write((Json.MAPPER.writeValueAsString(request) + "\n").getBytes(UTF_8));
-        return Json.MAPPER.readTree(replies.readLine()).required("result");
+        requests.write((WireJson.MAPPER.writeValueAsString(request) + "\n").getBytes(UTF_8));
+        return WireJson.MAPPER.readTree(replies.readLine()).required("result");
     }
 }

@@ -3,10 +3,8 @@ package dev.mikan.app.http;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.mikan.ConversationId;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
-import dev.mikan.app.http.ConversationTokens.Grant;
 import dev.mikan.app.http.Problem.Code;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Hex;
@@ -20,32 +18,23 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Tells who sent a request: the operator, whose token is kept here, or the holder of a conversation's token. */
-final class Tokens {
+/** Identifies a request's caller from its bearer token: the operator, or the holder of a conversation's token. */
+final class TokenAuthenticator {
     private static final Pattern BEARER = Pattern.compile("(?i:bearer) +(\\S+) *");
     private static final Pattern SENDABLE = Pattern.compile("[!-~]+");
 
     private final ConversationTokens conversations;
     private final byte[] operatorHash;
 
-    /** Who a token belongs to: the operator, or whoever has this grant. */
-    record Caller(Optional<Grant> grant) {
-        static final Caller OPERATOR = new Caller(Optional.empty());
-
-        boolean isOperator() {
-            return grant.isEmpty();
-        }
-
-        boolean mayReach(ConversationId conversation) {
-            return isOperator() || grant.get().reaches(conversation);
-        }
-
-        boolean isRevoked() {
-            return grant.filter(Grant::isRevoked).isPresent();
+    /** Private, so that the only way to get one is to show the operator's token. */
+    private static final class Operator implements Caller {
+        @Override
+        public boolean isOperator() {
+            return true;
         }
     }
 
-    Tokens(Path state, Optional<String> configured) {
+    TokenAuthenticator(Path state, Optional<String> configured) {
         conversations = new ConversationTokens(state);
         String operator = configured.orElseGet(() -> stored(operatorFile(state)));
         if (!SENDABLE.matcher(operator).matches()) {
@@ -70,9 +59,9 @@ final class Tokens {
                             + " in the state directory.");
         }
         if (MessageDigest.isEqual(ConversationTokens.hash(bearer.group(1)), operatorHash)) {
-            return Caller.OPERATOR;
+            return new Operator();
         }
-        return new Caller(Optional.of(conversations.find(bearer.group(1)).orElseThrow(Problem::wrongToken)));
+        return conversations.find(bearer.group(1)).orElseThrow(Problem::wrongToken);
     }
 
     private static String stored(Path file) {
@@ -83,7 +72,7 @@ final class Tokens {
                 // Unlike a rename, a link never replaces the token of a server that started at the same moment.
                 Files.createLink(file, draft);
             } catch (FileAlreadyExistsException e) {
-                // That server's token holds for both.
+                // Another server created it first. Use its token.
             } catch (IOException e) {
                 throw PrivateFiles.failure("create", file, e);
             } finally {

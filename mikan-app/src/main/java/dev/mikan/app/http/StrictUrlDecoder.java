@@ -1,0 +1,52 @@
+package dev.mikan.app.http;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mikan.app.http.Problem.Code;
+import dev.mikan.internal.util.Text;
+import java.net.URLDecoder;
+import java.nio.charset.CharacterCodingException;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decodes a URL's path segments and query, and refuses malformed UTF-8. A lenient decoder would turn every malformed
+ * byte into the same character, or drop what follows a ';', so that two different ids would name one conversation.
+ */
+final class StrictUrlDecoder {
+    private StrictUrlDecoder() {}
+
+    static Map<String, String> query(@Nullable String query) {
+        var parameters = new HashMap<String, String>();
+        for (String pair :
+                query == null ? new String[0] : query.replace('+', ' ').split("&", -1)) {
+            String[] parts = pair.split("=", 2);
+            if (!pair.isEmpty() && parameters.put(decode(parts[0]), parts.length > 1 ? decode(parts[1]) : "") != null) {
+                throw new Problem(Code.INVALID, "The query has " + Text.quoted(parts[0]) + " twice. Send it once.");
+            }
+        }
+        return parameters;
+    }
+
+    static String decode(String encoded) {
+        // Jetty has already replaced each malformed byte that was not percent-encoded with U+FFFD.
+        if (encoded.indexOf('\ufffd') >= 0) {
+            throw malformed();
+        }
+        try {
+            // In Latin-1 each character is one byte, so URLDecoder leaves the UTF-8 to the strict decoder.
+            String bytes = new String(encoded.replace("+", "%2B").getBytes(UTF_8), ISO_8859_1);
+            return UTF_8.newDecoder()
+                    .decode(ISO_8859_1.encode(URLDecoder.decode(bytes, ISO_8859_1)))
+                    .toString();
+        } catch (IllegalArgumentException | CharacterCodingException e) {
+            throw malformed();
+        }
+    }
+
+    private static Problem malformed() {
+        return new Problem(Code.INVALID, "The URL is not percent-encoded UTF-8. Write a '%' itself as %25.");
+    }
+}
