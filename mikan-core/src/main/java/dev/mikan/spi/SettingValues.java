@@ -1,5 +1,7 @@
 package dev.mikan.spi;
 
+import dev.mikan.internal.util.Durations;
+
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Locale;
@@ -9,9 +11,6 @@ import java.util.regex.Pattern;
 
 /** Parsers for the kinds of value that settings have. Each throws {@link IllegalArgumentException} for a bad one. */
 public final class SettingValues {
-    private static final Pattern DURATION_PART = Pattern.compile(
-            "(\\d{1,9}(?:\\.\\d{1,3})?) *(ms|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?) *");
-
     private SettingValues() {}
 
     public static void require(boolean condition) {
@@ -49,23 +48,9 @@ public final class SettingValues {
 
     /** A number with no unit is refused: other programs mean seconds by it, or milliseconds. */
     public static Duration duration(String text) {
-        Matcher part = DURATION_PART.matcher(text.toLowerCase(Locale.ROOT));
-        Duration total = Duration.ZERO;
-        while (part.regionStart() < part.regionEnd()) {
-            require(part.lookingAt());
-            String unit = part.group(2);
-            long millis = switch (unit.charAt(0)) {
-                case 's' -> 1000;
-                case 'm' -> unit.equals("ms") ? 1 : 60_000;
-                case 'h' -> 3_600_000;
-                default -> 86_400_000;
-            };
-            total = total.plusMillis(Math.round(Double.parseDouble(part.group(1)) * millis));
-            require(total.compareTo(Duration.ofDays(365)) <= 0);
-            part.region(part.end(), part.regionEnd());
-        }
-        require(total.isPositive());
-        return total;
+        return Durations.parse(text)
+                .filter(time -> time.isPositive() && time.compareTo(Duration.ofDays(365)) <= 0)
+                .orElseThrow(IllegalArgumentException::new);
     }
 
     /** A relative path is refused, because processes that share the settings start in different directories. */

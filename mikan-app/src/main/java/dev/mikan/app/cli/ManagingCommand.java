@@ -47,7 +47,7 @@ abstract class ManagingCommand implements Callable<Integer> {
             throw Arguments.wrong(spec, "Give --all or --conversation, not both.");
         }
         try (Sandboxes sandboxes = builder().open()) {
-            if (!all && sandboxes.capabilities().contains(Capability.LIFECYCLE)) {
+            if (!all && (deletesData() || sandboxes.capabilities().contains(Capability.LIFECYCLE))) {
                 refuseIdAsWorkspace(sandboxes);
             }
             List<String> ids = all

@@ -1,5 +1,8 @@
 package dev.mikan.app.cli;
 
+import dev.mikan.Capability;
+import dev.mikan.app.audit.TokensChanged;
+
 import dev.mikan.Sandbox;
 import dev.mikan.SandboxStatus;
 import dev.mikan.Sandboxes;
@@ -10,7 +13,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
 /** {@code mikan rm}. */
-@CommandLine.Command(name = "rm", description = "Remove a conversation's sandbox. Its vault and files stay.")
+@CommandLine.Command(name = "rm", description = "Remove a conversation's sandbox. Its vault, directory and home stay.")
 final class RemoveCommand extends ManagingCommand {
     @Option(names = "--all", description = "Remove every conversation's sandbox.")
     private boolean all;
@@ -37,7 +40,7 @@ final class RemoveCommand extends ManagingCommand {
             sandbox.remove();
             return before == SandboxStatus.State.ABSENT
                     ? hasNone(sandboxes, sandbox)
-                    : "Removed the sandbox of " + id + ". Its vault and files stay.";
+                    : "Removed the sandbox of " + id + ". Its vault, directory and home stay.";
         });
     }
 
@@ -45,13 +48,9 @@ final class RemoveCommand extends ManagingCommand {
         // A mistyped id must not read as if the real one's secrets were gone.
         boolean known = sandboxes.list().stream().anyMatch(status -> status.id().equals(sandbox.id()));
         sandbox.purge();
-        Path state = sandboxes.stateDirectory();
-        new ConversationTokens(state)
-                .revokeAll(sandbox.id(), options.selection().audit(state));
+        options.selection().audit(sandboxes.stateDirectory()).accept(new TokensChanged(sandbox.id(), "revoke"));
         String id = Text.quoted(sandbox.id().value());
         return "Purged " + id
-                + (known
-                        ? ": its sandbox, vault, files and tokens are gone."
-                        : ", but no such conversation was in use. 'mikan ls' lists them.");
+                + (!known ? ", but no such conversation was in use. 'mikan ls' lists them." : sandboxes.capabilities().contains(Capability.LIFECYCLE) ? ": its sandbox, vault, files and tokens are gone." : ": its own vault, jobs and tokens are gone. What conversations share in " + sandboxes.mode() + " stays.");
     }
 }

@@ -37,7 +37,8 @@ final class Streams {
         switch (event) {
             case Event.Warning warning -> say("warning: " + warning.message());
             case Event.Progress progress -> say(progress.message());
-            default -> {}
+            case Event.Deleted deleted -> say("Deleted " + Text.name(deleted.path().toString()));
+default -> {}
         }
     }
 

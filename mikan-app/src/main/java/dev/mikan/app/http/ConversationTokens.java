@@ -1,5 +1,7 @@
 package dev.mikan.app.http;
 
+import dev.mikan.internal.store.state.StateDirectory;
+
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.mikan.ConversationId;
@@ -22,19 +24,19 @@ import java.util.regex.Pattern;
  * Tokens that give access to one conversation. Each is a file that holds its hash, so processes that share a state
  * directory need no lock, and a revocation takes effect in all of them at once.
  */
-public final class ConversationTokens {
+final class ConversationTokens {
     /** The conversation's hash, the token's file name and the secret. */
     private static final Pattern TOKEN = Pattern.compile("mikan_([0-9a-f]{32})_([0-9a-f]{12})_[0-9a-f]{48}");
 
     private static final int MAX_WRITE_ATTEMPTS = 5;
 
-    private final Path directory;
+    private final Path state;
 
     /** A token that was valid when its request arrived. */
     record Grant(String scope, Path file) implements Caller {
         @Override
         public boolean mayReach(ConversationId conversation) {
-            return scope.equals(scopeOf(conversation));
+            return scope.equals(StateDirectory.tokenScope(conversation));
         }
 
         @Override
@@ -43,14 +45,14 @@ public final class ConversationTokens {
         }
     }
 
-    public ConversationTokens(Path state) {
-        directory = state.resolve("tokens");
+    ConversationTokens(Path state) {
+        this.state = state;
     }
 
     String issue(ConversationId conversation, Consumer<Event> audit) {
         String name = Hex.random(6);
-        String token = "mikan_" + scopeOf(conversation) + "_" + name + "_" + Hex.random(24);
-        store(directory.resolve(scopeOf(conversation)).resolve(name), hash(token));
+        String token = "mikan_" + StateDirectory.tokenScope(conversation) + "_" + name + "_" + Hex.random(24);
+        store(StateDirectory.tokens(state, StateDirectory.tokenScope(conversation)).resolve(name), hash(token));
         audit.accept(new TokensChanged(conversation, "issue"));
         return token;
     }
@@ -58,8 +60,8 @@ public final class ConversationTokens {
     /**
      * Revokes the conversation's tokens. Every server then refuses them, and cancels the commands that they started.
      */
-    public void revokeAll(ConversationId conversation, Consumer<Event> audit) {
-        PrivateFiles.entries(directory.resolve(scopeOf(conversation))).forEach(PrivateFiles::delete);
+    void revokeAll(ConversationId conversation, Consumer<Event> audit) {
+        PrivateFiles.entries(StateDirectory.tokens(state, StateDirectory.tokenScope(conversation))).forEach(PrivateFiles::delete);
         audit.accept(new TokensChanged(conversation, "revoke"));
     }
 
@@ -68,7 +70,7 @@ public final class ConversationTokens {
         if (!parts.matches()) {
             return Optional.empty();
         }
-        Path file = directory.resolve(parts.group(1)).resolve(parts.group(2));
+        Path file = StateDirectory.tokens(state, parts.group(1)).resolve(parts.group(2));
         return PrivateFiles.read(file)
                 .filter(stored -> MessageDigest.isEqual(hash(token), stored))
                 .map(stored -> new Grant(parts.group(1), file));
@@ -93,9 +95,5 @@ public final class ConversationTokens {
 
     static byte[] hash(String token) {
         return Hex.sha256(token).getBytes(US_ASCII);
-    }
-
-    private static String scopeOf(ConversationId conversation) {
-        return Hex.sha256(conversation.value()).substring(0, 32);
     }
 }

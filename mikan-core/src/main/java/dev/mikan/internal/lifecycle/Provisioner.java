@@ -9,6 +9,7 @@ import dev.mikan.internal.lifecycle.Provision.Postponed;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.conversation.Facts;
 import dev.mikan.spi.Drift;
+import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.Locks.Held;
 import dev.mikan.spi.Machine;
 import dev.mikan.spi.MachineSpec;

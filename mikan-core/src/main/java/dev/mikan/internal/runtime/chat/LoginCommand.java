@@ -1,5 +1,7 @@
 package dev.mikan.internal.runtime.chat;
 
+import java.util.stream.Collectors;
+
 import dev.mikan.ChatMessage;
 import dev.mikan.ConversationId;
 import dev.mikan.LoginLinks;
@@ -95,7 +97,7 @@ public final class LoginCommand {
         List<String> copied = vaults.copyShared(name, id.value());
         return copied.isEmpty()
                 ? "The shared profile " + name + " is empty, so nothing was copied."
-                : "Copied from " + name + " into this conversation's vault: " + String.join(", ", copied);
+                : "Copied from " + name + " into this conversation's vault: " + copied.stream().map(Text::name).collect(Collectors.joining(", "));
     }
 
     private String link(Vault vault) {

@@ -65,7 +65,7 @@ public final class ConversationData {
 
     /** Ends its tokens and login links, so that nothing can be stored again, and then deletes its own vault. */
     public void deleteSecrets() {
-        delete(state.tokens(conversation.id()));
+        delete(StateDirectory.tokens(state.root(), StateDirectory.tokenScope(conversation.id())));
         PrivateFiles.delete(conversation.loginLinksFile());
         if (vaults.byKey(conversation.key()).delete()) {
             events.accept(new Event.Deleted(conversation.id(), state.vaults().resolve(conversation.key())));

@@ -70,10 +70,15 @@ public final class StateDirectory {
         return root.resolve("vaults");
     }
 
-    /** The directory of the hashes of a conversation's HTTP tokens. It goes by the id, so a token claims no key. */
-    public Path tokens(ConversationId id) {
-        return root.resolve("tokens").resolve(Hex.sha256(id.value()).substring(0, 32));
-    }
+    /** Stands for a conversation in its HTTP tokens. It goes by the id, so that a token claims no key. */
+public static String tokenScope(ConversationId id) {
+return Hex.sha256(id.value()).substring(0, 32);
+}
+
+/** The directory that holds the hashes of a scope's tokens. */
+public static Path tokens(Path root, String scope) {
+return root.resolve("tokens").resolve(scope);
+}
 
     /** The record of the file credentials that were delivered from a vault in one way. */
     public Path deliveryRecord(String vault, String kind) {
