@@ -6,7 +6,7 @@ import dev.mikan.internal.guest.GuestCommands;
 import dev.mikan.internal.guest.GuestScript;
 import dev.mikan.internal.util.Text;
 
-/** The guest's half of each file operation, and the meaning of its statuses. */
+/** The scripts that do the file operations in the guest, and the errors for their exit statuses. */
 final class FileScripts {
     /** The status of a commit that found the file changed since it was read. */
     static final int CHANGED = 75;
@@ -16,7 +16,7 @@ final class FileScripts {
     static final GuestScript LIST = load("list.sh");
     static final GuestScript DELETE = load("delete.sh");
 
-    private static final int LONGEST_PATH = 4096;
+    private static final int MAX_PATH_LENGTH = 4096;
 
     private FileScripts() {}
 
@@ -25,7 +25,7 @@ final class FileScripts {
     }
 
     static String checkPath(String path) {
-        if (path.isEmpty() || path.length() > LONGEST_PATH || path.indexOf('\0') >= 0) {
+        if (path.isEmpty() || path.length() > MAX_PATH_LENGTH || path.indexOf('\0') >= 0) {
             throw new MikanException(
                     Kind.INVALID, "A path must have 1 to 4096 characters and no NUL, such as notes/a.txt.");
         }

@@ -26,8 +26,8 @@ import java.util.regex.Pattern;
 
 /** {@link SandboxFiles} for every mode. */
 public final class GuestFiles implements SandboxFiles {
-    private static final Duration LIMIT = Duration.ofMinutes(2);
-    private static final int EDIT_ATTEMPTS = 5;
+    private static final Duration TIMEOUT = Duration.ofMinutes(2);
+    private static final int MAX_EDIT_ATTEMPTS = 5;
     private static final Pattern ENTRY = Pattern.compile("([0-9a-fA-F]{1,6})/(\\d{1,18})/\\./([^/]+)/\n");
 
     private final GuestCommands guest;
@@ -79,7 +79,7 @@ public final class GuestFiles implements SandboxFiles {
     /** The lock orders this conversation's edits. The checksum guards against commands and other conversations. */
     @Override
     public void edit(String path, String oldText, String newText) {
-        Command read = FileScripts.READ.with(FileScripts.checkPath(path), "sum").withTimeout(LIMIT);
+        Command read = FileScripts.READ.with(FileScripts.checkPath(path), "sum").withTimeout(TIMEOUT);
         try (NamedLocks.Held turn = locks.exclusive(editLock)) {
             GuestCommands.Reply stored;
             int attempts = 0;
@@ -90,7 +90,7 @@ public final class GuestFiles implements SandboxFiles {
                 FileScripts.check(sum, "edit", path);
                 byte[] edited = TextEdit.apply(content.bytes(), oldText, newText, path);
                 stored = store(path, new ByteArrayInputStream(edited), sum.stderr());
-            } while (stored.code() == FileScripts.CHANGED && ++attempts < EDIT_ATTEMPTS);
+            } while (stored.code() == FileScripts.CHANGED && ++attempts < MAX_EDIT_ATTEMPTS);
             FileScripts.check(stored, "edit", path);
         }
         onChange.accept("edit", path);
@@ -101,7 +101,7 @@ public final class GuestFiles implements SandboxFiles {
         var listing = new BoundedBuffer(
                 "The listing of " + Text.quoted(path) + " is over the limit of 16 MiB. Use a command such as find.");
         FileScripts.check(
-                guest.run(FileScripts.LIST.with(FileScripts.checkPath(path)).withTimeout(LIMIT), listing),
+                guest.run(FileScripts.LIST.with(FileScripts.checkPath(path)).withTimeout(TIMEOUT), listing),
                 "list",
                 path);
         return ENTRY.matcher(listing.text())
@@ -116,7 +116,7 @@ public final class GuestFiles implements SandboxFiles {
 
     @Override
     public void delete(String path) {
-        FileScripts.check(quietly(FileScripts.DELETE.with(FileScripts.checkPath(path))), "delete", path);
+        FileScripts.check(runWithoutOutput(FileScripts.DELETE.with(FileScripts.checkPath(path))), "delete", path);
         onChange.accept("delete", path);
     }
 
@@ -144,7 +144,7 @@ public final class GuestFiles implements SandboxFiles {
     /** Stages the content, and commits it only if the guest has as many bytes as were sent. */
     private GuestCommands.Reply store(String path, InputStream content, String oldSum) {
         String name = PrivateFiles.TEMPORARY_PREFIX + Hex.random(8);
-        var sent = new CountedInput(content);
+        var sent = new CountingInputStream(content);
         boolean committed = false;
         try {
             var size = new BoundedBuffer("The sandbox's answer is too long. Check its tools.");
@@ -157,7 +157,7 @@ public final class GuestFiles implements SandboxFiles {
                 return new GuestCommands.Reply(
                         new Outcome.Exited(1), "not all of it arrived, so the old file was kept");
             }
-            reply = quietly(FileScripts.WRITE.with(path, name, "commit", oldSum));
+            reply = runWithoutOutput(FileScripts.WRITE.with(path, name, "commit", oldSum));
             committed = reply.code() == 0;
             return reply;
         } finally {
@@ -169,21 +169,21 @@ public final class GuestFiles implements SandboxFiles {
 
     private void discard(String path, String name) {
         try {
-            var unused = quietly(FileScripts.WRITE.with(path, name, "discard"));
+            var unused = runWithoutOutput(FileScripts.WRITE.with(path, name, "discard"));
         } catch (MikanException e) {
             // The caller is about to hear why the write failed, which matters more than a stray temporary file.
         }
     }
 
-    private GuestCommands.Reply quietly(Command command) {
-        return guest.run(command.withTimeout(LIMIT), OutputStream.nullOutputStream());
+    private GuestCommands.Reply runWithoutOutput(Command command) {
+        return guest.run(command.withTimeout(TIMEOUT), OutputStream.nullOutputStream());
     }
 
-    private static final class CountedInput extends FilterInputStream {
+    private static final class CountingInputStream extends FilterInputStream {
         final AtomicLong count = new AtomicLong();
         volatile boolean ended;
 
-        CountedInput(InputStream source) {
+        CountingInputStream(InputStream source) {
             super(source);
         }
 

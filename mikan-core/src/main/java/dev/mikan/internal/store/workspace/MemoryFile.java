@@ -23,7 +23,7 @@ import java.util.function.Consumer;
  * Keeps {@code MEMORY.md} the same file for the host and for every running sandbox.
  *
  * <p>A single-file mount stays on the old file when an editor renames a new one into place, and what sandboxes write
- * after that would reach nobody. So a second name, the anchor, keeps hold of the mounted file. When the two names part,
+ * after that would reach nobody. So a second name, the anchor, keeps hold of the mounted file. When they name different files,
  * the new content is copied into the mounted file, which then takes its name back.
  */
 final class MemoryFile {
@@ -31,7 +31,7 @@ final class MemoryFile {
     static final String ANCHOR = ".MEMORY.md.mounted";
 
     /** How long a new file must have been left alone, in case its writer is not done. */
-    private static final Duration QUIET = Duration.ofMillis(30);
+    private static final Duration QUIET_PERIOD = Duration.ofMillis(30);
 
     private final Path file;
     private final Path anchor;
@@ -49,7 +49,7 @@ final class MemoryFile {
             boolean deleted = Files.notExists(file, NOFOLLOW_LINKS);
             if (deleted) {
                 if (isFile(anchor) && Files.size(anchor) > 0 && hasNoOtherName()) {
-                    keepCopy("deleted", notices);
+                    saveConflictCopy("deleted", notices);
                 }
                 Files.createFile(file);
             }
@@ -59,36 +59,36 @@ final class MemoryFile {
             if (isFile(anchor)) {
                 rejoin(deleted, notices);
             } else {
-                anchorAnew();
+                recreateAnchor();
             }
         });
     }
 
     void sync(Consumer<String> notices) {
-        if (parted()) {
+        if (isSplit()) {
             locked(() -> rejoin(false, notices));
         }
     }
 
-    private boolean parted() {
+    private boolean isSplit() {
         return !Workspace.inode(file).equals(Workspace.inode(anchor)) && isFile(file) && isFile(anchor);
     }
 
     private void rejoin(boolean oldIsSaved, Consumer<String> notices) throws IOException {
         boolean checked = oldIsSaved;
-        for (int attempt = 0; attempt < 50 && parted(); attempt++) {
+        for (int attempt = 0; attempt < 50 && isSplit(); attempt++) {
             if (!hasNoOtherName()) {
-                // The old file lives on, as a backup for instance, and is not mikan's to overwrite. Sandboxes restart.
-                anchorAnew();
+                // The old file has another name, such as a backup's, so do not overwrite it. Sandboxes restart instead.
+                recreateAnchor();
                 return;
             }
             String version = version(file);
-            LockSupport.parkNanos(QUIET.toNanos());
+            LockSupport.parkNanos(QUIET_PERIOD.toNanos());
             if (!version.equals(version(file))) {
                 continue;
             }
-            if (!checked && modified(anchor).compareTo(modified(file)) >= 0 && !continuesAnchor()) {
-                keepCopy("replaced", notices);
+            if (!checked && modified(anchor).compareTo(modified(file)) >= 0 && !startsWithAnchor()) {
+                saveConflictCopy("replaced", notices);
             }
             checked = true;
             try (InputStream in = Files.newInputStream(file, NOFOLLOW_LINKS);
@@ -108,12 +108,12 @@ final class MemoryFile {
     }
 
     /** Whether the new file begins with all of the old one, so that nothing is lost whichever was written last. */
-    private boolean continuesAnchor() throws IOException {
+    private boolean startsWithAnchor() throws IOException {
         long difference = Files.mismatch(anchor, file);
         return difference < 0 || difference == Files.size(anchor);
     }
 
-    private void anchorAnew() throws IOException {
+    private void recreateAnchor() throws IOException {
         Files.deleteIfExists(anchor);
         try {
             Files.createLink(anchor, file);
@@ -122,12 +122,12 @@ final class MemoryFile {
         }
     }
 
-    private void keepCopy(String fate, Consumer<String> notices) throws IOException {
+    private void saveConflictCopy(String change, Consumer<String> notices) throws IOException {
         Path copy = file.resolveSibling(NAME + ".conflict-" + Hex.random(4));
         try (InputStream in = Files.newInputStream(anchor, NOFOLLOW_LINKS)) {
             Files.copy(in, copy);
         }
-        notices.accept(NAME + " was " + fate
+        notices.accept(NAME + " was " + change
                 + " on the host, and sandboxes had written to the old one. That version is kept as "
                 + copy.getFileName() + " in the host's workspace; read " + NAME + " again and add what is missing.");
     }
