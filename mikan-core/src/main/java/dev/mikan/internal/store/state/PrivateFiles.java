@@ -7,6 +7,7 @@ import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
+import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -18,9 +19,12 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,12 +33,22 @@ public final class PrivateFiles {
     /** How the name of a file that is still being written begins. A crash can leave one behind. */
     public static final String TEMPORARY_PREFIX = ".mikan-tmp-";
 
+    private static final Pattern TEMPORARY = Pattern.compile(Pattern.quote(TEMPORARY_PREFIX) + "[0-9a-f]{16}");
+    private static final Duration ABANDONED_AFTER = Duration.ofHours(1);
+    private static final int MAX_CLEARED = 1000;
+    private static final Set<Path> CLEARED = ConcurrentHashMap.newKeySet();
+
     private static final FileAttribute<Set<PosixFilePermission>> FILE =
             PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
     private static final FileAttribute<Set<PosixFilePermission>> DIRECTORY =
             PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"));
 
     private PrivateFiles() {}
+
+    /** A new, unguessable name for a temporary file. */
+    public static String temporaryName() {
+        return TEMPORARY_PREFIX + Hex.random(8);
+    }
 
     /** Makes a directory and its missing parents, with mode 0700. */
     public static Path createDirectories(Path directory) {
@@ -70,7 +84,8 @@ public final class PrivateFiles {
     /** Replaces or creates a file, with mode 0600, and makes its directory. It is on disk when this returns. */
     public static void write(Path file, byte[] content) {
         Path directory = createDirectories(requireNonNull(file.getParent()));
-        Path temporary = directory.resolve(TEMPORARY_PREFIX + Hex.random(8));
+        clearAbandoned(directory);
+        Path temporary = directory.resolve(temporaryName());
         // An interrupt would close the channel halfway.
         boolean interrupted = Thread.interrupted();
         try {
@@ -95,17 +110,31 @@ public final class PrivateFiles {
         }
     }
 
-    /** Deletes a file or a whole directory, if it exists. A symbolic link is deleted, never followed. */
+    /** Deletes what killed writers left. Listing can be slow, so a process does it only at its first write there. */
+    private static void clearAbandoned(Path directory) {
+        if (CLEARED.size() > MAX_CLEARED) {
+            CLEARED.clear();
+        }
+        File[] found = CLEARED.add(directory)
+                ? directory
+                        .toFile()
+                        .listFiles((parent, name) -> TEMPORARY.matcher(name).matches())
+                : null;
+        for (File temporary : found == null ? new File[0] : found) {
+            if (System.currentTimeMillis() - temporary.lastModified() > ABANDONED_AFTER.toMillis()) {
+                var unused = temporary.delete();
+            }
+        }
+    }
+
+    /** Deletes a file or any directory tree, if it exists. A symbolic link is deleted, never followed. */
     public static void delete(Path path) {
         try {
             if (Files.isDirectory(path, NOFOLLOW_LINKS)) {
-                // Tools such as Go leave read-only directories, which even their owner cannot empty.
-                if (!Files.isWritable(path)) {
-                    Files.setPosixFilePermissions(path, DIRECTORY.value());
-                }
-                list(path).forEach(PrivateFiles::delete);
+                TreeDeleter.delete(path);
+            } else {
+                Files.deleteIfExists(path);
             }
-            Files.deleteIfExists(path);
         } catch (IOException e) {
             throw failure("delete", path, e);
         }
@@ -113,14 +142,10 @@ public final class PrivateFiles {
 
     /** A directory's entries, sorted, without files that are still being written. Empty if it does not exist. */
     public static List<Path> entries(Path directory) {
-        return list(directory).stream()
-                .filter(entry -> !entry.getFileName().toString().startsWith(TEMPORARY_PREFIX))
-                .toList();
-    }
-
-    private static List<Path> list(Path directory) {
         try (Stream<Path> entries = Files.list(directory)) {
-            return entries.sorted().toList();
+            return entries.filter(entry -> !entry.getFileName().toString().startsWith(TEMPORARY_PREFIX))
+                    .sorted()
+                    .toList();
         } catch (NoSuchFileException e) {
             return List.of();
         } catch (IOException e) {
