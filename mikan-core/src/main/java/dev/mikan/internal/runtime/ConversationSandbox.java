@@ -17,10 +17,12 @@ import dev.mikan.Vault;
 import dev.mikan.WorkspaceMount;
 import dev.mikan.internal.guest.GuestCommands;
 import dev.mikan.internal.guest.files.GuestFiles;
+import dev.mikan.internal.guest.files.Uploads;
 import dev.mikan.internal.guest.jobs.GuestJobs;
 import dev.mikan.internal.guest.transfer.Transfers;
 import dev.mikan.internal.lifecycle.Lifecycle;
 import dev.mikan.internal.store.conversation.Conversation;
+import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.workspace.Workspace;
 import dev.mikan.spi.Machine;
 import java.nio.file.Path;
@@ -81,8 +83,15 @@ final class ConversationSandbox implements Sandbox {
                 owner.commands.scripts(this::readySession, Set.of("HOME")),
                 (action, path) -> owner.home.events.accept(new Event.FileChanged(
                         id, action, session().vault().mask().apply(path))),
-                owner.home.state.locks(),
-                "edit:" + id,
+                () -> {
+                    Conversation conversation = readySession().conversation();
+                    WorkspaceMount mount = conversation
+                            .facts()
+                            .mount()
+                            .orElseGet(() -> owner.home.settings.get().image().workspaceMount());
+                    return new GuestFiles.Context(
+                            owner.home.state, conversation.placement(), owner.capabilities(), mount);
+                },
                 this::transfers);
     }
 
@@ -178,6 +187,8 @@ final class ConversationSandbox implements Sandbox {
                 }
                 session.vault().delete();
                 session.conversation().purge();
+                PrivateFiles.delete(Uploads.directory(
+                        owner.home.state, session.conversation().key()));
             }));
         });
     }

@@ -5,12 +5,19 @@ import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.guest.GuestCommands;
 import dev.mikan.internal.guest.GuestScript;
 import dev.mikan.internal.util.Text;
+import java.time.Duration;
 
 /** The scripts that do the file operations in the guest, and the errors for their exit statuses. */
 final class FileScripts {
     /** The status of a commit that found the file changed since it was read. */
     static final int CHANGED = 75;
 
+    /** The status of a read that must be repeated with the file locked. */
+    static final int NEEDS_LOCK = 77;
+
+    static final Duration TIMEOUT = Duration.ofMinutes(2);
+
+    static final GuestScript REAL_PATH = load("real-path.sh");
     static final GuestScript READ = load("read.sh");
     static final GuestScript WRITE = load("write.sh");
     static final GuestScript LIST = load("list.sh");

@@ -7,7 +7,7 @@ import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Hex;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
+import java.nio.channels.Channels;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,9 +26,12 @@ import java.util.function.Consumer;
  * after that would reach nobody. So a second name, the anchor, keeps hold of the mounted file. When they name different files,
  * the new content is copied into the mounted file, which then takes its name back.
  */
-final class MemoryFile {
-    static final String NAME = "MEMORY.md";
-    static final String ANCHOR = ".MEMORY.md.mounted";
+public final class MemoryFile {
+    public static final String NAME = "MEMORY.md";
+    public static final String ANCHOR = ".MEMORY.md.mounted";
+
+    /** The lock that file operations hold, for a bounded time, while they read or change the mounted file. */
+    private static final String CONTENT_LOCK = "file:/workspace/memory.md";
 
     /** How long a new file must have been left alone, in case its writer is not done. */
     private static final Duration QUIET_PERIOD = Duration.ofMillis(30);
@@ -87,22 +90,24 @@ final class MemoryFile {
             if (!version.equals(version(file))) {
                 continue;
             }
-            if (!checked && modified(anchor).compareTo(modified(file)) >= 0 && !startsWithAnchor()) {
-                saveConflictCopy("replaced", notices);
-            }
-            checked = true;
-            try (InputStream in = Files.newInputStream(file, NOFOLLOW_LINKS);
-                    OutputStream out = Files.newOutputStream(
-                            anchor, StandardOpenOption.WRITE, StandardOpenOption.TRUNCATE_EXISTING, NOFOLLOW_LINKS)) {
-                in.transferTo(out);
-            }
-            Path link = Files.createLink(file.resolveSibling(PrivateFiles.TEMPORARY_PREFIX + Hex.random(8)), anchor);
-            try {
-                if (version.equals(version(file))) {
-                    Files.move(link, file, StandardCopyOption.ATOMIC_MOVE);
+            try (NamedLocks.Held content = locks.exclusive(CONTENT_LOCK)) {
+                if (!checked && modified(anchor).compareTo(modified(file)) >= 0 && !startsWithAnchor()) {
+                    saveConflictCopy("replaced", notices);
                 }
-            } finally {
-                Files.deleteIfExists(link);
+                checked = true;
+                // Cut to size last, so that a command never finds it empty.
+                try (InputStream in = Files.newInputStream(file, NOFOLLOW_LINKS);
+                        var out = Files.newByteChannel(anchor, StandardOpenOption.WRITE, NOFOLLOW_LINKS)) {
+                    out.truncate(in.transferTo(Channels.newOutputStream(out)));
+                }
+                Path link = Files.createLink(file.resolveSibling(PrivateFiles.temporaryName()), anchor);
+                try {
+                    if (version.equals(version(file))) {
+                        Files.move(link, file, StandardCopyOption.ATOMIC_MOVE);
+                    }
+                } finally {
+                    Files.deleteIfExists(link);
+                }
             }
         }
     }
@@ -132,7 +137,16 @@ final class MemoryFile {
                 + copy.getFileName() + " in the host's workspace; read " + NAME + " again and add what is missing.");
     }
 
+    /** First deletes the temporary links that a mikan left when it was killed in {@link #rejoin}. */
     private boolean hasNoOtherName() throws IOException {
+        try (var temporaries =
+                Files.newDirectoryStream(file.resolveSibling("."), PrivateFiles.TEMPORARY_PREFIX + "*")) {
+            for (Path temporary : temporaries) {
+                if (Workspace.inode(temporary).equals(Workspace.inode(anchor))) {
+                    Files.deleteIfExists(temporary);
+                }
+            }
+        }
         return Files.getAttribute(anchor, "unix:nlink", NOFOLLOW_LINKS).equals(1);
     }
 

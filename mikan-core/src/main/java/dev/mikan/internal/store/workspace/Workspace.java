@@ -26,7 +26,9 @@ public final class Workspace {
     public static final String GUEST_ROOT = "/workspace";
 
     private static final List<String> SHARED_DIRECTORIES = List.of("skills", "events");
-    private static final List<String> SHARED = List.of(MemoryFile.NAME, "skills", "events");
+
+    /** What every conversation sees of it. */
+    public static final List<String> SHARED = List.of(MemoryFile.NAME, "skills", "events");
 
     private final Path root;
     private final MemoryFile memory;

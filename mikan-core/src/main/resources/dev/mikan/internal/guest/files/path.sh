@@ -28,3 +28,20 @@ follow_links() {
         esac
     done
 }
+
+# Prints the path with every symbolic link resolved. The file need not exist.
+real_path() (
+    follow_links
+    CDPATH='' cd -P "${path%/*}/" 2>/dev/null && printf '%s/%s' "${PWD%/}" "${path##*/}"
+)
+
+# Waits until the host has locked the file; see FileLocks.java. The next byte of output gives the lock back.
+lock() {
+    read -r _ || exit
+    trap echo EXIT
+}
+
+unlock() {
+    trap - EXIT
+    echo
+}

@@ -92,6 +92,18 @@ class MemoryFileTest {
         assertThat(file).hasContent("new\n");
     }
 
+    @Test
+    void aLinkThatAKilledMikanLeftIsClearedAndNotTakenForABackup() throws IOException {
+        Path left = Files.createLink(workspace.resolve(".mikan-tmp-0123456789abcdef"), file);
+        Path upload = Files.createFile(workspace.resolve(".mikan-tmp-fedcba9876543210"));
+        hostRenames("new\n");
+        memory.sync(notices::add);
+        guestAppends("guest\n");
+        assertThat(left).doesNotExist();
+        assertThat(upload).exists();
+        assertThat(file).hasContent("new\nguest\n");
+    }
+
     private void hostRenames(String content) throws IOException {
         Files.move(Files.writeString(workspace.resolve("draft"), content), file, StandardCopyOption.ATOMIC_MOVE);
     }

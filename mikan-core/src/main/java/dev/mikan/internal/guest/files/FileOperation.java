@@ -1,0 +1,150 @@
+package dev.mikan.internal.guest.files;
+
+import dev.mikan.Command;
+import dev.mikan.Outcome;
+import dev.mikan.internal.guest.BoundedBuffer;
+import dev.mikan.internal.guest.GuestCommands;
+import dev.mikan.internal.guest.GuestCommands.Reply;
+import dev.mikan.internal.store.state.NamedLocks.Held;
+import dev.mikan.internal.store.state.PrivateFiles;
+import java.io.ByteArrayInputStream;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** The scripts that one operation on one path runs, in order and with their locks. Each method returns the last reply. */
+final class FileOperation {
+    private static final int MAX_EDIT_ATTEMPTS = 5;
+
+    private final GuestCommands guest;
+    private final FileLocks locks;
+    private final Uploads uploads;
+    private final String path;
+
+    FileOperation(GuestCommands guest, FileLocks locks, Uploads uploads, String path) {
+        this.guest = guest;
+        this.locks = locks;
+        this.uploads = uploads;
+        this.path = path;
+    }
+
+    /** A file that is replaced by renaming needs no lock. There is no timeout, because the reader sets the pace. */
+    Reply read(OutputStream target) {
+        Reply reply = guest.run(FileScripts.READ.with(path), target);
+        return reply.code() == FileScripts.NEEDS_LOCK
+                ? locks.run(guest, FileScripts.READ.with(path, PrivateFiles.temporaryName()), realPath(), target)
+                : reply;
+    }
+
+    /**
+     * Searches the file as it streams by, and sends only the new text, which the guest splices in. If a write or a command
+     * has changed the file meanwhile, the checksum differs and the edit starts over.
+     */
+    Reply edit(String oldText, String newText) {
+        String realPath = realPath();
+        try (Held ownTurn = locks.conversationEdit();
+                Held heap = HeapBudget.reserve(TextEdit.heapBytes(oldText, newText));
+                Held fileTurn = locks.fileEdit(realPath)) {
+            Reply reply;
+            int attempts = 0;
+            do {
+                reply = tryEdit(new TextEdit(oldText, newText, path), realPath);
+            } while (reply.code() == FileScripts.CHANGED && ++attempts < MAX_EDIT_ATTEMPTS);
+            return reply;
+        }
+    }
+
+    /** Stages the content, and commits it only if the guest has as many bytes as were sent. */
+    Reply store(InputStream content, List<String> commitParameters) {
+        try (Uploads.Upload upload = uploads.begin(path)) {
+            var sent = new CountingInputStream(content);
+            BoundedBuffer answer = answerBuffer();
+            Reply reply =
+                    guest.run(FileScripts.WRITE.with(path, upload.name, "stage").withStdin(sent), answer);
+            if (reply.code() != 0) {
+                return reply;
+            }
+            String[] sizeAndPath = answer.text().split("\n", 2);
+            if (!sent.ended || sizeAndPath.length < 2 || !sizeAndPath[0].strip().equals(sent.count.toString())) {
+                return new Reply(new Outcome.Exited(1), "not all of it arrived, so the old file was kept");
+            }
+            var parameters = new ArrayList<>(List.of(path, upload.name, "commit"));
+            parameters.addAll(commitParameters);
+            reply = runLocked(FileScripts.WRITE.with(parameters.toArray(String[]::new)), sizeAndPath[1]);
+            if (reply.code() == 0) {
+                upload.markCommitted();
+            }
+            return reply;
+        }
+    }
+
+    Reply list(OutputStream target) {
+        return guest.run(FileScripts.LIST.with(path).withTimeout(FileScripts.TIMEOUT), target);
+    }
+
+    Reply delete() {
+        return runLocked(FileScripts.DELETE.with(path), realPath());
+    }
+
+    private Reply tryEdit(TextEdit edit, String realPath) {
+        Command script = FileScripts.READ.with(path, PrivateFiles.temporaryName(), "sum");
+        Reply read = locks.run(guest, script.withTimeout(FileScripts.TIMEOUT), realPath, edit);
+        if (read.code() != 0) {
+            return read;
+        }
+        TextEdit.Splice splice = edit.splice();
+        return store(
+                new ByteArrayInputStream(splice.bytes()),
+                List.of(read.stderr(), "" + splice.offset(), "" + splice.length(), "" + splice.newSize()));
+    }
+
+    /** Empty if it cannot be resolved, or is not needed because the sandbox shares no file. */
+    private String realPath() {
+        BoundedBuffer answer = answerBuffer();
+        if (locks.sharesFiles()) {
+            Reply reply = guest.run(FileScripts.REAL_PATH.with(path).withTimeout(FileScripts.TIMEOUT), answer);
+            FileScripts.check(reply, "find", path);
+        }
+        return answer.text();
+    }
+
+    private Reply runLocked(Command script, String realPath) {
+        return locks.run(guest, script.withTimeout(FileScripts.TIMEOUT), realPath, OutputStream.nullOutputStream());
+    }
+
+    private static BoundedBuffer answerBuffer() {
+        return new BoundedBuffer("The sandbox's answer is too long. Check its tools.");
+    }
+
+    private static final class CountingInputStream extends FilterInputStream {
+        final AtomicLong count = new AtomicLong();
+        volatile boolean ended;
+
+        CountingInputStream(InputStream source) {
+            super(source);
+        }
+
+        @Override
+        public int read() throws IOException {
+            int value = in.read();
+            counted(value < 0 ? -1 : 1);
+            return value;
+        }
+
+        @Override
+        public int read(byte[] buffer, int offset, int length) throws IOException {
+            int read = in.read(buffer, offset, length);
+            counted(read);
+            return read;
+        }
+
+        private void counted(int bytes) {
+            ended = bytes < 0;
+            count.addAndGet(Math.max(bytes, 0));
+        }
+    }
+}
