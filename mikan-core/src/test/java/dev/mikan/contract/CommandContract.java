@@ -214,7 +214,7 @@ public abstract class CommandContract extends ContractBase {
         killSandbox(sandbox);
         assertThat(execution.await(PATIENCE).orElseThrow().outcome()).isInstanceOf(Outcome.Lost.class);
         assertThat(output(sandbox, "echo next; touch " + runs + "; cat " + runs))
-                .isIn("next\nrun\n", "next\n");
+                .isEqualTo(keepsFilesWhenKilled() ? "next\nrun\n" : "next\n");
     }
 
     @Case

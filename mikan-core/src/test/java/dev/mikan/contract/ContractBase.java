@@ -12,11 +12,15 @@ import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Hex;
+import dev.mikan.testing.ChildJvm;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.Random;
@@ -52,6 +56,16 @@ public abstract class ContractBase {
     /** The content of settings.json. */
     protected String settings() {
         return "{}";
+    }
+
+    /** Whether all conversations have one vault. */
+    protected boolean hasCommonVault() {
+        return false;
+    }
+
+    /** Whether the working directory outlasts {@link #killSandbox}. */
+    protected boolean keepsFilesWhenKilled() {
+        return true;
     }
 
     /** Runs last, after managed sandboxes are removed and mikan is closed. */
@@ -92,6 +106,31 @@ public abstract class ContractBase {
         Sandboxes.Builder builder = Sandboxes.builder().workspace(workspace).stateDirectory(state);
         configure(builder);
         return builder.open();
+    }
+
+    /** Starts a process whose {@code main} calls {@link #openInAnotherMikan}, and has its own arguments from index 3. */
+    Process startAnotherMikan(Class<?> main, String... arguments) throws Exception {
+        var environment = new HashMap<Object, Object>();
+        configure((Sandboxes.Builder) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {Sandboxes.Builder.class}, (builder, method, values) -> {
+                    if (method.getName().equals("environment")) {
+                        environment.putAll((Map<?, ?>) values[0]);
+                    }
+                    return builder;
+                }));
+        var command = new ArrayList<>(ChildJvm.command("128m", main, sandboxes.mode(), workspace, state));
+        command.addAll(List.of(arguments));
+        var process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
+        environment.forEach((name, value) -> process.environment().put((String) name, (String) value));
+        return process.start();
+    }
+
+    static Sandboxes openInAnotherMikan(String[] arguments) {
+        return Sandboxes.builder()
+                .mode(arguments[0])
+                .workspace(Path.of(arguments[1]))
+                .stateDirectory(Path.of(arguments[2]))
+                .open();
     }
 
     protected boolean can(Capability capability) {

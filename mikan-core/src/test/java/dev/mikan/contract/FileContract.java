@@ -31,6 +31,8 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.stream.IntStream;
 
 /** What file operations and jobs do in every mode. */
 public abstract class FileContract extends CommandContract {
@@ -138,6 +140,63 @@ public abstract class FileContract extends CommandContract {
     }
 
     @Case
+    void editsOfOneFileAtOnceAreAllKept() throws Exception {
+        Sandbox first = sandbox();
+        boolean shared = can(Capability.WORKSPACE_MOUNT) || !can(Capability.ISOLATION);
+        Sandbox second = shared ? sandbox() : first;
+        String path = (can(Capability.WORKSPACE_MOUNT) ? "/workspace/skills/" : "") + unique();
+        String link = unique();
+        first.files().write(path, "a0 a1 a2 a3 a4 a5 b0 b1 b2 b3 b4 b5".getBytes(UTF_8));
+        output(second, "ln -s " + path + " " + link);
+        try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            var others = threads.submit(() ->
+                    IntStream.range(0, 6).forEach(n -> second.files().edit(link, "b" + n, "B" + n)));
+            IntStream.range(0, 6).forEach(n -> first.files().edit(path, "a" + n, "A" + n));
+            others.get();
+        }
+        assertThat(first.files().read(path)).asString(UTF_8).isEqualTo("A0 A1 A2 A3 A4 A5 B0 B1 B2 B3 B4 B5");
+    }
+
+    @Case
+    void whatAKilledMikanLeftOfAnUploadIsClearedButNotWhileItLives() throws Exception {
+        Sandbox sandbox = sandboxes.conversation(unique());
+        String directory = unique();
+        sandbox.files().write(directory + "/f", "old".getBytes(UTF_8));
+        Process other = startAnotherMikan(Uploader.class, sandbox.id().value(), directory + "/f");
+        try {
+            if (can(Capability.STREAMING)) {
+                eventually(() -> sandbox.files().list(directory).size() == 2);
+            } else {
+                // The input travels whole, so nothing is in the sandbox yet. This stands for a file that awaits its
+                // commit.
+                Path records = state.resolve("uploads").resolve(sandbox.key());
+                eventually(() -> records.toFile().list().length == 1);
+                output(sandbox, "touch " + directory + "/" + records.toFile().list()[0]);
+            }
+            assertThat(sandbox.files().list(directory)).hasSize(2);
+            // Where the sandbox outlives mikan, its script removes the file, unless that is killed too.
+            String name = sandbox.files().list(directory).getFirst().name();
+            other.destroyForcibly().waitFor();
+            output(sandbox, "sleep 1; touch " + directory + "/" + name);
+        } finally {
+            other.destroyForcibly();
+        }
+        assertThat(sandbox.files().list(directory)).extracting(Entry::name).containsExactly("f");
+        assertThat(sandbox.files().read(directory + "/f")).asString(UTF_8).isEqualTo("old");
+    }
+
+    /** Uploads its stdin, which never ends. */
+    static final class Uploader {
+        private Uploader() {}
+
+        public static void main(String[] arguments) {
+            try (Sandboxes sandboxes = openInAnotherMikan(arguments)) {
+                sandboxes.conversation(arguments[3]).files().write(arguments[4], System.in);
+            }
+        }
+    }
+
+    @Case
     void aFileOperationOnTheWrongKindOfThingSaysSo() {
         Sandbox sandbox = sandbox();
         SandboxFiles files = sandbox.files();
@@ -186,7 +245,7 @@ public abstract class FileContract extends CommandContract {
         assertThat(output.toString(UTF_8)).isEqualTo("a\nb\nc\n");
     }
 
-    @Case
+    /** The check of {@link Capability#LASTING_JOBS}. */
     void aJobIsFoundByTheNextMikanAndKilledWithItsChildren() throws Exception {
         String id = unique();
         try (Sandboxes first = open()) {

@@ -1,23 +1,167 @@
 package dev.mikan.contract;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mikan.Capability;
 import dev.mikan.Command;
+import dev.mikan.Execution;
 import dev.mikan.Job;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.Outcome;
+import dev.mikan.OutputListener;
 import dev.mikan.Result;
 import dev.mikan.Sandbox;
 import dev.mikan.SandboxStatus;
+import dev.mikan.WorkspaceMount;
+import dev.mikan.internal.store.state.PrivateFiles;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.function.Executable;
+import org.junit.jupiter.api.parallel.ResourceLock;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * The suite that every mode passes; a new mode adds one subclass. It never asks which mode it is in. This part checks
  * each declared capability against behaviour, and that what is not declared is refused by name.
  */
 public abstract class SandboxContract extends TransferContract {
-    @Case
-    void vaultVariablesReachTheNextCommandExactlyWhenThatIsDeclared() {
+    /** The switch has no default, so a new capability does not compile until it has a check. */
+    @ParameterizedTest
+    @EnumSource(Capability.class)
+    @ResourceLock(Case.SANDBOX)
+    void aCapabilityWorksExactlyWhenItIsDeclared(Capability capability) throws Throwable {
+        Executable check = switch (capability) {
+            case ISOLATION -> this::conversationsSeeEachOthersFilesAndProcessesOnlyWithoutIsolation;
+            case NETWORK_ISOLATION -> this::conversationsReachEachOthersPortsOnlyWithoutNetworkIsolation;
+            case VAULT_ENV -> this::vaultVariablesReachTheNextCommandExactlyWhenThatIsDeclared;
+            case VAULT_FILES -> () -> checkFileCredential(false, can(Capability.VAULT_FILES));
+            case PROJECTED_FILES ->
+                () -> checkFileCredential(true, can(Capability.PROJECTED_FILES) || can(Capability.VAULT_FILES));
+            case LIFECYCLE -> this::aSandboxStopsAndResumesWithItsFilesOrSaysThatItCannot;
+            case LIMITS -> this::limitsReachTheCgroupOrAreRefusedByName;
+            case WORKSPACE_MOUNT -> this::theMountModeDecidesWhatASandboxSeesOrIsRefused;
+            case TRANSFER -> this::aTreeIsPushedAndPulledWithItsModesAndLinksOrThatIsRefusedByName;
+            case STREAMING -> this::outputArrivesBeforeTheEndOnlyWithStreaming;
+            case CANCEL -> this::aCommandIsCancelledOrRunsUntilItsTimeout;
+            case LASTING_JOBS -> this::aJobIsFoundByTheNextMikanAndKilledWithItsChildren;
+        };
+        check.execute();
+    }
+
+    /**
+     * Asserts that other conversations cannot connect to {@code server}. A mode overrides this only if its rig cannot
+     * enforce that, and then checks what it asks of the engine.
+     */
+    protected void assertPortsAreClosed(Sandbox server, Runnable assertByConnecting) {
+        assertByConnecting.run();
+    }
+
+    private void conversationsReachEachOthersPortsOnlyWithoutNetworkIsolation() {
+        boolean isolated = can(Capability.NETWORK_ISOLATION);
+        Sandbox server = sandbox();
+        Sandbox other = sandbox();
+        // Without isolation the network may be this machine's, so the test keeps to loopback.
+        try (var listener = new GuestListener(server, isolated)) {
+            List<String> addresses = listener.addresses();
+            assertThat(addresses).contains("127.0.0.1").allMatch(address -> listener.answers(server, address));
+            if (isolated) {
+                assertThat(listener.answers(other, "127.0.0.1")).isFalse();
+                assertPortsAreClosed(
+                        server, () -> assertThat(addresses).noneMatch(address -> listener.answers(other, address)));
+                try (var own = new GuestListener(other, false)) {
+                    assertThat(own.answers(other, "127.0.0.1"))
+                            .as("the other can connect at all")
+                            .isTrue();
+                }
+            } else {
+                assertThat(listener.answers(other, "127.0.0.1")).isTrue();
+            }
+        }
+    }
+
+    private void checkFileCredential(boolean projectFiles, boolean delivered) {
+        var changed = (ObjectNode) JsonMapper.shared().readTree(settings());
+        changed.withObjectProperty("sandbox").put("projectFiles", projectFiles);
+        PrivateFiles.write(state.resolve("settings.json"), changed.toString().getBytes(UTF_8));
+        Sandbox sandbox = sandbox();
+        String name = unique();
+        String show = "cat ~/" + name + " 2>/dev/null || printf none";
+        try {
+            for (String content : List.of("first", "second")) {
+                sandbox.vault().putFile(name, content.getBytes(UTF_8));
+                assertThat(output(sandbox, show)).isEqualTo(delivered ? content : "none");
+            }
+            assertThat(output(sandbox(), show)).isEqualTo(delivered && hasCommonVault() ? "second" : "none");
+            if (delivered) {
+                sandbox.run("chmod u+w ~/" + name + "; echo changed > ~/" + name);
+                assertThat(state.resolve("vaults")
+                                .resolve(sandbox.vault().name())
+                                .resolve(name))
+                        .hasContent("second");
+            }
+            sandbox.vault().removeFile(name);
+            assertThat(output(sandbox, show)).isEqualTo("none");
+        } finally {
+            PrivateFiles.write(state.resolve("settings.json"), settings().getBytes(UTF_8));
+        }
+    }
+
+    private void theMountModeDecidesWhatASandboxSeesOrIsRefused() throws IOException {
+        Sandbox sandbox = sandboxes.conversation(unique());
+        if (!can(Capability.WORKSPACE_MOUNT)) {
+            assertRefused(Kind.UNSUPPORTED, "mount mode full needs", () -> sandbox.setMount(WorkspaceMount.FULL));
+            return;
+        }
+        String name = unique();
+        output(sandbox, "echo own > " + name);
+        assertThat(workspace.resolve(sandbox.id().value()).resolve(name)).hasContent("own");
+        Files.writeString(workspace.resolve(name), "top");
+        String show = "cat /workspace/" + name + " 2>/dev/null || printf none";
+        assertThat(output(sandbox, show)).isEqualTo("none");
+        sandbox.setMount(WorkspaceMount.FULL);
+        assertThat(output(sandbox, show)).isEqualTo("top");
+    }
+
+    private void outputArrivesBeforeTheEndOnlyWithStreaming() {
+        Sandbox sandbox = sandbox();
+        String name = unique();
+        var seen = new ByteArrayOutputStream();
+        Execution execution = sandbox.start(
+                Command.of("echo early; echo y > " + name + "; while [ -e " + name + " ]; do sleep 0.1; done"),
+                OutputListener.to(seen, seen));
+        awaitFile(sandbox, name);
+        if (can(Capability.STREAMING)) {
+            eventually(() -> seen.size() > 0);
+        } else {
+            output(sandbox, "sleep 1");
+            assertThat(seen.size()).isZero();
+        }
+        output(sandbox, "rm " + name);
+        assertThat(execution.await(PATIENCE).orElseThrow().outcome()).isEqualTo(new Outcome.Exited(0));
+        assertThat(seen.toString(UTF_8)).isEqualTo("early\n");
+    }
+
+    private void aCommandIsCancelledOrRunsUntilItsTimeout() {
+        Sandbox sandbox = sandbox();
+        String pids = unique();
+        Command command = Command.of("echo $$ > " + pids + "; sleep 300");
+        Execution execution = sandbox.start(
+                can(Capability.CANCEL) ? command : command.withTimeout(Duration.ofSeconds(8)), (stream, bytes) -> {});
+        awaitFile(sandbox, pids);
+        execution.cancel();
+        assertThat(execution.await(PATIENCE).orElseThrow().outcome())
+                .isEqualTo(can(Capability.CANCEL) ? new Outcome.Cancelled() : new Outcome.TimedOut());
+        assertThat(living(sandbox, pids)).isEmpty();
+    }
+
+    private void vaultVariablesReachTheNextCommandExactlyWhenThatIsDeclared() {
         Sandbox sandbox = sandbox();
         String name = unique();
         String script = "printf %s \"${" + name + "-unset}\"";
@@ -27,9 +171,10 @@ public abstract class SandboxContract extends TransferContract {
         }
         assertThat(output(sandbox, Command.of(script).withEnv(name, "own"))).isEqualTo("own");
         Sandbox other = sandbox();
-        if (!other.vault().name().equals(sandbox.vault().name())) {
-            assertThat(output(other, script)).isEqualTo("unset");
-        }
+        assertThat(List.of(sandbox.vault(), other.vault())).allMatch(vault -> vault.isCommon() == hasCommonVault());
+        assertThat(other.vault().name().equals(sandbox.vault().name())).isEqualTo(hasCommonVault());
+        assertThat(other.vault().envNames().contains(name)).isEqualTo(hasCommonVault());
+        assertThat(output(other, script)).isEqualTo(hasCommonVault() ? output(sandbox, script) : "unset");
         sandbox.vault().removeEnv(name);
         assertThat(output(sandbox, script)).isEqualTo("unset");
     }
@@ -45,17 +190,22 @@ public abstract class SandboxContract extends TransferContract {
         assertThat(arguments).contains("sh").doesNotContain(secret);
     }
 
-    @Case
-    void conversationsSeeEachOthersFilesOnlyWithoutIsolation() {
+    private void conversationsSeeEachOthersFilesAndProcessesOnlyWithoutIsolation() {
         Sandbox first = sandbox();
         String name = unique();
         output(first, "touch " + name);
-        Result seen = sandbox().run("test -e " + first.workingDirectory() + "/" + name);
+        Sandbox other = sandbox();
+        Result seen = other.run("test -e " + first.workingDirectory() + "/" + name);
         assertThat(seen.exitCode()).hasValue(can(Capability.ISOLATION) ? 1 : 0);
+
+        output(first, "sh -c 'while [ -e $0 ]; do sleep 0.2; done' " + name + " >/dev/null 2>&1 &");
+        String processes = "cat /proc/[0-9]*/cmdline 2>/dev/null; :";
+        eventually(() -> output(first, processes).contains(name));
+        assertThat(output(other, processes).contains(name)).isEqualTo(!can(Capability.ISOLATION));
+        output(first, "rm " + name);
     }
 
-    @Case
-    void aSandboxStopsAndResumesWithItsFilesOrSaysThatItCannot() {
+    private void aSandboxStopsAndResumesWithItsFilesOrSaysThatItCannot() {
         Sandbox sandbox = sandbox();
         if (!can(Capability.LIFECYCLE)) {
             assertRefused(Kind.UNSUPPORTED, "stop needs image:", sandbox::stop);
@@ -71,8 +221,7 @@ public abstract class SandboxContract extends TransferContract {
         assertThat(sandbox.jobs().get(job.id()).state()).isNotEqualTo(Job.State.RUNNING);
     }
 
-    @Case
-    void limitsReachTheCgroupOrAreRefusedByName() {
+    private void limitsReachTheCgroupOrAreRefusedByName() {
         Sandbox sandbox = sandboxes.conversation(unique());
         if (!can(Capability.LIMITS)) {
             assertRefused(Kind.UNSUPPORTED, "boost needs image: or kubernetes:", sandbox::boost);

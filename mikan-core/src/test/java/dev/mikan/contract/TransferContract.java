@@ -14,7 +14,7 @@ import java.util.List;
 
 /** Push and pull in every mode that has them. */
 public abstract class TransferContract extends FileContract {
-    @Case
+    /** The check of {@link Capability#TRANSFER}. */
     void aTreeIsPushedAndPulledWithItsModesAndLinksOrThatIsRefusedByName() throws IOException {
         Sandbox sandbox = sandbox();
         String name = unique();

@@ -18,6 +18,12 @@ abstract class BridgeContract extends RemoteContract {
         BridgeRig.require().kill(sandboxes.mode().replace("cloudflare:", "") + "-" + sandbox.key());
     }
 
+    /** A Cloudflare container has no disk that outlasts it. */
+    @Override
+    protected boolean keepsFilesWhenKilled() {
+        return false;
+    }
+
     @Override
     protected void cleanUp() throws IOException {
         BridgeRig.require().killAll();

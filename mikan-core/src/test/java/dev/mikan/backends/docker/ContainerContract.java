@@ -45,6 +45,11 @@ abstract class ContainerContract extends SandboxContract {
     }
 
     @Override
+    protected boolean hasCommonVault() {
+        return true;
+    }
+
+    @Override
     protected void cleanUp() {
         DockerRig.docker().cli("rm", "-f", name);
     }
