@@ -67,21 +67,17 @@ public abstract class SandboxContract extends TransferContract {
         boolean isolated = can(Capability.NETWORK_ISOLATION);
         Sandbox server = sandbox();
         Sandbox other = sandbox();
-        // Without isolation the network may be this machine's, so the test keeps to loopback.
-        try (var listener = new GuestListener(server, isolated)) {
-            List<String> addresses = listener.addresses();
-            assertThat(addresses).contains("127.0.0.1").allMatch(address -> listener.answers(server, address));
-            if (isolated) {
-                assertThat(listener.answers(other, "127.0.0.1")).isFalse();
+        // The network may be this machine's, so the test keeps to loopback until it has seen that it is not.
+        try (var listener = new GuestListener(other, false)) {
+            assertThat(listener.answers(other, "127.0.0.1")).isTrue();
+            assertThat(listener.answers(server, "127.0.0.1")).isEqualTo(!isolated);
+        }
+        if (isolated) {
+            try (var listener = new GuestListener(server, true)) {
+                List<String> addresses = listener.addresses();
+                assertThat(addresses).contains("127.0.0.1").allMatch(address -> listener.answers(server, address));
                 assertPortsAreClosed(
                         server, () -> assertThat(addresses).noneMatch(address -> listener.answers(other, address)));
-                try (var own = new GuestListener(other, false)) {
-                    assertThat(own.answers(other, "127.0.0.1"))
-                            .as("the other can connect at all")
-                            .isTrue();
-                }
-            } else {
-                assertThat(listener.answers(other, "127.0.0.1")).isTrue();
             }
         }
     }
