@@ -212,7 +212,7 @@ public abstract class CommandContract extends ContractBase {
         Execution execution = sandbox.start(Command.of("echo run >> " + runs + "; sleep 300"), (stream, bytes) -> {});
         awaitFile(sandbox, runs);
         killSandbox(sandbox);
-        assertThat(execution.await(PATIENCE).orElseThrow().outcome()).isInstanceOf(Outcome.Lost.class);
+        assertThat(execution.await(TIMEOUT).orElseThrow().outcome()).isInstanceOf(Outcome.Lost.class);
         assertThat(output(sandbox, "echo next; touch " + runs + "; cat " + runs))
                 .isEqualTo(keepsFilesWhenKilled() ? "next\nrun\n" : "next\n");
     }
@@ -262,7 +262,7 @@ public abstract class CommandContract extends ContractBase {
         if (can(Capability.CANCEL)) {
             execution.cancel();
         }
-        assertThat(execution.await(PATIENCE).orElseThrow().outcome())
+        assertThat(execution.await(TIMEOUT).orElseThrow().outcome())
                 .isEqualTo(can(Capability.CANCEL) ? new Outcome.Cancelled() : new Outcome.TimedOut());
     }
 }

@@ -37,7 +37,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** What a mode tells the contract suite, and what all of the suite's cases use. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 public abstract class ContractBase {
-    protected static final Duration PATIENCE = Duration.ofSeconds(90);
+    protected static final Duration TIMEOUT = Duration.ofSeconds(90);
 
     protected Sandboxes sandboxes;
     protected Path workspace;
@@ -173,7 +173,7 @@ public abstract class ContractBase {
 
     protected static void eventually(Callable<Boolean> condition) {
         Awaitility.await()
-                .atMost(PATIENCE)
+                .atMost(TIMEOUT)
                 .pollDelay(Duration.ZERO)
                 .pollInSameThread()
                 .until(condition);

@@ -140,7 +140,7 @@ public abstract class SandboxContract extends TransferContract {
             assertThat(seen.size()).isZero();
         }
         output(sandbox, "rm " + name);
-        assertThat(execution.await(PATIENCE).orElseThrow().outcome()).isEqualTo(new Outcome.Exited(0));
+        assertThat(execution.await(TIMEOUT).orElseThrow().outcome()).isEqualTo(new Outcome.Exited(0));
         assertThat(seen.toString(UTF_8)).isEqualTo("early\n");
     }
 
@@ -152,7 +152,7 @@ public abstract class SandboxContract extends TransferContract {
                 can(Capability.CANCEL) ? command : command.withTimeout(Duration.ofSeconds(8)), (stream, bytes) -> {});
         awaitFile(sandbox, pids);
         execution.cancel();
-        assertThat(execution.await(PATIENCE).orElseThrow().outcome())
+        assertThat(execution.await(TIMEOUT).orElseThrow().outcome())
                 .isEqualTo(can(Capability.CANCEL) ? new Outcome.Cancelled() : new Outcome.TimedOut());
         assertThat(living(sandbox, pids)).isEmpty();
     }

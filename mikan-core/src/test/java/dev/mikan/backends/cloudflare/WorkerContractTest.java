@@ -74,7 +74,7 @@ class WorkerContractTest extends BridgeContract {
                         sandbox.start(Command.of("echo $$ > " + pids + "; sleep 300"), (stream, bytes) -> {});
                 awaitFile(sandbox, pids);
                 wire.cut();
-                assertThat(execution.await(PATIENCE).orElseThrow().outcome()).isInstanceOf(Outcome.Lost.class);
+                assertThat(execution.await(TIMEOUT).orElseThrow().outcome()).isInstanceOf(Outcome.Lost.class);
                 eventually(() -> living(sandbox, pids).isEmpty());
             }
         }
