@@ -61,8 +61,9 @@ final class TextEdit extends OutputStream {
         this.path = path;
         for (Charset charset : canEncode(ISO_8859_1, oldText, newText) ? List.of(ISO_8859_1, UTF_8) : List.of(UTF_8)) {
             for (Form form : List.of(new Form(charset, false), new Form(charset, true))) {
-                Search search = searches.computeIfAbsent(
-                        ByteBuffer.wrap(form.encode(oldText)), sought -> new Search(new Needle(sought.array())));
+                byte[] sought = form.encode(oldText);
+                Search search =
+                        searches.computeIfAbsent(ByteBuffer.wrap(sought), key -> new Search(new Needle(sought)));
                 candidates.add(new Candidate(form, search));
             }
         }

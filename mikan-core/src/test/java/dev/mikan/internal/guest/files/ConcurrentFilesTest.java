@@ -150,7 +150,7 @@ class ConcurrentFilesTest {
             writer.write(MEMORY, "a".repeat(8 << 20).getBytes(UTF_8));
             var target = new ByteArrayOutputStream() {
                 @Override
-                public void write(byte[] bytes, int offset, int length) {
+                public synchronized void write(byte[] bytes, int offset, int length) {
                     if (size() == 0) {
                         writer.write(MEMORY, "b".repeat(8 << 20).getBytes(UTF_8));
                     }
@@ -179,6 +179,11 @@ class ConcurrentFilesTest {
                     stalling.run("until set -- /tmp/.mikan-tmp-*; [ -e $1 ]; do :; done; mkfifo $1.old;"
                             + " (exec <$1.old; touch stalled; sleep 300) >/dev/null 2>&1 &");
                     return -1;
+                }
+
+                @Override
+                public int read(byte[] buffer, int offset, int length) {
+                    return read();
                 }
             };
             var stalled = inBackground(() -> stalling.files().write(MEMORY, content));
