@@ -15,7 +15,7 @@ final class WriteTools {
         Spool content = call.content().utf8();
         call.sandbox().files().write(path, content.from(0));
         return call.done(
-                "Wrote " + content.size() + " bytes to " + Text.name(call.mask().apply(path)) + ".");
+                "Wrote " + content.size() + " bytes to " + Text.name(call.mask().apply(path)) + "." + warning(call, path));
     }
 
     static CallToolResult edit(ToolCall call) {
@@ -26,6 +26,10 @@ final class WriteTools {
                         path,
                         call.arguments().requiredText("oldText"),
                         call.arguments().requiredText("newText"));
-        return call.done("Replaced one occurrence in " + Text.name(call.mask().apply(path)) + ".");
+        return call.done("Replaced one occurrence in " + Text.name(call.mask().apply(path)) + "." + warning(call, path));
+    }
+
+    private static String warning(ToolCall call, String path) {
+        return call.sandbox().files().warningIfNotKept(path).map(warning -> " " + warning).orElse("");
     }
 }

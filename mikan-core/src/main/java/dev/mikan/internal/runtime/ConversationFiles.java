@@ -1,5 +1,9 @@
 package dev.mikan.internal.runtime;
 
+import dev.mikan.internal.store.conversation.Conversation;
+import java.util.Optional;
+import dev.mikan.WorkspaceMount;
+
 import dev.mikan.Capability;
 import dev.mikan.ConversationId;
 import dev.mikan.Event;
@@ -23,15 +27,15 @@ record ConversationFiles(Services services, Sessions sessions, Operations operat
 
     @Override
     public void read(String path, OutputStream target) {
-        var unused = withLease(lease -> {
-            files(lease).read(path, target);
+        var unused = withFiles(path, files -> {
+            files.read(path, target);
             return true;
         });
     }
 
     @Override
     public byte[] read(String path) {
-        return withLease(lease -> files(lease).read(path));
+        return withFiles(path, files -> files.read(path));
     }
 
     @Override
@@ -51,7 +55,7 @@ record ConversationFiles(Services services, Sessions sessions, Operations operat
 
     @Override
     public List<Entry> list(String path) {
-        return withLease(lease -> files(lease).list(path));
+        return withFiles(path, files -> files.list(path));
     }
 
     @Override
@@ -60,7 +64,15 @@ record ConversationFiles(Services services, Sessions sessions, Operations operat
     }
 
     @Override
-    public Transfer push(String path) {
+public Optional<String> warningIfNotKept(String path) {
+GuestFiles.checkPath(path);
+return !services.can(Capability.LIFECYCLE) ? Optional.empty() : withLease(lease -> files(lease).isLostAtReplacement(path)
+? Optional.of("This file is lost when the sandbox is replaced or removed. To keep it, put it under " + lease.layout().workingDirectory() + " or $HOME.")
+: Optional.empty());
+}
+
+@Override
+public Transfer push(String path) {
         services.require(Capability.TRANSFER, "push");
         return withLease(lease -> {
             Transfer pushed = transfers(lease).push(path);
@@ -76,6 +88,7 @@ record ConversationFiles(Services services, Sessions sessions, Operations operat
     }
 
     private void change(String action, String path, Consumer<GuestFiles> work) {
+GuestFiles.checkPath(path);
         var unused = withLease(lease -> {
             work.accept(files(lease));
             announce(lease, action, path);
@@ -95,13 +108,17 @@ record ConversationFiles(Services services, Sessions sessions, Operations operat
         });
     }
 
+    private <T> T withFiles(String path, Function<GuestFiles, T> work) {
+        GuestFiles.checkPath(path);
+        return withLease(lease -> work.apply(files(lease)));
+    }
+
     private GuestFiles files(Lease lease) {
+        Conversation conversation = lease.conversation();
+        WorkspaceMount mount = conversation.facts().mount().orElse(lease.settings().workspaceMount());
         return new GuestFiles(
                 lease.scripts("HOME"),
-                (action, path) -> {},
-                services.store().state().locks(),
-                "edit:" + id,
-                operation -> transfers(lease));
+                new GuestFiles.Context(services.store().state(), conversation.placement(), services.backend().capabilities(), mount));
     }
 
     /** A sandbox that starts in its conversation's directory is matched with that, and any other with the workspace. */

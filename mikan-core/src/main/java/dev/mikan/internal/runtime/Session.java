@@ -1,5 +1,7 @@
 package dev.mikan.internal.runtime;
 
+import dev.mikan.internal.guest.files.Uploads;
+
 import dev.mikan.Capability;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
@@ -217,7 +219,11 @@ final class Session {
         return credentials.prepare(snapshot, settings.projectFiles(), guest, notices);
     }
 
-    /** Ends a use. The idle time counts from here. */
+    void clearAbandonedUploads(GuestCommands scripts) {
+new Uploads(scripts, services.store().state(), conversation.key()).clearAbandoned();
+}
+
+/** Ends a use. The idle time counts from here. */
     void detach(Attachment attachment) {
         try (Held lock = attachment.lock()) {
             conversation.touch(services.clock().instant());

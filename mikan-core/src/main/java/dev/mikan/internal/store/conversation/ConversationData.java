@@ -78,7 +78,8 @@ public final class ConversationData {
         workspace.ifPresent(
                 found -> delete(found.root().resolve(conversation.placement().directoryName())));
         delete(conversation.placement().home());
-        DELIVERY_KINDS.forEach(kind -> PrivateFiles.delete(state.deliveryRecord(conversation.key(), kind)));
+        PrivateFiles.delete(state.uploads(conversation.key()));
+DELIVERY_KINDS.forEach(kind -> PrivateFiles.delete(state.deliveryRecord(conversation.key(), kind)));
         conversation.markPurged();
     }
 

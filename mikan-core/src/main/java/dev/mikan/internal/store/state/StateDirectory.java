@@ -80,7 +80,12 @@ public static Path tokens(Path root, String scope) {
 return root.resolve("tokens").resolve(scope);
 }
 
-    /** The record of the file credentials that were delivered from a vault in one way. */
+    /** The records of a conversation's uploads in progress. */
+public Path uploads(String key) {
+return root.resolve("uploads").resolve(key);
+}
+
+/** The record of the file credentials that were delivered from a vault in one way. */
     public Path deliveryRecord(String vault, String kind) {
         return root.resolve("deliveries").resolve(vault + "." + kind);
     }

@@ -25,7 +25,9 @@ import java.util.function.Consumer;
 public final class Workspace {
 
     private static final List<String> SHARED_DIRECTORIES = List.of("skills", "events");
-    private static final List<String> SHARED = List.of(MemoryFile.NAME, "skills", "events");
+
+    /** What every conversation sees of it. */
+    public static final List<String> SHARED = List.of(MemoryFile.NAME, "skills", "events");
 
     private final Path root;
     private final MemoryFile memory;
