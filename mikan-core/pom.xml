@@ -9,12 +9,17 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>mikan-core</artifactId>
-  <description>The library, with the modes that need only the JDK and Jackson.</description>
+  <description>The library, with the modes that need only the JDK, Jackson and Commons Compress.</description>
 
   <dependencies>
     <dependency>
       <groupId>tools.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-compress</artifactId>
+      <version>1.28.0</version>
     </dependency>
     <dependency>
       <groupId>org.junit.platform</groupId>

@@ -3,33 +3,26 @@ package dev.mikan.backends.docker;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Text;
 import dev.mikan.internal.util.tar.Modes;
-import dev.mikan.internal.util.tar.TarEntry;
 import dev.mikan.internal.util.tar.TarReader;
-import java.io.Closeable;
+import java.io.BufferedInputStream;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.FileTime;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarConstants;
 
 /** Fills a new home with what the image has in its own, so that the mount hides no tool that was installed there. */
-final class HomeSeed implements TarReader.Entries, Closeable {
+final class HomeSeed {
     private final Path root;
     /** The image is not trusted. Symbolic links are made last, so nothing is ever written through one. */
     private final Map<Path, String> links = new LinkedHashMap<>();
-
-    private @Nullable Incoming incoming;
-
-    private record Incoming(Path path, TarEntry entry, OutputStream content) {}
 
     private HomeSeed(Path root) {
         this.root = root;
@@ -43,11 +36,11 @@ final class HomeSeed implements TarReader.Entries, Closeable {
         Path staging = home.resolveSibling(PrivateFiles.TEMPORARY_PREFIX + home.getFileName());
         PrivateFiles.delete(staging);
         PrivateFiles.createDirectories(staging);
-        try (InputStream in = new FileInputStream(archive.toFile());
-                var seed = new HomeSeed(staging)) {
-            var reader = new TarReader(seed);
-            in.transferTo(reader);
-            reader.checkWhole();
+        try (var tar = new TarReader(new BufferedInputStream(new FileInputStream(archive.toFile())))) {
+            var seed = new HomeSeed(staging);
+            for (TarArchiveEntry entry = tar.next(); entry != null; entry = tar.next()) {
+                seed.extract(entry, tar);
+            }
             seed.makeLinks();
             if (!PrivateFiles.entries(staging).isEmpty()) {
                 Files.move(staging, home, StandardCopyOption.ATOMIC_MOVE);
@@ -59,46 +52,25 @@ final class HomeSeed implements TarReader.Entries, Closeable {
         }
     }
 
-    @Override
-    public void begin(TarEntry entry) throws IOException {
-        Path path = inside(entry.name());
+    private void extract(TarArchiveEntry entry, InputStream content) throws IOException {
+        Path path = inside(entry.getName());
         if (path.equals(root)) {
             return;
         }
         Files.createDirectories(path.getParent());
-        switch (entry.type()) {
-            case TarEntry.DIRECTORY ->
-                Files.setPosixFilePermissions(Files.createDirectories(path), Modes.permissions(entry.mode() | 0700));
-            case TarEntry.FILE -> incoming = new Incoming(path, entry, new FileOutputStream(path.toFile()));
-            case TarEntry.HARD_LINK -> link(path, inside(entry.link()));
-            case TarEntry.SYMLINK -> links.put(path, entry.link());
+        switch (entry.getLinkFlag()) {
+            case TarConstants.LF_DIR ->
+                Files.setPosixFilePermissions(Files.createDirectories(path), Modes.permissions(entry.getMode() | 0700));
+            case TarConstants.LF_NORMAL -> {
+                try (var file = new FileOutputStream(path.toFile())) {
+                    content.transferTo(file);
+                }
+                Files.setLastModifiedTime(path, entry.getLastModifiedTime());
+                Files.setPosixFilePermissions(path, Modes.permissions(entry.getMode() | 0400));
+            }
+            case TarConstants.LF_LINK -> link(path, inside(entry.getLinkName()));
+            case TarConstants.LF_SYMLINK -> links.put(path, entry.getLinkName());
             default -> {}
-        }
-    }
-
-    @Override
-    public void content(byte[] bytes, int offset, int length) throws IOException {
-        if (incoming != null) {
-            incoming.content().write(bytes, offset, length);
-        }
-    }
-
-    @Override
-    public void end() throws IOException {
-        Incoming file = incoming;
-        if (file != null) {
-            close();
-            Files.setLastModifiedTime(file.path(), FileTime.from(file.entry().modified(), TimeUnit.SECONDS));
-            Files.setPosixFilePermissions(
-                    file.path(), Modes.permissions(file.entry().mode() | 0400));
-        }
-    }
-
-    @Override
-    public void close() throws IOException {
-        if (incoming != null) {
-            incoming.content().close();
-            incoming = null;
         }
     }
 

@@ -10,7 +10,6 @@ import dev.mikan.internal.store.state.NamedLocks;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.util.Hex;
-import dev.mikan.internal.util.tar.TarEntry;
 import dev.mikan.internal.util.tar.TarReader;
 import dev.mikan.spi.MachineSpec;
 import java.io.DataInputStream;
@@ -27,6 +26,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 
 /**
  * Learns an image's users and home from a container that is never started. That is done once for each image, and kept in
@@ -47,7 +47,7 @@ final class Surveys {
     record Survey(Account account, Optional<Path> passwd, Path home) {}
 
     private interface EntryReader<T> {
-        T read(TarEntry first, InputStream rest) throws IOException;
+        T read(TarArchiveEntry first, InputStream rest) throws IOException;
     }
 
     private final Engine engine;
@@ -152,10 +152,10 @@ final class Surveys {
 
     private String read(String id, String file) {
         return fetch(id, file, (first, rest) -> {
-                    if (first.size() > LARGEST_FILE) {
+                    if (first.getSize() > LARGEST_FILE) {
                         throw new IOException("the image's " + file + " is over the limit of 1 MiB");
                     }
-                    byte[] content = new byte[(int) first.size()];
+                    byte[] content = new byte[(int) first.getSize()];
                     new DataInputStream(rest).readFully(content);
                     return new String(content, UTF_8);
                 })
@@ -167,7 +167,7 @@ final class Surveys {
         var unused = fetch(id, home, (first, rest) -> {
             try (var out = new FileOutputStream(file.toFile())) {
                 // The entry for the directory itself has been read, and is not needed.
-                rest.skipNBytes(first.size() + TarEntry.padding(first.size()));
+                rest.skipNBytes(TarReader.paddedSize(first.getSize()));
                 long size = rest.transferTo(out);
                 out.getFD().sync();
                 return size;
@@ -183,9 +183,9 @@ final class Surveys {
         for (int links = 0; links < MOST_LINKS; links++) {
             String asked = requireNonNull(target.get());
             Optional<T> found = engine.download(archive(id, asked), body -> {
-                        TarEntry first = TarReader.first(body);
-                        if (first.type() == TarEntry.SYMLINK) {
-                            String link = first.link();
+                        TarArchiveEntry first = TarReader.first(body);
+                        if (first.isSymbolicLink()) {
+                            String link = first.getLinkName();
                             target.set(link.startsWith("/") ? link : asked + "/../" + link);
                             return Optional.<T>empty();
                         }

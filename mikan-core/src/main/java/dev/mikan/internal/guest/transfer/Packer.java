@@ -1,184 +1,116 @@
 package dev.mikan.internal.guest.transfer;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.mikan.MikanException;
-import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Text;
 import dev.mikan.internal.util.tar.Modes;
-import dev.mikan.internal.util.tar.TarEntry;
-import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
+import java.io.OutputStream;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFileAttributes;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.Iterator;
 import java.util.List;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
+import org.apache.commons.compress.archivers.tar.TarConstants;
 
-/** A tar archive of a tree on the host, made as it is read. It follows no symbolic link. */
-final class Packer extends InputStream {
+/** Writes a tree on the host as a tar archive. It follows no symbolic link. */
+final class Packer {
     private final Scope scope;
     private final Tally tally;
-    private final Deque<Level> levels = new ArrayDeque<>();
-    private ByteBuffer pending = ByteBuffer.allocate(0);
-    private InputStream content = InputStream.nullInputStream();
     private Path current;
-    private long contentLeft;
-    private int padding;
-    private boolean finished;
-    private volatile @Nullable MikanException failure;
-
-    private record Level(Iterator<Path> entries, Closeable handle) {}
 
     Packer(Scope scope, Tally tally) {
         this.scope = scope;
         this.tally = tally;
         this.current = scope.top();
-        levels.push(new Level(List.of(current).iterator(), () -> {}));
     }
 
-    /** Why reading failed, which says more than the command that it cut off. */
-    Optional<MikanException> failure() {
-        return Optional.ofNullable(failure);
+    /** Writes and flushes the whole archive. After a failure it has no end marker. */
+    void pack(OutputStream archive) throws IOException {
+        var tar = new TarArchiveOutputStream(archive, UTF_8.name());
+        // GNU's extensions, which BusyBox and bsdtar read too.
+        tar.setLongFileMode(TarArchiveOutputStream.LONGFILE_GNU);
+        tar.setBigNumberMode(TarArchiveOutputStream.BIGNUMBER_STAR);
+        add(tar, scope.top());
+        tar.finish();
+        archive.flush();
     }
 
-    @Override
-    public int read() throws IOException {
-        byte[] one = new byte[1];
-        return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
+    /** The error to report when {@link #pack} has failed. */
+    MikanException failure(IOException cause) {
+        return new MikanException(
+                MikanException.Kind.STORAGE,
+                "Could not push " + Text.quoted(current.toString()) + ": " + Text.reason(cause)
+                        + ". Nothing was changed in the sandbox.",
+                cause);
     }
 
-    /** Fills the array, so that small files share a round trip. */
-    @Override
-    public synchronized int read(byte[] bytes, int offset, int length) throws IOException {
-        try {
-            int done = 0;
-            while (done < length && (pending.hasRemaining() || contentLeft > 0 || advance())) {
-                done += readSome(bytes, offset + done, length - done);
-            }
-            return done == 0 && length > 0 ? -1 : done;
-        } catch (IOException | DirectoryIteratorException e) {
-            failure = new MikanException(
-                    MikanException.Kind.STORAGE,
-                    "Could not push " + Text.quoted(current.toString()) + ": " + Text.reason(e)
-                            + ". Nothing was changed in the sandbox.",
-                    e);
-            throw new IOException(e);
-        }
-    }
-
-    private int readSome(byte[] bytes, int offset, int length) throws IOException {
-        if (pending.hasRemaining()) {
-            int count = Math.min(length, pending.remaining());
-            pending.get(bytes, offset, count);
-            return count;
-        }
-        int count = content.read(bytes, offset, (int) Math.min(length, contentLeft));
-        if (count < 0) {
-            throw new IOException("it shrank while it was read");
-        }
-        contentLeft -= count;
-        tally.add(0, count);
-        if (contentLeft == 0) {
-            content.close();
-            pending = ByteBuffer.allocate(padding);
-        }
-        return count;
-    }
-
-    /** Moves on to the next entry, or to the archive's end. Returns false after that. */
-    private boolean advance() throws IOException {
-        while (!levels.isEmpty()) {
-            if (!levels.getFirst().entries().hasNext()) {
-                levels.pop().handle().close();
-                continue;
-            }
-            current = levels.getFirst().entries().next();
-            Optional<TarEntry> entry = visit(current);
-            if (entry.isPresent()) {
-                pending = ByteBuffer.wrap(entry.get().encode());
-                contentLeft = entry.get().size();
-                padding = TarEntry.padding(contentLeft);
-                return true;
-            }
-        }
-        if (finished) {
-            return false;
-        }
-        finished = true;
-        pending = ByteBuffer.allocate(2 * TarEntry.BLOCK);
-        return true;
-    }
-
-    private Optional<TarEntry> visit(Path path) throws IOException {
+    private void add(TarArchiveOutputStream tar, Path path) throws IOException {
+        current = path;
         String name = scope.root().relativize(path).toString();
         List<String> parts = Scope.parse(name).orElseThrow();
         if (scope.isMikans(parts)) {
-            return Optional.empty();
+            return;
         }
         if (scope.isOthers(parts)) {
-            return skip(name, "is another conversation's directory");
+            tally.skip(name, "is another conversation's directory");
+            return;
         }
         if (!scope.resolve(parts).equals(path)) {
-            return skip(name, "has a name that is not UTF-8");
+            tally.skip(name, "has a name that is not UTF-8");
+            return;
         }
         PosixFileAttributes attributes = Files.readAttributes(path, PosixFileAttributes.class, NOFOLLOW_LINKS);
-        int mode = Modes.of(attributes.permissions());
-        long modified = attributes.lastModifiedTime().toInstant().getEpochSecond();
         if (attributes.isDirectory()) {
-            descend(path);
             // The sandbox's working directory keeps its own mode.
-            return parts.isEmpty()
-                    ? Optional.empty()
-                    : Optional.of(new TarEntry(name + "/", TarEntry.DIRECTORY, mode, 0, modified, ""));
-        }
-        if (attributes.isOther()) {
-            return skip(name, "is a device, a pipe or a socket");
-        }
-        tally.add(1, 0);
-        if (attributes.isSymbolicLink()) {
-            return Optional.of(new TarEntry(
-                    name,
-                    TarEntry.SYMLINK,
-                    mode,
-                    0,
-                    modified,
-                    Files.readSymbolicLink(path).toString()));
-        }
-        if (attributes.size() > 0) {
-            content = Files.newInputStream(path, NOFOLLOW_LINKS);
-        }
-        return Optional.of(new TarEntry(name, TarEntry.FILE, mode, attributes.size(), modified, ""));
-    }
-
-    @SuppressWarnings("StreamResourceLeak") // Closed when its level is left.
-    private void descend(Path directory) throws IOException {
-        DirectoryStream<Path> entries = Files.newDirectoryStream(directory);
-        levels.push(new Level(entries.iterator(), entries));
-    }
-
-    private Optional<TarEntry> skip(String name, String why) {
-        tally.skip(name, why);
-        return Optional.empty();
-    }
-
-    @Override
-    public synchronized void close() {
-        try {
-            content.close();
-            while (!levels.isEmpty()) {
-                levels.pop().handle().close();
+            if (!parts.isEmpty()) {
+                tar.putArchiveEntry(entry(name + "/", TarConstants.LF_DIR, attributes));
+                tar.closeArchiveEntry();
             }
-        } catch (IOException e) {
-            throw PrivateFiles.failure("read", current, e);
+            addChildren(tar, path);
+        } else if (attributes.isOther()) {
+            tally.skip(name, "is a device, a pipe or a socket");
+        } else {
+            addFileOrLink(tar, path, name, attributes);
         }
+    }
+
+    private void addChildren(TarArchiveOutputStream tar, Path directory) throws IOException {
+        try (DirectoryStream<Path> children = Files.newDirectoryStream(directory)) {
+            for (Path child : children) {
+                add(tar, child);
+            }
+        } catch (DirectoryIteratorException e) {
+            throw new IOException(Text.reason(e), e);
+        }
+    }
+
+    private void addFileOrLink(TarArchiveOutputStream tar, Path path, String name, PosixFileAttributes attributes)
+            throws IOException {
+        boolean link = attributes.isSymbolicLink();
+        TarArchiveEntry entry = entry(name, link ? TarConstants.LF_SYMLINK : TarConstants.LF_NORMAL, attributes);
+        entry.setLinkName(link ? Files.readSymbolicLink(path).toString() : "");
+        entry.setSize(link ? 0 : attributes.size());
+        tally.add(1, 0);
+        tar.putArchiveEntry(entry);
+        if (entry.getSize() > 0) {
+            try (InputStream content = Files.newInputStream(path, NOFOLLOW_LINKS)) {
+                tally.copy(content, entry.getSize(), tar);
+            }
+        }
+        tar.closeArchiveEntry();
+    }
+
+    private static TarArchiveEntry entry(String name, byte type, PosixFileAttributes attributes) {
+        var entry = new TarArchiveEntry(name, type);
+        entry.setMode(Modes.of(attributes.permissions()));
+        entry.setModTime(Math.max(0, attributes.lastModifiedTime().toMillis()));
+        return entry;
     }
 }

@@ -3,6 +3,9 @@ package dev.mikan.internal.guest.transfer;
 import dev.mikan.Event;
 import dev.mikan.SandboxFiles.Transfer;
 import dev.mikan.internal.util.Text;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +29,7 @@ final class Tally {
         this.events = events;
     }
 
-    synchronized void add(int moreFiles, long moreBytes) {
+    void add(int moreFiles, long moreBytes) {
         files += moreFiles;
         bytes += moreBytes;
         if (System.nanoTime() - reported >= REPORT_NANOS) {
@@ -36,8 +39,22 @@ final class Tally {
         }
     }
 
+    /** Copies and counts exactly {@code size} bytes. */
+    void copy(InputStream from, long size, OutputStream to) throws IOException {
+        byte[] buffer = new byte[(int) Math.min(size, 64 << 10)];
+        for (long left = size; left > 0; ) {
+            int count = from.read(buffer, 0, (int) Math.min(left, buffer.length));
+            if (count < 0) {
+                throw new IOException("it shrank while it was read");
+            }
+            to.write(buffer, 0, count);
+            add(0, count);
+            left -= count;
+        }
+    }
+
     /** {@code why} follows the name, such as "is a device". */
-    synchronized void skip(String name, String why) {
+    void skip(String name, String why) {
         if (skipped.size() < MOST_NAMED) {
             skipped.add(Text.quoted(name) + " " + why);
         } else {
@@ -45,7 +62,7 @@ final class Tally {
         }
     }
 
-    synchronized Transfer result() {
+    Transfer result() {
         var all = new ArrayList<>(skipped);
         if (unnamed > 0) {
             all.add("and " + unnamed + " more");

@@ -10,6 +10,7 @@ import dev.mikan.internal.guest.GuestCommands;
 import dev.mikan.internal.guest.GuestScript;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
+import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,12 +49,16 @@ public final class Transfers {
         }
         var tally = new Tally("Pushing", events);
         String spool = "./" + Scope.OWN_PREFIX + "push-" + Hex.random(8);
-        try (var archive = new Packer(scope, tally)) {
-            try {
-                check(guest.run(PUSH.with(spool).withStdin(archive), OutputStream.nullOutputStream()), "push", path);
-            } catch (MikanException e) {
-                throw archive.failure().orElse(e);
-            }
+        var packer = new Packer(scope, tally);
+        try {
+            ArchivePipe.toGuest(
+                    packer::pack,
+                    archive -> check(
+                            guest.run(PUSH.with(spool).withStdin(archive), OutputStream.nullOutputStream()),
+                            "push",
+                            path));
+        } catch (IOException e) {
+            throw packer.failure(e);
         }
         return tally.result();
     }
@@ -61,14 +66,16 @@ public final class Transfers {
     public Transfer pull(String path) {
         Scope scope = Scope.of(root, path, othersDirectories);
         var tally = new Tally("Pulling", events);
-        try (var unpacker = new Unpacker(scope, tally)) {
-            var archive = new IncomingArchive(unpacker);
-            try {
-                check(guest.run(PULL.with(scope.guestPath()), archive), "pull", path);
-            } catch (MikanException e) {
-                throw archive.failure().orElse(e);
-            }
-            archive.checkWhole();
+        try {
+            ArchivePipe.fromGuest(
+                    new Unpacker(scope, tally)::unpack,
+                    archive -> check(guest.run(PULL.with(scope.guestPath()), archive), "pull", path));
+        } catch (IOException e) {
+            throw new MikanException(
+                    Kind.UNAVAILABLE,
+                    "Could not pull, because the sandbox's archive cannot be read: " + Text.reason(e)
+                            + ". Check its tar.",
+                    e);
         }
         return tally.result();
     }

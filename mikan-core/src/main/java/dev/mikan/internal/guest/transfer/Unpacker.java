@@ -9,9 +9,9 @@ import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
 import dev.mikan.internal.util.tar.Modes;
-import dev.mikan.internal.util.tar.TarEntry;
 import dev.mikan.internal.util.tar.TarReader;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,19 +19,22 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarConstants;
+import org.apache.commons.io.input.TaggedInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Puts untrusted entries on the host, inside one scope. It goes only through real directories and never replaces one,
  * and it renames each finished file into place, so it writes through no link and leaves no file half written.
  */
-final class Unpacker implements TarReader.Entries, AutoCloseable {
+final class Unpacker {
     private static final Set<PosixFilePermission> PRIVATE_DIRECTORY = PosixFilePermissions.fromString("rwx------");
 
     private final Scope scope;
@@ -39,71 +42,54 @@ final class Unpacker implements TarReader.Entries, AutoCloseable {
     /** The directories that entries are arriving in. They get their modes when they are left, as they may be read-only. */
     private final Deque<Placed> openDirectories = new ArrayDeque<>();
 
-    private @Nullable Incoming incoming;
-    private boolean closed;
-
-    private record Placed(Path path, TarEntry entry) {}
-
-    private record Incoming(Placed target, Path temporary, OutputStream content) {}
+    private record Placed(Path path, TarArchiveEntry entry) {}
 
     Unpacker(Scope scope, Tally tally) {
         this.scope = scope;
         this.tally = tally;
     }
 
-    @Override
-    public synchronized void begin(TarEntry entry) {
-        List<String> name = inScope(entry.name());
+    /** Throws an IOException only if the archive cannot be read. What has arrived whole by then stays. */
+    void unpack(InputStream archive) throws IOException {
+        var tar = new TarReader(archive);
+        try {
+            for (TarArchiveEntry entry = tar.next(); entry != null; entry = tar.next()) {
+                extract(entry, new TaggedInputStream(tar));
+            }
+        } finally {
+            leaveDirectoriesFor(null);
+        }
+        // tar pads its output beyond the end marker.
+        archive.transferTo(OutputStream.nullOutputStream());
+    }
+
+    private void extract(TarArchiveEntry entry, TaggedInputStream content) throws IOException {
+        List<String> name = inScope(entry.getName());
         String shown = String.join("/", name);
-        if (name.isEmpty() || scope.isMikans(name) || closed) {
+        if (name.isEmpty() || scope.isMikans(name)) {
             return;
         }
         if (scope.isOthers(name)) {
             if (name.size() == 1) {
                 tally.skip(shown, "is another conversation's directory");
             }
-        } else if ((entry.name() + entry.link()).indexOf('\uFFFD') >= 0) {
+        } else if ((entry.getName() + entry.getLinkName()).indexOf('\uFFFD') >= 0) {
             tally.skip(shown, "has a name that is not UTF-8");
-        } else if (entry.type() == TarEntry.SYMLINK && !scope.keepsInside(name, entry.link())) {
-            tally.skip(shown, "is a symbolic link that leads outside, to " + Text.quoted(entry.link()));
-        } else if (!List.of(TarEntry.FILE, TarEntry.DIRECTORY, TarEntry.SYMLINK, TarEntry.HARD_LINK)
-                .contains(entry.type())) {
+        } else if (entry.getLinkFlag() == TarConstants.LF_SYMLINK && !scope.keepsInside(name, entry.getLinkName())) {
+            tally.skip(shown, "is a symbolic link that leads outside, to " + Text.quoted(entry.getLinkName()));
+        } else if (!List.of(TarConstants.LF_NORMAL, TarConstants.LF_DIR, TarConstants.LF_SYMLINK, TarConstants.LF_LINK)
+                .contains(entry.getLinkFlag())) {
             tally.skip(shown, "is a device, a pipe or a socket");
         } else {
             Path path = scope.resolve(name);
             try {
                 leaveDirectoriesFor(path);
                 makeParents(name);
-                place(new Placed(path, entry));
+                place(new Placed(path, entry), content);
             } catch (IOException e) {
+                content.throwIfCauseOf(e);
                 throw PrivateFiles.failure("write", path, e);
             }
-        }
-    }
-
-    @Override
-    public synchronized void content(byte[] bytes, int offset, int length) {
-        if (incoming != null) {
-            try {
-                incoming.content().write(bytes, offset, length);
-            } catch (IOException e) {
-                throw PrivateFiles.failure("write", incoming.target().path(), e);
-            }
-            tally.add(0, length);
-        }
-    }
-
-    @Override
-    public synchronized void end() {
-        if (incoming != null) {
-            try {
-                incoming.content().close();
-                applyAttributes(incoming.temporary(), incoming.target().entry());
-                moveIntoPlace(incoming.temporary(), incoming.target().path());
-            } catch (IOException e) {
-                throw PrivateFiles.failure("write", incoming.target().path(), e);
-            }
-            incoming = null;
         }
     }
 
@@ -126,10 +112,10 @@ final class Unpacker implements TarReader.Entries, AutoCloseable {
         }
     }
 
-    private void place(Placed placed) throws IOException {
+    private void place(Placed placed, InputStream content) throws IOException {
         Path path = placed.path();
-        TarEntry entry = placed.entry();
-        if (entry.type() == TarEntry.DIRECTORY) {
+        TarArchiveEntry entry = placed.entry();
+        if (entry.getLinkFlag() == TarConstants.LF_DIR) {
             if (!Files.isDirectory(path, NOFOLLOW_LINKS)) {
                 refuseIfTaken(path, "a directory");
                 Files.createDirectory(path, PosixFilePermissions.asFileAttribute(PRIVATE_DIRECTORY));
@@ -143,20 +129,30 @@ final class Unpacker implements TarReader.Entries, AutoCloseable {
             refuseIfTaken(path, "a file");
         }
         Path temporary = path.resolveSibling(PrivateFiles.TEMPORARY_PREFIX + Hex.random(8));
-        switch (entry.type()) {
-            case TarEntry.SYMLINK -> moveIntoPlace(Files.createSymbolicLink(temporary, Path.of(entry.link())), path);
-            case TarEntry.HARD_LINK -> link(temporary, placed);
-            default -> {
-                Files.createFile(
-                        temporary, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-                incoming = new Incoming(placed, temporary, Files.newOutputStream(temporary));
+        switch (entry.getLinkFlag()) {
+            case TarConstants.LF_SYMLINK ->
+                moveIntoPlace(Files.createSymbolicLink(temporary, Path.of(entry.getLinkName())), path);
+            case TarConstants.LF_LINK -> link(temporary, placed);
+            default -> write(temporary, placed, content);
+        }
+    }
+
+    private void write(Path temporary, Placed placed, InputStream content) throws IOException {
+        Files.createFile(temporary, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+        try {
+            try (OutputStream file = Files.newOutputStream(temporary)) {
+                tally.copy(content, placed.entry().getSize(), file);
             }
+            applyAttributes(temporary, placed.entry());
+            moveIntoPlace(temporary, placed.path());
+        } finally {
+            Files.deleteIfExists(temporary);
         }
     }
 
     /** A second name for a link would make its target lead elsewhere, so only a plain file gets one. */
     private void link(Path temporary, Placed placed) throws IOException {
-        List<String> name = inScope(placed.entry().link());
+        List<String> name = inScope(placed.entry().getLinkName());
         Path original = scope.resolve(name);
         boolean direct = IntStream.range(0, name.size())
                 .allMatch(depth -> Files.isDirectory(scope.resolve(name.subList(0, depth)), NOFOLLOW_LINKS));
@@ -188,35 +184,23 @@ final class Unpacker implements TarReader.Entries, AutoCloseable {
         }
     }
 
-    private void leaveDirectoriesFor(@Nullable Path next) throws IOException {
+    private void leaveDirectoriesFor(@Nullable Path next) {
         while (!openDirectories.isEmpty()
                 && (next == null
                         || !requireNonNull(next.getParent())
                                 .startsWith(openDirectories.getFirst().path()))) {
             Placed directory = openDirectories.pop();
-            applyAttributes(directory.path(), directory.entry());
-        }
-    }
-
-    private static void applyAttributes(Path path, TarEntry entry) throws IOException {
-        Files.setLastModifiedTime(
-                path, FileTime.from(Instant.EPOCH.plusSeconds(Math.clamp(entry.modified(), 0, 1L << 33))));
-        Files.setPosixFilePermissions(path, Modes.permissions(entry.mode()));
-    }
-
-    /** Drops a file that did not arrive whole. */
-    @Override
-    public synchronized void close() {
-        closed = true;
-        try {
-            if (incoming != null) {
-                Files.deleteIfExists(incoming.temporary());
-                incoming.content().close();
-                incoming = null;
+            try {
+                applyAttributes(directory.path(), directory.entry());
+            } catch (IOException e) {
+                throw PrivateFiles.failure("write", directory.path(), e);
             }
-            leaveDirectoriesFor(null);
-        } catch (IOException e) {
-            throw PrivateFiles.failure("write", scope.top(), e);
         }
+    }
+
+    private static void applyAttributes(Path path, TarArchiveEntry entry) throws IOException {
+        long seconds = Math.clamp(entry.getLastModifiedTime().to(TimeUnit.SECONDS), 0, 1L << 33);
+        Files.setLastModifiedTime(path, FileTime.from(seconds, TimeUnit.SECONDS));
+        Files.setPosixFilePermissions(path, Modes.permissions(entry.getMode()));
     }
 }

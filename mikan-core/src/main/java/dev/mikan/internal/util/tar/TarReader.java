@@ -1,183 +1,143 @@
 package dev.mikan.internal.util.tar;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
-import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
+import org.apache.commons.compress.archivers.tar.TarConstants;
+import org.apache.commons.compress.archivers.zip.ZipEncodingHelper;
+import org.apache.commons.io.input.ProxyInputStream;
+import org.jspecify.annotations.Nullable;
 
-/** Takes an untrusted tar stream apart as it arrives. It reads ustar, GNU's long names and pax headers. */
-public final class TarReader extends OutputStream {
-    private static final int LONGEST_EXTENSION = 64 << 10;
-    private static final Pattern PAX_RECORD = Pattern.compile("([1-9]\\d{0,5}) ([^=]+)=");
-    private static final char PAX = 'x';
-    private static final char PAX_GLOBAL = 'g';
+/**
+ * Commons Compress's tar reader, made safe for archives from a guest. Unlike the library's own, it:
+ *
+ * <ul>
+ *   <li>limits the headers of one entry to 64 KiB in all, because long names and PAX headers are read into memory;
+ *   <li>refuses sparse files, whose maps are read into memory too, and ignores global PAX headers, which accumulate;
+ *   <li>fails on a wrong checksum, and on an archive that has no end marker;
+ *   <li>keeps a name's leading slash, and decodes bytes that are not UTF-8 as U+FFFD, so that callers can refuse both.
+ * </ul>
+ *
+ * <p>It never reads ahead: after {@link #next()}, the underlying stream is at the entry's content.
+ */
+public final class TarReader extends TarArchiveInputStream {
+    private static final int BLOCK_BYTES = TarConstants.DEFAULT_RCDSIZE;
+    private static final int MAX_HEADER_BYTES = 64 << 10;
+    private static final String EXTENSION_TYPES = "LKxXg";
 
-    private final Entries entries;
-    /** A header, or the content of an extension, while it is incomplete. */
-    private final ByteArrayOutputStream gathered = new ByteArrayOutputStream();
-    /** What extensions have said about the next entry, by pax's keywords. */
-    private final Map<String, String> overrides = new HashMap<>();
+    /** The header block that was read last. Its names are in Latin-1, which keeps every byte. */
+    private @Nullable TarArchiveEntry header;
 
-    private Part part = Part.HEADER;
-    private long left = TarEntry.BLOCK;
-    private int padding;
-    private char extension;
+    private long headerBytesLeft;
 
-    /** Is told of each entry in turn: its header, its content in pieces, and its end. */
-    public interface Entries {
-        void begin(TarEntry entry) throws IOException;
-
-        default void content(byte[] bytes, int offset, int length) throws IOException {}
-
-        default void end() throws IOException {}
+    public TarReader(InputStream archive) {
+        super(failingAtEnd(archive), BLOCK_BYTES, UTF_8.name());
     }
 
-    private enum Part {
-        HEADER,
-        EXTENSION,
-        CONTENT,
-        PADDING,
-        END
-    }
-
-    public TarReader(Entries entries) {
-        this.entries = entries;
-    }
-
-    /** Reads up to the content of the archive's first entry, and not a byte further. */
-    public static TarEntry first(InputStream archive) throws IOException {
-        var found = new ArrayList<TarEntry>();
-        var reader = new TarReader(found::add);
-        while (found.isEmpty()) {
-            byte[] block = archive.readNBytes(TarEntry.BLOCK);
-            if (block.length < TarEntry.BLOCK || reader.part == Part.END) {
-                throw cutShort();
-            }
-            reader.write(block);
+    /** Reads the header of an archive's first entry. */
+    public static TarArchiveEntry first(InputStream archive) throws IOException {
+        TarArchiveEntry entry = new TarReader(archive).next();
+        if (entry == null) {
+            throw new EOFException("the archive is empty");
         }
-        return found.getFirst();
+        return entry;
     }
 
-    /** Throws unless the mark at the archive's end has arrived. */
-    public void checkWhole() throws IOException {
-        if (part != Part.END) {
-            throw cutShort();
+    /** The number of bytes that content of this size takes up in an archive. */
+    public static long paddedSize(long size) {
+        return size + (-size & (BLOCK_BYTES - 1));
+    }
+
+    /** Moves to the next entry, or returns null at the end marker. Call this, and not {@link #getNextEntry()}. */
+    public @Nullable TarArchiveEntry next() throws IOException {
+        headerBytesLeft = MAX_HEADER_BYTES;
+        TarArchiveEntry entry = getNextEntry();
+        if (entry != null && (entry.isSparse() || (entry.getName() + entry.getLinkName()).contains("\0"))) {
+            throw new IOException("it holds a sparse file or a malformed name");
         }
+        return entry;
+    }
+
+    /** The library calls this again for the header that follows a long name or a PAX header, and then amends it. */
+    @Override
+    public @Nullable TarArchiveEntry getNextEntry() throws IOException {
+        TarArchiveEntry entry = super.getNextEntry();
+        if (entry != null && !(entry instanceof Entry)) {
+            entry = new Entry(requireNonNull(header));
+            setCurrentEntry(entry);
+        }
+        return entry;
     }
 
     @Override
-    public void write(int oneByte) throws IOException {
-        write(new byte[] {(byte) oneByte}, 0, 1);
+    protected byte[] getLongNameData() throws IOException {
+        byte[] name = super.getLongNameData();
+        if (name == null) {
+            throw new IOException("a long name has no entry");
+        }
+        return new String(name, UTF_8).getBytes(UTF_8);
     }
 
-    /** After a failure the reader is of no further use. */
+    /** Checks each header block before the library acts on it. */
     @Override
-    public void write(byte[] bytes, int offset, int length) throws IOException {
-        for (int done = 0; done < length && part != Part.END; ) {
-            int count = (int) Math.min(length - done, left);
-            if (part == Part.CONTENT) {
-                entries.content(bytes, offset + done, count);
-            } else if (part != Part.PADDING) {
-                gathered.write(bytes, offset + done, count);
-            }
-            done += count;
-            left -= count;
-            while (left == 0) {
-                nextPart();
-            }
+    protected byte @Nullable [] readRecord() throws IOException {
+        // One block of zeros is enough of an end marker.
+        byte[] block = isAtEOF() ? null : super.readRecord();
+        if (isEOFRecord(block)) {
+            return block;
         }
-    }
-
-    private void nextPart() throws IOException {
-        byte[] bytes = gathered.toByteArray();
-        gathered.reset();
-        switch (part) {
-            case HEADER -> {
-                if (Arrays.equals(bytes, new byte[TarEntry.BLOCK])) {
-                    expect(Part.END, Long.MAX_VALUE);
-                } else {
-                    begin(TarEntry.decode(bytes));
-                }
-            }
-            case EXTENSION -> {
-                extend(bytes);
-                expect(Part.PADDING, padding);
-            }
-            case CONTENT -> {
-                entries.end();
-                expect(Part.PADDING, padding);
-            }
-            case PADDING, END -> expect(Part.HEADER, TarEntry.BLOCK);
+        header = new TarArchiveEntry(block, ZipEncodingHelper.getZipEncoding(ISO_8859_1));
+        if (!header.isCheckSumOK() || header.isSparse()) {
+            throw new IOException(header.isSparse() ? "it holds a sparse file" : "a header's checksum is wrong");
         }
-    }
-
-    private void begin(TarEntry header) throws IOException {
-        long size = header.size();
-        if (List.of(TarEntry.LONG_NAME, TarEntry.LONG_LINK, PAX, PAX_GLOBAL).contains(header.type())) {
-            if (size > LONGEST_EXTENSION) {
+        if (EXTENSION_TYPES.indexOf(header.getLinkFlag()) >= 0) {
+            if (header.getSize() > headerBytesLeft) {
                 throw new IOException("a name or header is over the limit of 64 KiB");
             }
-            extension = header.type();
-            expect(Part.EXTENSION, size);
-        } else {
-            size = overrides.containsKey("size") ? Long.parseLong(overrides.get("size")) : size;
-            entries.begin(new TarEntry(
-                    overrides.getOrDefault("path", header.name()),
-                    header.type(),
-                    header.mode(),
-                    size,
-                    header.modified(),
-                    overrides.getOrDefault("linkpath", header.link())));
-            overrides.clear();
-            expect(Part.CONTENT, size);
+            headerBytesLeft -= BLOCK_BYTES + header.getSize();
         }
-        padding = TarEntry.padding(size);
-    }
-
-    private void extend(byte[] bytes) throws IOException {
-        if (extension == PAX) {
-            readPax(bytes);
-        } else if (extension != PAX_GLOBAL) {
-            overrides.put(extension == TarEntry.LONG_NAME ? "path" : "linkpath", TarEntry.text(bytes, 0, bytes.length));
+        if (header.isGlobalPaxHeader()) {
+            in.readNBytes((int) paddedSize(header.getSize()));
+            return readRecord();
         }
+        return block;
     }
 
-    /** Each record is {@code LENGTH KEY=VALUE} and a newline, where the length counts all of it. */
-    private void readPax(byte[] bytes) throws IOException {
-        Matcher record = PAX_RECORD.matcher(new String(bytes, ISO_8859_1));
-        for (int start = 0; start < bytes.length; ) {
-            int end = record.region(start, bytes.length).lookingAt() ? start + Integer.parseInt(record.group(1)) : -1;
-            if (end < 0 || end <= record.end() || end > bytes.length) {
-                throw new IOException("a pax header is malformed");
+    /** A whole archive stops at its end marker, so to reach the end of the stream is always an error. */
+    private static InputStream failingAtEnd(InputStream archive) {
+        return new ProxyInputStream(archive) {
+            @Override
+            protected void afterRead(int count) throws IOException {
+                if (count < 0) {
+                    throw new EOFException("the archive ends too early");
+                }
             }
-            String key = record.group(2);
-            String value = TarEntry.text(bytes, record.end(), end - 1 - record.end());
-            if (key.startsWith("GNU.sparse.") || (key.equals("size") && !value.matches("\\d{1,18}"))) {
-                throw new IOException("it holds a sparse file or a malformed size");
-            }
-            if (List.of("path", "linkpath", "size").contains(key)) {
-                overrides.put(key, value);
-            }
-            start = end;
+        };
+    }
+
+    private static final class Entry extends TarArchiveEntry {
+        Entry(TarArchiveEntry header) {
+            super(utf8(header.getName()), header.getLinkFlag() == LF_OLDNORM ? LF_NORMAL : header.getLinkFlag(), true);
+            setLinkName(utf8(header.getLinkName()));
+            setMode(header.getMode());
+            setSize(header.getSize());
+            setLastModifiedTime(header.getLastModifiedTime());
         }
-    }
 
-    private void expect(Part next, long bytes) {
-        part = next;
-        left = bytes;
-    }
+        private static String utf8(String latin1) {
+            return new String(latin1.getBytes(ISO_8859_1), UTF_8);
+        }
 
-    private static IOException cutShort() {
-        return new EOFException("the archive ends too early");
+        /** Keeps the library from reading a sparse map of any size. {@link #isSparse()} stays true. */
+        @Override
+        public boolean isPaxGNU1XSparse() {
+            return false;
+        }
     }
 }

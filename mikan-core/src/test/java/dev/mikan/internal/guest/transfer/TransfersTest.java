@@ -13,8 +13,9 @@ import dev.mikan.Outcome;
 import dev.mikan.SandboxFiles.Transfer;
 import dev.mikan.internal.guest.GuestCommands;
 import dev.mikan.internal.store.state.PrivateFiles;
-import dev.mikan.internal.util.tar.TarEntry;
+import dev.mikan.internal.util.tar.TarReader;
 import dev.mikan.testing.Program;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -24,11 +25,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.zip.ZipEncodingHelper;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
@@ -40,6 +44,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Push and pull against real tars in a directory that stands for the guest, and against archives that no tar makes. */
 class TransfersTest {
+    private static final char FILE = '0';
+    private static final char HARD_LINK = '1';
+    private static final char SYMLINK = '2';
+    private static final char DIRECTORY = '5';
+
     @TempDir
     Path directory;
 
@@ -156,7 +165,7 @@ class TransfersTest {
     @Test
     void aPullThatIsCutOffLeavesTheOldFileWhole() {
         sh(host, "echo old > file");
-        byte[] half = Arrays.copyOf(new TarEntry("file", TarEntry.FILE, 0644, 9000, 0, "").encode(), 4000);
+        byte[] half = Arrays.copyOf(header("file", FILE, 9000, ""), 4000);
         assertRefused(
                 Kind.UNAVAILABLE,
                 "ends too early",
@@ -168,9 +177,8 @@ class TransfersTest {
     @ValueSource(strings = {"../outside/secret", "a/../../outside/new", "ABSOLUTE/secret", "b/sibling"})
     void anEntryOutsideTheRequestStopsThePull(String name) {
         String path = name.replace("ABSOLUTE", outside.toString());
-        assertRefused(Kind.DENIED, "outside what was asked for", () -> pull("a", entry(path, TarEntry.FILE, "")));
-        assertRefused(
-                Kind.DENIED, "outside what was asked for", () -> pull("a", entry("a/h", TarEntry.HARD_LINK, path)));
+        assertRefused(Kind.DENIED, "outside what was asked for", () -> pull("a", entry(path, FILE, "")));
+        assertRefused(Kind.DENIED, "outside what was asked for", () -> pull("a", entry("a/h", HARD_LINK, path)));
         assertThat(sh(host, "find . ! -type d")).isEmpty();
     }
 
@@ -179,8 +187,8 @@ class TransfersTest {
     void aSymbolicLinkThatLeadsOutsideIsSkipped(String target) {
         Transfer pulled = pull(
                 ".",
-                entry("d/link", TarEntry.SYMLINK, target.replace("ABSOLUTE", outside.toString())),
-                entry("d/link/secret", TarEntry.FILE, ""));
+                entry("d/link", SYMLINK, target.replace("ABSOLUTE", outside.toString())),
+                entry("d/link/secret", FILE, ""));
         assertThat(pulled.skipped()).singleElement().asString().contains("leads outside");
         assertThat(sh(host, "find . -type l")).isEmpty();
     }
@@ -188,20 +196,20 @@ class TransfersTest {
     @Test
     void aLinkThatIsAlreadyOnTheHostIsNeverFollowed() {
         sh(host, "ln -s ../outside out; ln -s ../outside/secret file");
-        assertRefused(Kind.CONFLICT, "Move it away", () -> pull(".", entry("out/secret", TarEntry.FILE, "")));
-        assertRefused(Kind.CONFLICT, "Move it away", () -> pull(".", entry("out/", TarEntry.DIRECTORY, "")));
+        assertRefused(Kind.CONFLICT, "Move it away", () -> pull(".", entry("out/secret", FILE, "")));
+        assertRefused(Kind.CONFLICT, "Move it away", () -> pull(".", entry("out/", DIRECTORY, "")));
         assertRefused(Kind.DENIED, "symbolic link", () -> transfers().push("out/secret"));
-        assertThat(pull(".", entry("a", TarEntry.HARD_LINK, "out/secret"), entry("b", TarEntry.HARD_LINK, "file"))
+        assertThat(pull(".", entry("a", HARD_LINK, "out/secret"), entry("b", HARD_LINK, "file"))
                         .skipped())
                 .hasSize(2);
-        pull(".", entry("file", TarEntry.FILE, ""));
+        pull(".", entry("file", FILE, ""));
         assertThat(sh(host, "find . -type f -size 0")).isEqualTo("./file");
     }
 
     @Test
     void aDirectoryIsNeverReplacedAndADeviceIsNeverMade() {
         sh(host, "mkdir d; echo kept > d/f");
-        assertRefused(Kind.CONFLICT, "is a file in the sandbox", () -> pull(".", entry("d", TarEntry.SYMLINK, "e")));
+        assertRefused(Kind.CONFLICT, "is a file in the sandbox", () -> pull(".", entry("d", SYMLINK, "e")));
         assertThat(pull(".", entry("char", '3', ""), entry("block", '4', "")).skipped())
                 .hasSize(2);
         assertThat(sh(host, "ls; cat d/f")).isEqualTo("d\nkept");
@@ -213,17 +221,110 @@ class TransfersTest {
                 Kind.UNAVAILABLE,
                 "cannot be read",
                 () -> transfers(sending("motd\n".repeat(500).getBytes(UTF_8))).pull("."));
-        assertRefused(
-                Kind.UNAVAILABLE, "64 KiB", () -> pull(".", new TarEntry("n", TarEntry.LONG_NAME, 0, 1L << 40, 0, "")));
+        assertRefused(Kind.UNAVAILABLE, "64 KiB", () -> pull(".", header("n", 'L', 1L << 40, "")));
     }
 
     @Test
     void aSizeBeyondOctalDigitsIsWrittenAsTarReadsIt() throws IOException {
-        var huge = new TarEntry("huge", TarEntry.FILE, 0644, 10L << 30, 0, "");
-        assertThat(TarEntry.decode(huge.encode())).isEqualTo(huge);
-        assertThat(Program.run(List.of("tar", "-tvf", "-"), Map.of(), huge.encode())
+        sh(host, "truncate -s 10G huge");
+        var header = new ByteArrayOutputStream();
+        GuestCommands full = (command, stdout) -> {
+            try {
+                header.writeBytes(command.stdin().orElseThrow().readNBytes(512));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+            return new GuestCommands.Reply(new Outcome.Exited(1), "disk full");
+        };
+        assertRefused(Kind.UNAVAILABLE, "disk full", () -> transfers(full).push("huge"));
+        assertThat(TarReader.first(new ByteArrayInputStream(header.toByteArray()))
+                        .getSize())
+                .isEqualTo(10L << 30);
+        assertThat(Program.run(List.of("tar", "-tvf", "-"), Map.of(), header.toByteArray())
                         .stdout())
                 .contains(" 10737418240 ");
+    }
+
+    @Test
+    void aFileThatShrinksDuringAPushFailsTheCommandsInputInsteadOfEndingIt() {
+        sh(host, "truncate -s 8M file");
+        GuestCommands reading = (command, stdout) -> {
+            InputStream archive = command.stdin().orElseThrow();
+            assertThatThrownBy(() -> {
+                        archive.readNBytes(512);
+                        sh(host, ": > file");
+                        archive.readAllBytes();
+                    })
+                    .isInstanceOf(IOException.class);
+            throw new MikanException(Kind.INVALID, "The input broke off.");
+        };
+        assertRefused(Kind.STORAGE, "it shrank", () -> transfers(reading).push("file"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"gnu", "pax"})
+    void aLongNameIsJudgedLikeAShortOne(String format) {
+        String name = "n".repeat(150);
+        sh(guest, ": > " + name + "; : > \"" + name + "$(printf '\\351')\"");
+        String tar = "command tar \"$@\" --format=" + format;
+        assertThat(transfers(guestWith(tar)).pull(".").skipped())
+                .singleElement()
+                .asString()
+                .endsWith("is not UTF-8");
+        assertRefused(
+                Kind.DENIED,
+                "outside what was asked for",
+                () -> transfers(guestWith(tar + " -P --transform 's,^./n,/n,'")).pull("."));
+        assertThat(sh(host, "ls")).isEqualTo(name);
+        sh(guest, "rm ./*");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"gnu", "pax --sparse-version=0.0", "pax --sparse-version=0.1", "pax --sparse-version=1.0"})
+    void aSparseFileIsRefused(String format) {
+        sh(guest, "truncate -s 1M holes");
+        GuestCommands sparse = guestWith("command tar \"$@\" --sparse --format=" + format);
+        assertRefused(Kind.UNAVAILABLE, "sparse file", () -> transfers(sparse).pull("."));
+        assertThat(host).isEmptyDirectory();
+    }
+
+    @Test
+    void aSparseMapIsNeverRead() {
+        // The archive ends where the map would begin, so an attempt to read it would give another error.
+        byte[] headers = join(extension('x', "25 GNU.sparse.realsize=9\n"), header("f", FILE, 1L << 40, ""));
+        assertRefused(
+                Kind.UNAVAILABLE,
+                "sparse file",
+                () -> transfers(sending(headers)).pull("."));
+    }
+
+    @ParameterizedTest
+    @ValueSource(chars = {'L', 'K', 'x', 'X', 'g'})
+    void oneEntrysHeadersAreLimitedHoweverTheyAreSplit(char type) {
+        assertRefused(Kind.UNAVAILABLE, "64 KiB", () -> pull(".", header("n", type, 1L << 40, "")));
+        byte[][] chain = Collections.nCopies(10_000, header("n", type, 0, "")).toArray(byte[][]::new);
+        assertRefused(Kind.UNAVAILABLE, "64 KiB", () -> pull(".", chain));
+    }
+
+    @Test
+    void aGlobalHeaderIsIgnored() {
+        pull(".", extension('g', "14 path=other\n"), entry("a", FILE, ""), entry("b", FILE, ""));
+        assertThat(sh(host, "ls")).isEqualTo("a\nb");
+    }
+
+    @Test
+    void aDamagedHeaderStopsThePull() {
+        byte[] damaged = entry("a", FILE, "");
+        damaged[0]++;
+        assertRefused(Kind.UNAVAILABLE, "checksum", () -> pull(".", damaged));
+        assertRefused(Kind.UNAVAILABLE, "has no entry", () -> pull(".", extension('L', "name")));
+        assertRefused(
+                Kind.UNAVAILABLE, "malformed name", () -> pull(".", extension('K', "a\0b"), entry("l", SYMLINK, "a")));
+        assertRefused(
+                Kind.UNAVAILABLE,
+                "ends too early",
+                () -> transfers(sending(entry("./", DIRECTORY, ""))).pull("."));
+        assertThat(host).isEmptyDirectory();
     }
 
     @Test
@@ -241,7 +342,7 @@ class TransfersTest {
 
     @Test
     void aSlowTransferReportsProgress() {
-        GuestCommands fast = sending(archive(entry("a", TarEntry.FILE, "")));
+        GuestCommands fast = sending(archive(entry("a", FILE, "")));
         transfers((command, stdout) -> {
                     Awaitility.await().pollDelay(Duration.ofMillis(1050)).until(() -> true);
                     return fast.run(command, stdout);
@@ -258,18 +359,39 @@ class TransfersTest {
         return new Transfers(commands, host, Set.of("D2"), events::add);
     }
 
-    private Transfer pull(String path, TarEntry... entries) {
+    private Transfer pull(String path, byte[]... entries) {
         return transfers(sending(archive(entries))).pull(path);
     }
 
-    private static TarEntry entry(String name, char type, String link) {
-        return new TarEntry(name, type, 0777, 0, 0, link);
+    private static byte[] entry(String name, char type, String link) {
+        return header(name, type, 0, link);
     }
 
-    private static byte[] archive(TarEntry... entries) {
+    private static byte[] header(String name, char type, long size, String link) {
+        var entry = new TarArchiveEntry(name, (byte) type, true);
+        entry.setMode(0777);
+        entry.setSize(size);
+        entry.setLinkName(link);
+        byte[] block = new byte[512];
+        try {
+            entry.writeEntryHeader(block, ZipEncodingHelper.getZipEncoding(UTF_8), true);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return block;
+    }
+
+    private static byte[] extension(char type, String text) {
+        return join(header("extension", type, text.length(), ""), Arrays.copyOf(text.getBytes(UTF_8), 512));
+    }
+
+    private static byte[] archive(byte[]... entries) {
+        return join(join(entries), new byte[1024]);
+    }
+
+    private static byte[] join(byte[]... parts) {
         var bytes = new ByteArrayOutputStream();
-        Stream.of(entries).forEach(entry -> bytes.writeBytes(entry.encode()));
-        bytes.writeBytes(new byte[1024]);
+        Stream.of(parts).forEach(bytes::writeBytes);
         return bytes.toByteArray();
     }
 
