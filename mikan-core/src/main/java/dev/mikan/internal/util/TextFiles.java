@@ -7,10 +7,18 @@ import dev.mikan.MikanException.Kind;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
 import java.util.function.Predicate;
+import tools.jackson.core.ErrorReportConfiguration;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonEncoding;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.StreamWriteConstraints;
+import tools.jackson.core.io.ContentReference;
+import tools.jackson.core.io.IOContext;
+import tools.jackson.core.json.ByteSourceJsonBootstrapper;
+import tools.jackson.core.util.BufferRecycler;
 
-/** Reads text files as editors and shells save them. */
+/** Reads the text files that users write, as editors and shells save them. mikan's own files are always UTF-8. */
 public final class TextFiles {
     private TextFiles() {}
 
@@ -58,16 +66,16 @@ public final class TextFiles {
         return text.substring(start, end);
     }
 
-    /** Without a mark, the zero bytes tell: these files begin with an ASCII character. */
+    /** Jackson goes by the byte order mark, or else by where the zero bytes of the first, ASCII, character are. */
     private static Charset charsetOf(byte[] bytes) {
-        int first = bytes.length < 2 ? -1 : ByteBuffer.wrap(bytes).getChar();
-        int second = bytes.length < 4 ? -1 : ByteBuffer.wrap(bytes).getChar(2);
-        if (first == 0 && second > 0) {
-            return Charset.forName("UTF-32BE");
+        // It looks for a mark only in four bytes, and an empty UTF-16 file has two.
+        byte[] start = {' ', ' ', ' ', ' '};
+        System.arraycopy(bytes, 0, start, 0, Math.min(bytes.length, start.length));
+        var context = new IOContext(StreamReadConstraints.defaults(), StreamWriteConstraints.defaults(), ErrorReportConfiguration.defaults(), new BufferRecycler(), ContentReference.unknown(), false, JsonEncoding.UTF8);
+        try {
+            return Charset.forName(new ByteSourceJsonBootstrapper(context, start, 0, start.length).detectEncoding().getJavaName());
+        } catch (JacksonException unknownByteOrder) {
+            return UTF_8;
         }
-        if (first == 0xfffe || (first > 0 && (first & 0xff) == 0)) {
-            return second == 0 ? Charset.forName("UTF-32LE") : StandardCharsets.UTF_16LE;
-        }
-        return first == 0xfeff || (first > 0 && first < 0x100) ? StandardCharsets.UTF_16BE : UTF_8;
     }
 }
