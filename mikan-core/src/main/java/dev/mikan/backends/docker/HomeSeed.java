@@ -2,7 +2,7 @@ package dev.mikan.backends.docker;
 
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Text;
-import dev.mikan.internal.util.tar.Modes;
+import dev.mikan.internal.util.tar.FileModes;
 import dev.mikan.internal.util.tar.TarReader;
 import java.io.BufferedInputStream;
 import java.io.FileInputStream;
@@ -29,7 +29,7 @@ final class HomeSeed {
     }
 
     /** Does nothing unless the home is empty. It is filled whole or not at all, so a crash only means doing it again. */
-    static void plant(Path archive, Path home) {
+    static void extract(Path archive, Path home) {
         if (!PrivateFiles.entries(home).isEmpty() || archive.toFile().length() == 0) {
             return;
         }
@@ -39,7 +39,7 @@ final class HomeSeed {
         try (var tar = new TarReader(new BufferedInputStream(new FileInputStream(archive.toFile())))) {
             var seed = new HomeSeed(staging);
             for (TarArchiveEntry entry = tar.next(); entry != null; entry = tar.next()) {
-                seed.extract(entry, tar);
+                seed.extractEntry(entry, tar);
             }
             seed.makeLinks();
             if (!PrivateFiles.entries(staging).isEmpty()) {
@@ -52,23 +52,24 @@ final class HomeSeed {
         }
     }
 
-    private void extract(TarArchiveEntry entry, InputStream content) throws IOException {
-        Path path = inside(entry.getName());
+    private void extractEntry(TarArchiveEntry entry, InputStream content) throws IOException {
+        Path path = resolveInside(entry.getName());
         if (path.equals(root)) {
             return;
         }
         Files.createDirectories(path.getParent());
         switch (entry.getLinkFlag()) {
             case TarConstants.LF_DIR ->
-                Files.setPosixFilePermissions(Files.createDirectories(path), Modes.permissions(entry.getMode() | 0700));
+                Files.setPosixFilePermissions(
+                        Files.createDirectories(path), FileModes.permissions(entry.getMode() | 0700));
             case TarConstants.LF_NORMAL -> {
                 try (var file = new FileOutputStream(path.toFile())) {
                     content.transferTo(file);
                 }
                 Files.setLastModifiedTime(path, entry.getLastModifiedTime());
-                Files.setPosixFilePermissions(path, Modes.permissions(entry.getMode() | 0400));
+                Files.setPosixFilePermissions(path, FileModes.permissions(entry.getMode() | 0400));
             }
-            case TarConstants.LF_LINK -> link(path, inside(entry.getLinkName()));
+            case TarConstants.LF_LINK -> link(path, resolveInside(entry.getLinkName()));
             case TarConstants.LF_SYMLINK -> links.put(path, entry.getLinkName());
             default -> {}
         }
@@ -91,7 +92,7 @@ final class HomeSeed {
     }
 
     /** Where an entry goes. Every name begins with that of the image's home. */
-    private Path inside(String name) throws IOException {
+    private Path resolveInside(String name) throws IOException {
         int slash = name.indexOf('/');
         Path path =
                 root.resolve(path(slash < 0 ? "" : name.substring(slash + 1))).normalize();

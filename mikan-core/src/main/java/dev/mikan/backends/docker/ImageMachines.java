@@ -141,7 +141,7 @@ final class ImageMachines implements Machines {
         Blueprint.checkEngine(engine, spec.settings(), spec.limits());
         Image image = Image.obtain(engine, imageName, context);
         Surveys.Survey survey = surveys.of(image, spec);
-        HomeSeed.plant(survey.home(), spec.placement().home());
+        HomeSeed.extract(survey.home(), spec.placement().home());
         ownership.grant(survey.account().access(), spec);
         Wiring.Link network =
                 spec.settings().network() == Settings.Network.NONE ? Wiring.Link.NONE : wiring.prepare(spec);

@@ -13,7 +13,7 @@ public final class Monitor {
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition changed = lock.newCondition();
 
-    /** Changes the state, and has the waiters look again. */
+    /** Changes the state, and wakes the waiting threads. */
     public void change(Runnable update) {
         lock.lock();
         try {
@@ -24,12 +24,12 @@ public final class Monitor {
         }
     }
 
-    /** Has the waiters look again. */
+    /** Wakes the waiting threads, so that they check their conditions again. */
     public void wake() {
         change(() -> {});
     }
 
-    /** Works on the state, and wakes nobody. */
+    /** Runs under the lock, and wakes no thread. */
     public <T> T call(Supplier<T> work) {
         lock.lock();
         try {
@@ -43,7 +43,7 @@ public final class Monitor {
         var unused = await(condition, Long.MAX_VALUE);
     }
 
-    /** Waits for the condition or the time limit, and returns whether it holds. Long.MAX_VALUE sets no timer. */
+    /** Waits for the condition or the timeout, and returns whether it holds. Long.MAX_VALUE sets no timer. */
     public boolean await(BooleanSupplier condition, long nanos) {
         long start = System.nanoTime();
         boolean interrupted = false;

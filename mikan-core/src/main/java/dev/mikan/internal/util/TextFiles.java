@@ -71,9 +71,18 @@ public final class TextFiles {
         // It looks for a mark only in four bytes, and an empty UTF-16 file has two.
         byte[] start = {' ', ' ', ' ', ' '};
         System.arraycopy(bytes, 0, start, 0, Math.min(bytes.length, start.length));
-        var context = new IOContext(StreamReadConstraints.defaults(), StreamWriteConstraints.defaults(), ErrorReportConfiguration.defaults(), new BufferRecycler(), ContentReference.unknown(), false, JsonEncoding.UTF8);
+        var context = new IOContext(
+                StreamReadConstraints.defaults(),
+                StreamWriteConstraints.defaults(),
+                ErrorReportConfiguration.defaults(),
+                new BufferRecycler(),
+                ContentReference.unknown(),
+                false,
+                JsonEncoding.UTF8);
         try {
-            return Charset.forName(new ByteSourceJsonBootstrapper(context, start, 0, start.length).detectEncoding().getJavaName());
+            return Charset.forName(new ByteSourceJsonBootstrapper(context, start, 0, start.length)
+                    .detectEncoding()
+                    .getJavaName());
         } catch (JacksonException unknownByteOrder) {
             return UTF_8;
         }

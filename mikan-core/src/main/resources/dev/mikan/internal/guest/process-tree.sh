@@ -2,8 +2,8 @@
 # Ends a command's process tree. The tree is the command's session, all its descendants, and, where there is a /proc,
 # each process whose environment still carries the command's tag, which finds daemons that have left both.
 
-# Sets rows to one word for each living process: PID:PARENT:GROUP:SESSION. Built-ins read a byte at a time, which is
-# slow among many processes, but with mikan_no_forks set they still work in a sandbox that has reached its limit.
+# Sets $rows to one word for each living process: PID:PARENT:GROUP:SESSION. Built-ins read a byte at a time, which is
+# slow among many processes, but with mikan_no_forks set they still work in a sandbox at its process limit.
 mikan_list_processes() {
     rows=
     if [ -r /proc/self/stat ]; then
@@ -18,13 +18,13 @@ mikan_list_processes() {
             [ "$1" = Z ] || rows="$rows ${stat%% *}:$2:$3:$4"
         done
     else
-        # macOS does not show sessions; the group stands in.
+        # macOS does not show sessions; use the group instead.
         rows=$(ps -A -o pid= -o ppid= -o pgid= -o stat= | awk '$4 !~ /^Z/ { print $1 ":" $2 ":" $3 ":" $3 }')
     fi
 }
 
-# Adds the tree's processes to members, and sends signal $1 to each of their groups that is not yet in signalled.
-# A group gets it all at once, so no shell sees its child die and moves on to its next line.
+# Adds the tree's processes to $members, and sends signal $1 to each of their groups that is not yet in $signalled.
+# Signal whole groups, so that no shell sees its child die first and goes on to its next line.
 mikan_signal_tree() {
     mikan_list_processes
     groups=" $leader "
@@ -55,7 +55,7 @@ mikan_signal_tree() {
     done
 }
 
-# Adds the processes that carry the tag to members. Fails if none is new.
+# Adds the processes that carry the tag to $members. Fails if none is new.
 mikan_add_tagged() {
     [ "$tag" ] && [ -r /proc/self/environ ] || return 1
     known=$members
@@ -68,7 +68,7 @@ mikan_add_tagged() {
 }
 
 # Whether any member still runs. A zombie does not: without an init it may never be reaped.
-mikan_tree_lives() {
+mikan_tree_is_alive() {
     for id in $members; do
         if [ -r /proc/self/stat ]; then
             IFS= read -r stat <"/proc/$id/stat" || continue
@@ -80,7 +80,7 @@ mikan_tree_lives() {
     return 1
 }
 
-# Sends KILL to what is left, the children that were born meanwhile included.
+# Sends KILL to the remaining members, and to any children that they have started since.
 mikan_kill_tree() {
     signalled=' '
     mikan_signal_tree KILL
@@ -93,12 +93,12 @@ mikan_end_tree() {
     ! mikan_add_tagged || mikan_signal_tree TERM
     sleep 2 >/dev/null 3>&- &
     timer=$!
-    while mikan_tree_lives && kill -0 "$timer"; do sleep 0.03 || sleep 1; done
+    while mikan_tree_is_alive && kill -0 "$timer"; do sleep 0.03 || sleep 1; done
     kill -KILL "$timer" && wait "$timer"
     mikan_add_tagged || :
     for _ in 1 2 3 4 5 6 7 8 9 10; do
         mikan_kill_tree
-        mikan_tree_lives || break
+        mikan_tree_is_alive || break
         sleep 0.03
     done
     return 0

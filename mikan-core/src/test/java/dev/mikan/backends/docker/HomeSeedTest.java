@@ -41,7 +41,7 @@ class HomeSeedTest {
     @ValueSource(strings = {"gnu", "pax", "ustar"})
     void filesModesTimesAndLinksArriveButNoSetuidBitOrPipe(String format) throws IOException {
         shell("tar --format=" + format + " -cf home.tar image");
-        HomeSeed.plant(root.resolve("home.tar"), home);
+        HomeSeed.extract(root.resolve("home.tar"), home);
 
         assertThat(home.resolve(LONG + "/file")).hasContent("text");
         assertThat(Files.getAttribute(home.resolve("tool"), "unix:mode")).isEqualTo(0100755);
@@ -57,7 +57,7 @@ class HomeSeedTest {
     void aHomeThatHoldsAnythingIsLeftAlone() throws IOException {
         shell("tar -cf home.tar image");
         Path own = Files.createFile(home.resolve("own"));
-        HomeSeed.plant(root.resolve("home.tar"), home);
+        HomeSeed.extract(root.resolve("home.tar"), home);
         assertThat(PrivateFiles.entries(home)).containsExactly(own);
     }
 
@@ -70,7 +70,8 @@ class HomeSeedTest {
             })
     void anArchiveThatLeadsOutOrIsCutShortWritesNothing(String making) {
         shell(making);
-        assertThatThrownBy(() -> HomeSeed.plant(root.resolve("home.tar"), home)).isInstanceOf(MikanException.class);
+        assertThatThrownBy(() -> HomeSeed.extract(root.resolve("home.tar"), home))
+                .isInstanceOf(MikanException.class);
         assertThat(root.resolve("outside")).isEmptyDirectory();
         assertThat(home).isEmptyDirectory();
     }

@@ -17,7 +17,8 @@ class TextFilesTest {
         Charset charset = Charset.forName(name);
         for (String text : List.of("", "\n", "A=", "#蜜柑\n", "A=😀\n")) {
             assertThat(TextFiles.decode(text.getBytes(charset), "f")).isEqualTo(text);
-            assertThat(TextFiles.decode(("\ufeff" + text).getBytes(charset), "f")).isEqualTo(text);
+            assertThat(TextFiles.decode(("\ufeff" + text).getBytes(charset), "f"))
+                    .isEqualTo(text);
         }
     }
 

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
-import dev.mikan.internal.util.Needle;
+import dev.mikan.internal.util.BytePattern;
 import dev.mikan.internal.util.Text;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
@@ -34,7 +34,7 @@ final class TextEdit {
         for (Charset charset : charsets(content, oldText + newText)) {
             for (UnaryOperator<String> ends : List.<UnaryOperator<String>>of(text -> text, TextEdit::withCrlf)) {
                 String sought = encode(ends.apply(oldText), charset);
-                int count = count(content, new Needle(sought.getBytes(ISO_8859_1)));
+                int count = count(content, new BytePattern(sought.getBytes(ISO_8859_1)));
                 if (count > 1) {
                     throw refused(path, count, "Add the lines around it, so that it matches once.");
                 }
@@ -68,7 +68,7 @@ final class TextEdit {
     }
 
     /** Counts overlapping matches too, since either could be the one that was meant. */
-    private static int count(byte[] content, Needle sought) {
+    private static int count(byte[] content, BytePattern sought) {
         int count = 0;
         int matched = 0;
         for (byte next : content) {

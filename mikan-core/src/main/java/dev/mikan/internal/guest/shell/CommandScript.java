@@ -9,7 +9,7 @@ public final class CommandScript {
     private static final String TAG_VARIABLE = "MIKAN_COMMAND_ID";
 
     /** Keeps the shell from reading the command's input as more script, and stays out of a {@code set -x} trace. */
-    static final String ENDING = "; { mikan_status=$?; set +x; } 2>/dev/null; exit \"$mikan_status\"; }\n";
+    static final String SUFFIX = "; { mikan_status=$?; set +x; } 2>/dev/null; exit \"$mikan_status\"; }\n";
 
     private CommandScript() {}
 
@@ -25,14 +25,14 @@ public final class CommandScript {
 
     /** The braces make the shell parse all of it before running any, so a script that is cut short does nothing. */
     private static String of(String preamble, String command, Map<String, String> env, String tag) {
-        return opening(preamble, env) + body(command, tag) + ENDING;
+        return prefix(preamble, env) + body(command, tag) + SUFFIX;
     }
 
     /**
-     * The part that does not depend on the command. A plain {@code export} would end the shell at a name that the shell
-     * keeps for itself, as bash does {@code UID}.
+     * The part that does not depend on the command. It uses {@code command export}, because a plain {@code export} ends
+     * the shell at a read-only name, such as bash's {@code UID}.
      */
-    static String opening(String preamble, Map<String, String> env) {
+    static String prefix(String preamble, Map<String, String> env) {
         var script = new StringBuilder("{ ").append(preamble).append("{ :");
         env.forEach((name, value) ->
                 script.append("; command export ").append(name).append('=').append(Command.quote(value)));

@@ -7,7 +7,7 @@ import dev.mikan.Command;
 import dev.mikan.MikanException;
 import dev.mikan.Output;
 import dev.mikan.internal.guest.GuestScript;
-import dev.mikan.internal.guest.shell.Round.Mark;
+import dev.mikan.internal.guest.shell.CommandState.Mark;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.NotStartedException;
@@ -18,16 +18,28 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
-/** One open shell that runs supervisor.sh. It serves one round after another, until anything about it is in doubt. */
+/**
+ * One connection to a guest's {@code sh} that runs supervisor.sh, and serves one command at a time.
+ *
+ * <p>{@link #connect} sends the script and waits until the guest is ready. After each command, {@link #recycle}
+ * replaces the {@link CommandState} and asks the guest to prepare for the next; the owner is told when it has. A shell
+ * is never repaired: after a broken connection, an unexpected mark or an unanswered question, it is closed for good.
+ *
+ * <p>Writes take a lock, and each names the command that it is for. A write for an earlier command is dropped, so
+ * that a late block of input or a late request to stop cannot reach the next command.
+ *
+ * <p>A script's prefix sets its directory and variables, and the guest reads it a byte at a time. When two commands in
+ * a row have the same prefix, the guest is told to cache it, and later commands leave it out.
+ */
 final class Shell implements ShellConnector.Receiver {
     private static final String SUPERVISOR = GuestScript.processTree()
             .then(GuestScript.load(Shell.class, "supervisor.sh"))
             .text();
-    private static final Duration START_LIMIT = Duration.ofSeconds(30);
-    private static final int LONGEST_KEPT = 4096;
-    private static final Duration ANSWER_LIMIT = Duration.ofSeconds(10);
+    private static final Duration START_TIMEOUT = Duration.ofSeconds(30);
+    private static final int MAX_CACHED_PREFIX = 4096;
+    private static final Duration ANSWER_TIMEOUT = Duration.ofSeconds(10);
 
-    /** Hears of a shell's changes, on any thread. */
+    /** Is told of a shell's changes, on any thread. */
     interface Owner {
         /** It can take a command. */
         void onReady(Shell shell);
@@ -38,25 +50,25 @@ final class Shell implements ShellConnector.Receiver {
 
     private final Owner owner;
     private final String token = Hex.random(12);
-    private final ReentrantLock writing = new ReentrantLock();
+    private final ReentrantLock writeLock = new ReentrantLock();
     private final AtomicBoolean closed = new AtomicBoolean();
     private volatile ShellConnector.@Nullable Channel channel;
-    private volatile Round round;
+    private volatile CommandState state;
 
-    /** The opening of a script that the guest holds, and the last one that was used. */
-    private volatile String kept = "";
+    /** The script prefix that the guest has cached. */
+    private volatile String cachedPrefix = "";
 
-    private volatile String lastOpening = "";
-    private volatile boolean repeated;
+    private volatile String lastPrefix = "";
+    private volatile boolean prefixRepeated;
 
     Shell(Owner owner) {
         this.owner = owner;
-        this.round = newRound();
+        this.state = newCommandState();
     }
 
     /** Opens the shell and waits until it is ready. */
     void connect(ShellConnector connector) {
-        Round first = round;
+        CommandState first = state;
         ShellConnector.Channel opened;
         try {
             opened = connector.open(this);
@@ -69,12 +81,12 @@ final class Shell implements ShellConnector.Receiver {
         }
         send(
                 first,
-                SUPERVISOR + "mikan_serve " + token + " " + first.nonce() + " " + Command.quote(CommandScript.ENDING)
+                SUPERVISOR + "mikan_serve " + token + " " + first.nonce() + " " + Command.quote(CommandScript.SUFFIX)
                         + (connector.hasOwnCgroup() ? " cgroup" : "") + "; exit\n");
-        if (first.await(first::ready, START_LIMIT.toNanos())) {
+        if (first.await(first::ready, START_TIMEOUT.toNanos())) {
             return;
         }
-        String cause = first.fault().orElse("it did not answer within " + START_LIMIT.toSeconds() + " s");
+        String cause = first.failure().orElse("it did not answer within " + START_TIMEOUT.toSeconds() + " s");
         close();
         if (first.missingTools().isPresent()) {
             throw new MikanException(
@@ -83,20 +95,21 @@ final class Shell implements ShellConnector.Receiver {
                             + ". Install them there; busybox has them all.");
         }
         throw new NotStartedException(
-                "The sandbox's shell did not start: " + (first.noise().isEmpty() ? cause : first.noise())
+                "The sandbox's shell did not start: "
+                        + (first.startupOutput().isEmpty() ? cause : first.startupOutput())
                         + ". Check that the sandbox runs, has sh, and is within its limits.",
                 null);
     }
 
-    Round round() {
-        return round;
+    CommandState state() {
+        return state;
     }
 
-    /** Whether the guest holds this opening of a script. It is given one that comes twice in a row. */
-    boolean keeps(String opening) {
-        repeated = opening.equals(lastOpening);
-        lastOpening = opening.length() <= LONGEST_KEPT ? opening : "";
-        return opening.equals(kept);
+    /** Whether the guest has cached this prefix. Also notes it as the last one used. */
+    boolean hasCachedPrefix(String prefix) {
+        prefixRepeated = prefix.equals(lastPrefix);
+        lastPrefix = prefix.length() <= MAX_CACHED_PREFIX ? prefix : "";
+        return prefix.equals(cachedPrefix);
     }
 
     /** The number of lines in this text once a newline is added. */
@@ -108,54 +121,54 @@ final class Shell implements ShellConnector.Receiver {
         return count;
     }
 
-    /** Sends requests, unless that round is over. A failure ends the shell. */
-    void send(Round during, String requests) {
+    /** Sends requests, unless that command is over. A failure ends the shell. */
+    void send(CommandState command, String requests) {
         byte[] bytes = requests.getBytes(UTF_8);
-        whileWriting(during, () -> write(bytes));
+        withWriteLock(command, () -> write(bytes));
     }
 
     /** Sends raw bytes for the command's shell to read, and holds back other requests until the guest has them. */
-    void sendBlock(Round during, byte[] block) {
-        whileWriting(during, () -> {
-            during.forget(Mark.GOT);
-            during.forget(Mark.TAKEN);
+    void sendBlock(CommandState command, byte[] block) {
+        withWriteLock(command, () -> {
+            command.clear(Mark.GOT);
+            command.clear(Mark.TAKEN);
             write(("block " + block.length + "\n").getBytes(UTF_8));
             write(block);
-            during.await(Mark.GOT, Long.MAX_VALUE);
+            command.await(Mark.GOT, Long.MAX_VALUE);
         });
     }
 
     /** Asks a question, and ends the shell if no answer comes. */
     boolean ask(String request, Mark answer) {
-        Round during = round;
-        // Only another write can make this one block, and then the time limit must still hold.
-        withoutWaiting(during, () -> write((request + "\n").getBytes(UTF_8)));
-        boolean answered = during.await(answer, ANSWER_LIMIT.toNanos());
+        CommandState command = state;
+        // Only another write can make this one block, and then the timeout must still apply.
+        withWriteLockAsyncIfBusy(command, () -> write((request + "\n").getBytes(UTF_8)));
+        boolean answered = command.await(answer, ANSWER_TIMEOUT.toNanos());
         if (!answered) {
             onClosed("the sandbox stopped answering");
         }
         return answered;
     }
 
-    /** Ends the round and asks for the next, which is ready once no process holds this one's pipes. */
+    /** Asks the guest to prepare for the next command. It is ready once no process holds this command's pipes. */
     void recycle() {
-        withoutWaiting(round, this::nextRound);
+        withWriteLockAsyncIfBusy(state, this::requestNextCommand);
     }
 
-    /** Lets go of the shell. The guest then ends a command that still runs, and leaves background children alone. */
+    /** Closes the connection. The guest then ends a command that still runs, and leaves background children alone. */
     void close() {
         end("mikan closed the connection to the sandbox");
     }
 
     @Override
     public void onBytes(Output stream, byte[] bytes, int offset, int length) {
-        round.accept(stream, bytes, offset, length);
+        state.accept(stream, bytes, offset, length);
     }
 
     @Override
     public void onClosed(String reason) {
         if (!closed.get()) {
-            // First, so that whoever hears of the fault finds the pool in doubt already.
+            // Tell the pool first, so that it is no longer connected() when a waiting command sees the failure.
             owner.onLost(this);
             end(reason);
         }
@@ -163,49 +176,49 @@ final class Shell implements ShellConnector.Receiver {
 
     private void end(String reason) {
         ShellConnector.Channel open = closed.getAndSet(true) ? null : channel;
-        round.fail(reason);
+        state.fail(reason);
         if (open != null) {
             open.close();
         }
     }
 
-    private Round newRound() {
-        return new Round(token, () -> owner.onReady(this), this::onClosed);
+    private CommandState newCommandState() {
+        return new CommandState(token, () -> owner.onReady(this), this::onClosed);
     }
 
-    private void nextRound() {
-        Round next = newRound();
-        round = next;
-        String ending = "\n";
-        if (repeated && !lastOpening.equals(kept)) {
-            kept = lastOpening;
-            ending = " " + countLines(kept) + "\n" + kept + "\n";
+    private void requestNextCommand() {
+        CommandState next = newCommandState();
+        state = next;
+        String rest = "\n";
+        if (prefixRepeated && !lastPrefix.equals(cachedPrefix)) {
+            cachedPrefix = lastPrefix;
+            rest = " " + countLines(cachedPrefix) + "\n" + cachedPrefix + "\n";
         }
-        write(("done\nnext " + next.nonce() + ending).getBytes(UTF_8));
+        write(("done\nnext " + next.nonce() + rest).getBytes(UTF_8));
     }
 
     /** Writes at once if no other write is under way, and otherwise leaves that to another thread. */
-    private void withoutWaiting(Round during, Runnable writes) {
-        if (writing.tryLock()) {
+    private void withWriteLockAsyncIfBusy(CommandState command, Runnable writes) {
+        if (writeLock.tryLock()) {
             try {
-                whileWriting(during, writes);
+                withWriteLock(command, writes);
             } finally {
-                writing.unlock();
+                writeLock.unlock();
             }
         } else {
-            Thread.startVirtualThread(() -> whileWriting(during, writes));
+            Thread.startVirtualThread(() -> withWriteLock(command, writes));
         }
     }
 
     @SuppressWarnings("ReferenceEquality")
-    private void whileWriting(Round during, Runnable writes) {
-        writing.lock();
+    private void withWriteLock(CommandState command, Runnable writes) {
+        writeLock.lock();
         try {
-            if (during == round) {
+            if (command == state) {
                 writes.run();
             }
         } finally {
-            writing.unlock();
+            writeLock.unlock();
         }
     }
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.mikan.MikanException;
 import dev.mikan.Outcome;
-import dev.mikan.internal.guest.shell.Round.Mark;
+import dev.mikan.internal.guest.shell.CommandState.Mark;
 import dev.mikan.internal.util.Monitor;
 import dev.mikan.spi.Invocation;
 import dev.mikan.spi.NotStartedException;
@@ -22,19 +22,45 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A sandbox's open shells: one for each running command, and a spare or two. */
+/**
+ * The open shells of one sandbox: one for each running command, and a few spares. A shell is in one of four states:
+ *
+ * <pre>
+ * OPENING   -&gt; READY      the guest has started supervisor.sh and is waiting for a command
+ * READY     -&gt; BUSY       a command takes the shell
+ * BUSY      -&gt; RECYCLING  the command has ended, and the guest is asked to prepare for the next
+ * RECYCLING -&gt; READY      no process holds the last command's stdout or stderr any more
+ * any state -&gt; removed    it fails, is trimmed, or the pool is reset
+ * </pre>
+ *
+ * <p><b>Choosing.</b> A command takes the oldest READY shell, so that shells opened for a burst go unused and can be
+ * trimmed. If no command has ended in the last 20 ms, the shell is pinged first: a failed ping can be retried safely,
+ * but a command that was sent to a dead shell cannot.
+ *
+ * <p><b>Opening.</b> There is no upper limit. A command that finds no READY shell waits, and opens one unless enough
+ * are expected for all who wait. Expected are those that are OPENING, or have been RECYCLING for less than 50 ms. If an
+ * attempt to open fails, every command that is waiting fails with its error.
+ *
+ * <p><b>Spares.</b> From the second command on, one that takes the last READY shell opens a spare unless one is
+ * expected. When more than 32 commands in a row have taken the last, two must be expected.
+ *
+ * <p><b>Trimming.</b> A shell is closed after 2 s of RECYCLING, which means that a background child holds its pipes;
+ * the child lives on. READY shells beyond the oldest two are closed after 2 s without a command.
+ *
+ * <p><b>Losing.</b> A shell that ends by itself may mean that the sandbox has stopped, so {@link #connected()} is false
+ * from then until {@link #reset()}. A reset closes the idle shells at once, and the BUSY ones when their commands end.
+ */
 public final class ShellPool implements Runner {
-    /** With two, one makes its next command's processes while the other runs. */
-    private static final int KEPT_IDLE = 2;
+    /** With two, one shell prepares for its next command while the other runs one. */
+    private static final int MAX_IDLE = 2;
 
-    /** Commands that come back to back outrun two shells. A third costs about this many commands to open. */
-    private static final int STREAK = 32;
+    /** Two shells cannot keep up with back-to-back commands. Opening a third takes about as long as this many. */
+    private static final int COMMANDS_BEFORE_THIRD_SHELL = 32;
 
-    /** A shell that takes longer than this to come back is probably held by a background child. */
-    private static final long RETURN_NANOS = Duration.ofMillis(50).toNanos();
+    /** A shell that takes longer than this to recycle is probably held by a background child. */
+    private static final long RECYCLE_NANOS = Duration.ofMillis(50).toNanos();
 
-    /** After this much silence a shell is tested before use, since a command sent to a dead one can only be lost. */
-    private static final long TRUST_NANOS = Duration.ofMillis(20).toNanos();
+    private static final long PING_AFTER_NANOS = Duration.ofMillis(20).toNanos();
 
     private static final Duration TRIM_AFTER = Duration.ofSeconds(2);
 
@@ -42,7 +68,7 @@ public final class ShellPool implements Runner {
         OPENING,
         READY,
         BUSY,
-        RETURNING
+        RECYCLING
     }
 
     private record Slot(State state, long since) {
@@ -77,7 +103,7 @@ public final class ShellPool implements Runner {
                 Slot slot = shells.get(shell);
                 if (slot != null && slot.state() != State.OPENING) {
                     shells.remove(shell);
-                    inDoubt = true;
+                    shellLost = true;
                 }
             });
         }
@@ -86,15 +112,15 @@ public final class ShellPool implements Runner {
     private int waiters;
 
     /** How many commands in a row have taken the last shell that was ready. */
-    private long drained;
+    private long lastShellStreak;
 
-    private boolean inDoubt;
+    private boolean shellLost;
     private boolean usedBefore;
     private boolean trimming;
     private boolean closed;
-    private long failures;
-    private @Nullable RuntimeException lastFailure;
-    private volatile long lastHeard;
+    private long openFailures;
+    private @Nullable RuntimeException lastOpenFailure;
+    private volatile long lastCommandEnd;
 
     public ShellPool(ShellConnector connector) {
         this.connector = connector;
@@ -105,17 +131,17 @@ public final class ShellPool implements Runner {
         return run(invocation, this::succeeds);
     }
 
-    private Outcome run(Invocation invocation, Predicate<String> elsewhere) {
-        Shell shell = take(invocation.stop()).orElse(null);
+    private Outcome run(Invocation invocation, Predicate<String> onAnotherShell) {
+        Shell shell = acquire(invocation.stop()).orElse(null);
         if (shell == null) {
             return invocation.stop().reason().orElseThrow();
         }
-        Round round = shell.round();
+        CommandState state = shell.state();
         try {
-            return new ShellRun(shell, invocation, connector).run(elsewhere);
+            return new CommandExecution(shell, invocation, connector).run(onAnotherShell);
         } finally {
-            round.sendOutputTo(null);
-            giveBack(shell, round.ended() && round.fault().isEmpty());
+            state.sendOutputTo(null);
+            release(shell, state.ended() && state.failure().isEmpty());
         }
     }
 
@@ -146,7 +172,7 @@ public final class ShellPool implements Runner {
 
     @Override
     public boolean connected() {
-        return monitor.call(() -> !inDoubt && count(State.OPENING) < shells.size());
+        return monitor.call(() -> !shellLost && count(State.OPENING) < shells.size());
     }
 
     @Override
@@ -157,7 +183,7 @@ public final class ShellPool implements Runner {
             idle.removeAll(running);
             shells.clear();
             usedBefore = false;
-            inDoubt = false;
+            shellLost = false;
         });
         idle.forEach(Shell::close);
     }
@@ -174,38 +200,40 @@ public final class ShellPool implements Runner {
     }
 
     /** A shell that is known to be alive, unless the signal was raised first. */
-    private Optional<Shell> take(StopSignal stop) {
+    private Optional<Shell> acquire(StopSignal stop) {
         Optional<Shell> shell = monitor.call(() -> {
             Optional<Shell> ready = awaitReady(stop);
-            ready.ifPresent(this::occupy);
+            ready.ifPresent(this::markBusy);
             return ready;
         });
         shell.ifPresent(this::checkAlive);
         return shell;
     }
 
-    private void occupy(Shell shell) {
+    private void markBusy(Shell shell) {
         shells.put(shell, new Slot(State.BUSY));
         running.add(shell);
-        drained = count(State.READY) == 0 ? drained + 1 : 0;
+        lastShellStreak = count(State.READY) == 0 ? lastShellStreak + 1 : 0;
         // A process that runs a single command has no use for a spare.
-        if (usedBefore && drained > 0 && coming() < (drained > STREAK ? 2 : 1)) {
+        if (usedBefore
+                && lastShellStreak > 0
+                && expectedSoon() < (lastShellStreak > COMMANDS_BEFORE_THIRD_SHELL ? 2 : 1)) {
             open();
         }
         usedBefore = true;
     }
 
     private void checkAlive(Shell shell) {
-        if (System.nanoTime() - lastHeard > TRUST_NANOS && !shell.ask("ping", Mark.PONG)) {
-            giveBack(shell, false);
+        if (System.nanoTime() - lastCommandEnd > PING_AFTER_NANOS && !shell.ask("ping", Mark.PONG)) {
+            release(shell, false);
             throw new NotStartedException(
-                    "Could not reach the sandbox: " + shell.round().fault().orElseThrow() + ". Check that it runs.",
+                    "Could not reach the sandbox: " + shell.state().failure().orElseThrow() + ". Check that it runs.",
                     null);
         }
     }
 
     private Optional<Shell> awaitReady(StopSignal stop) {
-        long failuresBefore = failures;
+        long openFailuresBefore = openFailures;
         waiters++;
         try {
             while (stop.reason().isEmpty()) {
@@ -213,20 +241,20 @@ public final class ShellPool implements Runner {
                     throw new MikanException(
                             MikanException.Kind.UNAVAILABLE, "mikan is shutting down. Try again later.");
                 }
-                // The oldest, so that the shells opened for a burst go unused and are trimmed.
                 for (Map.Entry<Shell, Slot> entry : shells.entrySet()) {
                     if (entry.getValue().state() == State.READY) {
                         return Optional.of(entry.getKey());
                     }
                 }
-                if (failures != failuresBefore) {
-                    throw requireNonNull(lastFailure);
+                if (openFailures != openFailuresBefore) {
+                    throw requireNonNull(lastOpenFailure);
                 }
-                if (coming() < waiters) {
+                if (expectedSoon() < waiters) {
                     open();
                 }
                 var unused = monitor.await(
-                        () -> count(State.READY) > 0 || failures != failuresBefore || closed, RETURN_NANOS / 2);
+                        () -> count(State.READY) > 0 || openFailures != openFailuresBefore || closed,
+                        RECYCLE_NANOS / 2);
             }
             return Optional.empty();
         } finally {
@@ -234,17 +262,17 @@ public final class ShellPool implements Runner {
         }
     }
 
-    private void giveBack(Shell shell, boolean sound) {
+    private void release(Shell shell, boolean reusable) {
         boolean keep = monitor.call(() -> {
             running.remove(shell);
             startTrimming();
-            if (!sound) {
+            if (!reusable) {
                 shells.remove(shell);
             }
-            return shells.replace(shell, new Slot(State.RETURNING)) != null;
+            return shells.replace(shell, new Slot(State.RECYCLING)) != null;
         });
         if (keep) {
-            lastHeard = System.nanoTime();
+            lastCommandEnd = System.nanoTime();
             shell.recycle();
         } else {
             shell.close();
@@ -260,8 +288,8 @@ public final class ShellPool implements Runner {
             } catch (RuntimeException e) {
                 monitor.change(() -> {
                     if (shells.remove(shell) != null) {
-                        lastFailure = e;
-                        failures++;
+                        lastOpenFailure = e;
+                        openFailures++;
                     }
                 });
             }
@@ -276,7 +304,7 @@ public final class ShellPool implements Runner {
         }
     }
 
-    /** Closes held shells and spares beyond {@link #KEPT_IDLE}, for as long as there may be any. */
+    /** Closes shells that stay RECYCLING, and spares beyond {@link #MAX_IDLE}, for as long as there may be any. */
     private void trim() {
         for (boolean more = true; more; ) {
             LockSupport.parkNanos(TRIM_AFTER.toNanos() / 2);
@@ -286,13 +314,13 @@ public final class ShellPool implements Runner {
                 for (Map.Entry<Shell, Slot> entry : shells.entrySet()) {
                     Slot slot = entry.getValue();
                     boolean unwanted =
-                            slot.state() == State.RETURNING || (slot.state() == State.READY && ++ready > KEPT_IDLE);
+                            slot.state() == State.RECYCLING || (slot.state() == State.READY && ++ready > MAX_IDLE);
                     if (unwanted && slot.age() > TRIM_AFTER.toNanos()) {
                         surplus.add(entry.getKey());
                     }
                 }
                 surplus.forEach(shells::remove);
-                trimming = shells.size() > KEPT_IDLE || count(State.RETURNING) > 0;
+                trimming = shells.size() > MAX_IDLE || count(State.RECYCLING) > 0;
                 return trimming;
             });
             surplus.forEach(Shell::close);
@@ -300,10 +328,10 @@ public final class ShellPool implements Runner {
     }
 
     /** How many shells should be ready soon. */
-    private int coming() {
+    private int expectedSoon() {
         int count = 0;
         for (Slot slot : shells.values()) {
-            if (slot.state() == State.OPENING || (slot.state() == State.RETURNING && slot.age() < RETURN_NANOS)) {
+            if (slot.state() == State.OPENING || (slot.state() == State.RECYCLING && slot.age() < RECYCLE_NANOS)) {
                 count++;
             }
         }

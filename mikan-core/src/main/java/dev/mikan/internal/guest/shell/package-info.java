@@ -1,4 +1,4 @@
-/** The fast path: shells that stay open in a guest, and run each command as a child. supervisor.sh is the other half. */
+/** Shells that stay open in a guest, and run each command as a child. supervisor.sh is the guest's side. */
 @NullMarked
 package dev.mikan.internal.guest.shell;
 

@@ -5,7 +5,7 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.mikan.MikanException;
 import dev.mikan.internal.util.Text;
-import dev.mikan.internal.util.tar.Modes;
+import dev.mikan.internal.util.tar.FileModes;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -21,14 +21,14 @@ import org.apache.commons.compress.archivers.tar.TarConstants;
 
 /** Writes a tree on the host as a tar archive. It follows no symbolic link. */
 final class Packer {
-    private final Scope scope;
-    private final Tally tally;
+    private final TransferScope scope;
+    private final TransferProgress progress;
     private Path current;
 
-    Packer(Scope scope, Tally tally) {
+    Packer(TransferScope scope, TransferProgress progress) {
         this.scope = scope;
-        this.tally = tally;
-        this.current = scope.top();
+        this.progress = progress;
+        this.current = scope.requestedPath();
     }
 
     /** Writes and flushes the whole archive. After a failure it has no end marker. */
@@ -37,7 +37,7 @@ final class Packer {
         // GNU's extensions, which BusyBox and bsdtar read too.
         tar.setLongFileMode(TarArchiveOutputStream.LONGFILE_GNU);
         tar.setBigNumberMode(TarArchiveOutputStream.BIGNUMBER_STAR);
-        add(tar, scope.top());
+        add(tar, scope.requestedPath());
         tar.finish();
         archive.flush();
     }
@@ -54,16 +54,16 @@ final class Packer {
     private void add(TarArchiveOutputStream tar, Path path) throws IOException {
         current = path;
         String name = scope.root().relativize(path).toString();
-        List<String> parts = Scope.parse(name).orElseThrow();
-        if (scope.isMikans(parts)) {
+        List<String> parts = TransferScope.parse(name).orElseThrow();
+        if (scope.isReserved(parts)) {
             return;
         }
-        if (scope.isOthers(parts)) {
-            tally.skip(name, "is another conversation's directory");
+        if (scope.belongsToOtherConversation(parts)) {
+            progress.skip(name, "is another conversation's directory");
             return;
         }
         if (!scope.resolve(parts).equals(path)) {
-            tally.skip(name, "has a name that is not UTF-8");
+            progress.skip(name, "has a name that is not UTF-8");
             return;
         }
         PosixFileAttributes attributes = Files.readAttributes(path, PosixFileAttributes.class, NOFOLLOW_LINKS);
@@ -75,7 +75,7 @@ final class Packer {
             }
             addChildren(tar, path);
         } else if (attributes.isOther()) {
-            tally.skip(name, "is a device, a pipe or a socket");
+            progress.skip(name, "is a device, a pipe or a socket");
         } else {
             addFileOrLink(tar, path, name, attributes);
         }
@@ -97,11 +97,11 @@ final class Packer {
         TarArchiveEntry entry = entry(name, link ? TarConstants.LF_SYMLINK : TarConstants.LF_NORMAL, attributes);
         entry.setLinkName(link ? Files.readSymbolicLink(path).toString() : "");
         entry.setSize(link ? 0 : attributes.size());
-        tally.add(1, 0);
+        progress.add(1, 0);
         tar.putArchiveEntry(entry);
         if (entry.getSize() > 0) {
             try (InputStream content = Files.newInputStream(path, NOFOLLOW_LINKS)) {
-                tally.copy(content, entry.getSize(), tar);
+                progress.copy(content, entry.getSize(), tar);
             }
         }
         tar.closeArchiveEntry();
@@ -109,7 +109,7 @@ final class Packer {
 
     private static TarArchiveEntry entry(String name, byte type, PosixFileAttributes attributes) {
         var entry = new TarArchiveEntry(name, type);
-        entry.setMode(Modes.of(attributes.permissions()));
+        entry.setMode(FileModes.of(attributes.permissions()));
         entry.setModTime(Math.max(0, attributes.lastModifiedTime().toMillis()));
         return entry;
     }

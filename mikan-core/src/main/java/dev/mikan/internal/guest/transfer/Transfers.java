@@ -21,35 +21,36 @@ import java.util.function.Consumer;
 public final class Transfers {
     private static final GuestScript PUSH = GuestScript.load(Transfers.class, "push.sh");
     private static final GuestScript PULL = GuestScript.load(Transfers.class, "pull.sh");
-    private static final int ABSENT = 70;
-    private static final int NO_TAR = 79;
+    private static final int EXIT_NOT_FOUND = 70;
+    private static final int EXIT_NO_TAR = 79;
 
     private final GuestCommands guest;
     private final Path root;
-    private final Set<String> othersDirectories;
+    private final Set<String> otherConversations;
     private final Consumer<Event> events;
 
     /**
      * @param root the host's counterpart of the working directory
-     * @param othersDirectories the names in {@code root} that are other conversations', and are copied neither way
+     * @param otherConversations the names in {@code root} that are other conversations', and are copied neither way
      */
-    public Transfers(GuestCommands guest, Path root, Set<String> othersDirectories, Consumer<Event> events) {
+    public Transfers(GuestCommands guest, Path root, Set<String> otherConversations, Consumer<Event> events) {
         this.guest = guest;
         this.root = root;
-        this.othersDirectories = othersDirectories;
+        this.otherConversations = otherConversations;
         this.events = events;
     }
 
     public Transfer push(String path) {
-        Scope scope = Scope.of(root, path, othersDirectories);
-        if (!Files.exists(scope.top(), NOFOLLOW_LINKS)) {
+        TransferScope scope = TransferScope.of(root, path, otherConversations);
+        if (!Files.exists(scope.requestedPath(), NOFOLLOW_LINKS)) {
             throw new MikanException(
                     Kind.NOT_FOUND,
-                    "Could not push: " + Text.quoted(scope.top().toString()) + " does not exist. Check the path.");
+                    "Could not push: " + Text.quoted(scope.requestedPath().toString())
+                            + " does not exist. Check the path.");
         }
-        var tally = new Tally("Pushing", events);
-        String spool = "./" + Scope.OWN_PREFIX + "push-" + Hex.random(8);
-        var packer = new Packer(scope, tally);
+        var progress = new TransferProgress("Pushing", events);
+        String spool = "./" + TransferScope.RESERVED_PREFIX + "push-" + Hex.random(8);
+        var packer = new Packer(scope, progress);
         try {
             ArchivePipe.toGuest(
                     packer::pack,
@@ -60,15 +61,15 @@ public final class Transfers {
         } catch (IOException e) {
             throw packer.failure(e);
         }
-        return tally.result();
+        return progress.result();
     }
 
     public Transfer pull(String path) {
-        Scope scope = Scope.of(root, path, othersDirectories);
-        var tally = new Tally("Pulling", events);
+        TransferScope scope = TransferScope.of(root, path, otherConversations);
+        var progress = new TransferProgress("Pulling", events);
         try {
             ArchivePipe.fromGuest(
-                    new Unpacker(scope, tally)::unpack,
+                    new Unpacker(scope, progress)::unpack,
                     archive -> check(guest.run(PULL.with(scope.guestPath()), archive), "pull", path));
         } catch (IOException e) {
             throw new MikanException(
@@ -77,16 +78,16 @@ public final class Transfers {
                             + ". Check its tar.",
                     e);
         }
-        return tally.result();
+        return progress.result();
     }
 
     private static void check(GuestCommands.Reply reply, String verb, String path) {
         String action = verb + " " + Text.quoted(path);
         switch (reply.code()) {
-            case ABSENT ->
+            case EXIT_NOT_FOUND ->
                 throw new MikanException(
                         Kind.NOT_FOUND, "Could not " + action + ": it does not exist in the sandbox. Check the path.");
-            case NO_TAR ->
+            case EXIT_NO_TAR ->
                 throw new MikanException(
                         Kind.UNSUPPORTED, "Could not " + action + ": the sandbox has no tar. Install it there.");
             default -> reply.check(action);

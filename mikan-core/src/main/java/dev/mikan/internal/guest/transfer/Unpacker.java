@@ -8,7 +8,7 @@ import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
-import dev.mikan.internal.util.tar.Modes;
+import dev.mikan.internal.util.tar.FileModes;
 import dev.mikan.internal.util.tar.TarReader;
 import java.io.IOException;
 import java.io.InputStream;
@@ -37,16 +37,16 @@ import org.jspecify.annotations.Nullable;
 final class Unpacker {
     private static final Set<PosixFilePermission> PRIVATE_DIRECTORY = PosixFilePermissions.fromString("rwx------");
 
-    private final Scope scope;
-    private final Tally tally;
-    /** The directories that entries are arriving in. They get their modes when they are left, as they may be read-only. */
-    private final Deque<Placed> openDirectories = new ArrayDeque<>();
+    private final TransferScope scope;
+    private final TransferProgress progress;
+    /** The directories that are being filled. Each gets its mode afterwards, because that may make it read-only. */
+    private final Deque<Target> openDirectories = new ArrayDeque<>();
 
-    private record Placed(Path path, TarArchiveEntry entry) {}
+    private record Target(Path path, TarArchiveEntry entry) {}
 
-    Unpacker(Scope scope, Tally tally) {
+    Unpacker(TransferScope scope, TransferProgress progress) {
         this.scope = scope;
-        this.tally = tally;
+        this.progress = progress;
     }
 
     /** Throws an IOException only if the archive cannot be read. What has arrived whole by then stays. */
@@ -57,7 +57,7 @@ final class Unpacker {
                 extract(entry, new TaggedInputStream(tar));
             }
         } finally {
-            leaveDirectoriesFor(null);
+            finishDirectoriesOutside(null);
         }
         // tar pads its output beyond the end marker.
         archive.transferTo(OutputStream.nullOutputStream());
@@ -66,26 +66,27 @@ final class Unpacker {
     private void extract(TarArchiveEntry entry, TaggedInputStream content) throws IOException {
         List<String> name = inScope(entry.getName());
         String shown = String.join("/", name);
-        if (name.isEmpty() || scope.isMikans(name)) {
+        if (name.isEmpty() || scope.isReserved(name)) {
             return;
         }
-        if (scope.isOthers(name)) {
+        if (scope.belongsToOtherConversation(name)) {
             if (name.size() == 1) {
-                tally.skip(shown, "is another conversation's directory");
+                progress.skip(shown, "is another conversation's directory");
             }
         } else if ((entry.getName() + entry.getLinkName()).indexOf('\uFFFD') >= 0) {
-            tally.skip(shown, "has a name that is not UTF-8");
-        } else if (entry.getLinkFlag() == TarConstants.LF_SYMLINK && !scope.keepsInside(name, entry.getLinkName())) {
-            tally.skip(shown, "is a symbolic link that leads outside, to " + Text.quoted(entry.getLinkName()));
+            progress.skip(shown, "has a name that is not UTF-8");
+        } else if (entry.getLinkFlag() == TarConstants.LF_SYMLINK
+                && !scope.linkStaysInside(name, entry.getLinkName())) {
+            progress.skip(shown, "is a symbolic link that leads outside, to " + Text.quoted(entry.getLinkName()));
         } else if (!List.of(TarConstants.LF_NORMAL, TarConstants.LF_DIR, TarConstants.LF_SYMLINK, TarConstants.LF_LINK)
                 .contains(entry.getLinkFlag())) {
-            tally.skip(shown, "is a device, a pipe or a socket");
+            progress.skip(shown, "is a device, a pipe or a socket");
         } else {
             Path path = scope.resolve(name);
             try {
-                leaveDirectoriesFor(path);
+                finishDirectoriesOutside(path);
                 makeParents(name);
-                place(new Placed(path, entry), content);
+                create(new Target(path, entry), content);
             } catch (IOException e) {
                 content.throwIfCauseOf(e);
                 throw PrivateFiles.failure("write", path, e);
@@ -94,7 +95,7 @@ final class Unpacker {
     }
 
     private List<String> inScope(String name) {
-        return Scope.parse(name)
+        return TransferScope.parse(name)
                 .filter(scope::contains)
                 .orElseThrow(() -> new MikanException(
                         Kind.DENIED,
@@ -106,61 +107,64 @@ final class Unpacker {
         for (int depth = 0; depth < name.size(); depth++) {
             Path parent = scope.resolve(name.subList(0, depth));
             if (!Files.isDirectory(parent, NOFOLLOW_LINKS)) {
-                refuseIfTaken(parent, "a directory");
+                refuseIfExists(parent, "a directory");
                 Files.createDirectory(parent);
             }
         }
     }
 
-    private void place(Placed placed, InputStream content) throws IOException {
-        Path path = placed.path();
-        TarArchiveEntry entry = placed.entry();
+    private void create(Target target, InputStream content) throws IOException {
+        Path path = target.path();
+        TarArchiveEntry entry = target.entry();
         if (entry.getLinkFlag() == TarConstants.LF_DIR) {
             if (!Files.isDirectory(path, NOFOLLOW_LINKS)) {
-                refuseIfTaken(path, "a directory");
+                refuseIfExists(path, "a directory");
                 Files.createDirectory(path, PosixFilePermissions.asFileAttribute(PRIVATE_DIRECTORY));
             } else if (!Files.isWritable(path) || !Files.isExecutable(path)) {
                 Files.setPosixFilePermissions(path, PRIVATE_DIRECTORY);
             }
-            openDirectories.push(placed);
+            openDirectories.push(target);
             return;
         }
         if (Files.isDirectory(path, NOFOLLOW_LINKS)) {
-            refuseIfTaken(path, "a file");
+            refuseIfExists(path, "a file");
         }
         Path temporary = path.resolveSibling(PrivateFiles.TEMPORARY_PREFIX + Hex.random(8));
         switch (entry.getLinkFlag()) {
             case TarConstants.LF_SYMLINK ->
                 moveIntoPlace(Files.createSymbolicLink(temporary, Path.of(entry.getLinkName())), path);
-            case TarConstants.LF_LINK -> link(temporary, placed);
-            default -> write(temporary, placed, content);
+            case TarConstants.LF_LINK -> link(temporary, target);
+            default -> write(temporary, target, content);
         }
     }
 
-    private void write(Path temporary, Placed placed, InputStream content) throws IOException {
+    private void write(Path temporary, Target target, InputStream content) throws IOException {
         Files.createFile(temporary, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
         try {
             try (OutputStream file = Files.newOutputStream(temporary)) {
-                tally.copy(content, placed.entry().getSize(), file);
+                progress.copy(content, target.entry().getSize(), file);
             }
-            applyAttributes(temporary, placed.entry());
-            moveIntoPlace(temporary, placed.path());
+            applyAttributes(temporary, target.entry());
+            moveIntoPlace(temporary, target.path());
         } finally {
             Files.deleteIfExists(temporary);
         }
     }
 
-    /** A second name for a link would make its target lead elsewhere, so only a plain file gets one. */
-    private void link(Path temporary, Placed placed) throws IOException {
-        List<String> name = inScope(placed.entry().getLinkName());
+    /** Only a regular file is hard-linked: a symbolic link's relative target would lead elsewhere from a second place. */
+    private void link(Path temporary, Target target) throws IOException {
+        List<String> name = inScope(target.entry().getLinkName());
         Path original = scope.resolve(name);
         boolean direct = IntStream.range(0, name.size())
                 .allMatch(depth -> Files.isDirectory(scope.resolve(name.subList(0, depth)), NOFOLLOW_LINKS));
-        if (direct && !scope.isOthers(name) && !scope.isMikans(name) && Files.isRegularFile(original, NOFOLLOW_LINKS)) {
-            moveIntoPlace(Files.createLink(temporary, original), placed.path());
+        if (direct
+                && !scope.belongsToOtherConversation(name)
+                && !scope.isReserved(name)
+                && Files.isRegularFile(original, NOFOLLOW_LINKS)) {
+            moveIntoPlace(Files.createLink(temporary, original), target.path());
         } else {
-            tally.skip(
-                    scope.root().relativize(placed.path()).toString(),
+            progress.skip(
+                    scope.root().relativize(target.path()).toString(),
                     "is a hard link to something that was not pulled");
         }
     }
@@ -172,10 +176,10 @@ final class Unpacker {
             // A rename between two names of one file leaves both.
             Files.deleteIfExists(temporary);
         }
-        tally.add(1, 0);
+        progress.add(1, 0);
     }
 
-    private static void refuseIfTaken(Path path, String wanted) {
+    private static void refuseIfExists(Path path, String wanted) {
         if (Files.exists(path, NOFOLLOW_LINKS)) {
             throw new MikanException(
                     Kind.CONFLICT,
@@ -184,12 +188,12 @@ final class Unpacker {
         }
     }
 
-    private void leaveDirectoriesFor(@Nullable Path next) {
+    private void finishDirectoriesOutside(@Nullable Path next) {
         while (!openDirectories.isEmpty()
                 && (next == null
                         || !requireNonNull(next.getParent())
                                 .startsWith(openDirectories.getFirst().path()))) {
-            Placed directory = openDirectories.pop();
+            Target directory = openDirectories.pop();
             try {
                 applyAttributes(directory.path(), directory.entry());
             } catch (IOException e) {
@@ -201,6 +205,6 @@ final class Unpacker {
     private static void applyAttributes(Path path, TarArchiveEntry entry) throws IOException {
         long seconds = Math.clamp(entry.getLastModifiedTime().to(TimeUnit.SECONDS), 0, 1L << 33);
         Files.setLastModifiedTime(path, FileTime.from(seconds, TimeUnit.SECONDS));
-        Files.setPosixFilePermissions(path, Modes.permissions(entry.getMode()));
+        Files.setPosixFilePermissions(path, FileModes.permissions(entry.getMode()));
     }
 }

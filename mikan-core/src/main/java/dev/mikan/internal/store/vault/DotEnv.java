@@ -43,7 +43,7 @@ final class DotEnv {
                 continue;
             }
             if (!assignment.region(position, text.length()).lookingAt() || !EnvName.isValid(assignment.group(1))) {
-                throw refused(
+                throw syntaxError(
                         "this is not NAME=VALUE, with a name of letters, digits and '_'. Correct the line, make it"
                                 + " a # comment, or put quotes around a value that has several lines.");
             }
@@ -52,7 +52,7 @@ final class DotEnv {
             try {
                 variables.put(assignment.group(1), new EnvName(assignment.group(1)).checkValue(value));
             } catch (MikanException e) {
-                throw new MikanException(e.kind(), place() + e.getMessage() + " Nothing was imported.");
+                throw new MikanException(e.kind(), location() + e.getMessage() + " Nothing was imported.");
             }
         }
         return variables;
@@ -65,13 +65,13 @@ final class DotEnv {
         if (first == '"' || first == '\'') {
             String value = quoted();
             if (!onlyCommentRemains()) {
-                throw refused("there is text after the closing quote. Remove it, or put the other kind of quotes"
+                throw syntaxError("there is text after the closing quote. Remove it, or put the other kind of quotes"
                         + " around the whole value.");
             }
             return value;
         }
         if (first == '\u201c' || first == '\u2018') {
-            throw refused("the value is in curly quotes. Use straight ones.");
+            throw syntaxError("the value is in curly quotes. Use straight ones.");
         }
         // A # starts a comment only after a space, so that p#ss stays whole.
         while (text.charAt(position) != '\n'
@@ -80,7 +80,7 @@ final class DotEnv {
         }
         String value = TextFiles.trim(text.substring(start, position));
         if (value.startsWith("-----BEGIN ") && !value.contains("-----END ")) {
-            throw refused("a key of several lines needs quotes around it. Add them.");
+            throw syntaxError("a key of several lines needs quotes around it. Add them.");
         }
         return value;
     }
@@ -102,7 +102,7 @@ final class DotEnv {
                 value.append(c);
             }
         }
-        throw refused("the quote is never closed. Close it.");
+        throw syntaxError("the quote is never closed. Close it.");
     }
 
     private static char unescape(char c) {
@@ -125,12 +125,12 @@ final class DotEnv {
         }
     }
 
-    private String place() {
+    private String location() {
         return source + ", line "
                 + (1 + text.chars().limit(entryStart).filter(c -> c == '\n').count()) + ": ";
     }
 
-    private MikanException refused(String faultAndFix) {
-        return new MikanException(Kind.INVALID, place() + faultAndFix + " Nothing was imported.");
+    private MikanException syntaxError(String causeAndFix) {
+        return new MikanException(Kind.INVALID, location() + causeAndFix + " Nothing was imported.");
     }
 }

@@ -3,7 +3,7 @@ package dev.mikan.internal.store.vault;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.SecretMask;
-import dev.mikan.internal.util.Needle;
+import dev.mikan.internal.util.BytePattern;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -16,10 +16,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** Replaces each stored value with {@code [masked NAME]}. Values that overlap are hidden as one. */
+/**
+ * Replaces each stored value of eight characters or more with {@code [masked NAME]}. Values that overlap get one label.
+ * A stream holds back only the bytes that could still turn out to be the start of a value.
+ */
 final class ValueMask implements SecretMask {
-    private static final int SHORTEST = 8;
-    private static final int CHUNK = 1 << 16;
+    private static final int MIN_SECRET_LENGTH = 8;
+    private static final int CHUNK_BYTES = 1 << 16;
 
     private final List<Secret> secrets = new ArrayList<>();
     private final boolean[] firstBytes = new boolean[256];
@@ -31,11 +34,11 @@ final class ValueMask implements SecretMask {
     }
 
     private void add(String name, String value) {
-        // Commands drop a final newline so readily that the value must be known without it.
-        String core = value.strip().length() >= SHORTEST ? value.strip() : value;
-        if (core.codePointCount(0, core.length()) >= SHORTEST) {
-            byte[] bytes = core.getBytes(UTF_8);
-            secrets.add(new Secret(name, new Needle(bytes)));
+        // Commands often drop a final newline, so match the value without its surrounding white space.
+        String trimmed = value.strip().length() >= MIN_SECRET_LENGTH ? value.strip() : value;
+        if (trimmed.codePointCount(0, trimmed.length()) >= MIN_SECRET_LENGTH) {
+            byte[] bytes = trimmed.getBytes(UTF_8);
+            secrets.add(new Secret(name, new BytePattern(bytes)));
             firstBytes[bytes[0] & 0xff] = true;
         }
     }
@@ -56,35 +59,35 @@ final class ValueMask implements SecretMask {
 
     @Override
     public Masking wrap(OutputStream target) {
-        return new Search(target);
+        return new MaskingStream(target);
     }
 
-    private record Secret(String name, Needle value) {}
+    private record Secret(String name, BytePattern value) {}
 
-    /** A stretch of the stream to hide, by offsets from its start. */
-    private record Hidden(long start, long end, Secret secret) {}
+    /** A range of the stream to mask, by offsets from its start. */
+    private record Match(long start, long end, Secret secret) {}
 
-    private final class Search extends Masking {
+    private final class MaskingStream extends Masking {
         private final OutputStream target;
         private final int[] matched = new int[secrets.size()];
-        private final Deque<Hidden> hidden = new ArrayDeque<>();
+        private final Deque<Match> matches = new ArrayDeque<>();
 
-        /** The bytes from {@link #passed} up to {@link #seen}. */
+        /** The bytes from {@link #written} up to {@link #scanned}. */
         private byte[] held = new byte[0];
 
-        private long passed;
-        private long seen;
-        private int longestMatch;
+        private long written;
+        private long scanned;
+        private int longestPartialMatch;
 
-        Search(OutputStream target) {
+        MaskingStream(OutputStream target) {
             this.target = target;
         }
 
         @Override
         public int held() {
-            Hidden next = hidden.peekFirst();
-            // A value whose label has gone out is not read again, since its tail alone would not be known.
-            return (int) (seen - (next != null && next.start() < passed ? next.end() : passed));
+            Match next = matches.peekFirst();
+            // Once its label is written, a value does not count as held: read again, its tail alone would not match.
+            return (int) (scanned - (next != null && next.start() < written ? next.end() : written));
         }
 
         @Override
@@ -100,66 +103,66 @@ final class ValueMask implements SecretMask {
                 return;
             }
             for (int done = 0; done < length; ) {
-                int size = Math.min(CHUNK, length - done);
+                int size = Math.min(CHUNK_BYTES, length - done);
                 int from = held.length;
                 held = Arrays.copyOf(held, from + size);
                 System.arraycopy(bytes, offset + done, held, from, size);
                 for (int i = from; i < held.length; i++) {
-                    see(held[i]);
+                    scan(held[i]);
                 }
-                passOn(seen - longestMatch);
+                writeUpTo(scanned - longestPartialMatch);
                 done += size;
             }
         }
 
-        private void see(byte next) {
-            seen++;
-            if (longestMatch == 0 && !firstBytes[next & 0xff]) {
+        private void scan(byte next) {
+            scanned++;
+            if (longestPartialMatch == 0 && !firstBytes[next & 0xff]) {
                 return;
             }
-            longestMatch = 0;
+            longestPartialMatch = 0;
             for (int i = 0; i < matched.length; i++) {
                 Secret secret = secrets.get(i);
                 int length = secret.value().advance(matched[i], next);
                 if (length == secret.value().length()) {
-                    hide(new Hidden(seen - length, seen, secret));
+                    addMatch(new Match(scanned - length, scanned, secret));
                 }
-                matched[i] = secret.value().open(length);
-                longestMatch = Math.max(longestMatch, matched[i]);
+                matched[i] = secret.value().partialMatch(length);
+                longestPartialMatch = Math.max(longestPartialMatch, matched[i]);
             }
         }
 
-        private void hide(Hidden found) {
-            Hidden whole = found;
-            while (!hidden.isEmpty() && hidden.getLast().end() > whole.start()) {
-                Hidden earlier = hidden.removeLast();
-                if (earlier.start() < whole.start()) {
-                    whole = new Hidden(earlier.start(), whole.end(), earlier.secret());
+        private void addMatch(Match found) {
+            Match merged = found;
+            while (!matches.isEmpty() && matches.getLast().end() > merged.start()) {
+                Match earlier = matches.removeLast();
+                if (earlier.start() < merged.start()) {
+                    merged = new Match(earlier.start(), merged.end(), earlier.secret());
                 }
             }
-            hidden.addLast(whole);
+            matches.addLast(merged);
         }
 
-        /** Writes all before {@code limit}, where no value that is still open can have begun. */
-        private void passOn(long limit) throws IOException {
-            long base = passed;
-            while (passed < limit) {
-                Hidden next = hidden.peekFirst();
-                if (next == null || passed < next.start()) {
+        /** Writes the bytes before {@code limit}. No partial match begins before there. */
+        private void writeUpTo(long limit) throws IOException {
+            long base = written;
+            while (written < limit) {
+                Match next = matches.peekFirst();
+                if (next == null || written < next.start()) {
                     long end = next == null ? limit : Math.min(limit, next.start());
-                    target.write(held, (int) (passed - base), (int) (end - passed));
-                    passed = end;
+                    target.write(held, (int) (written - base), (int) (end - written));
+                    written = end;
                 } else {
-                    if (passed == next.start()) {
+                    if (written == next.start()) {
                         target.write(("[masked " + next.secret().name() + "]").getBytes(UTF_8));
                     }
-                    passed = Math.min(limit, next.end());
-                    if (passed == next.end()) {
-                        hidden.removeFirst();
+                    written = Math.min(limit, next.end());
+                    if (written == next.end()) {
+                        matches.removeFirst();
                     }
                 }
             }
-            held = Arrays.copyOfRange(held, (int) (passed - base), held.length);
+            held = Arrays.copyOfRange(held, (int) (written - base), held.length);
         }
 
         @Override
@@ -170,7 +173,7 @@ final class ValueMask implements SecretMask {
         @Override
         public void close() throws IOException {
             try (target) {
-                passOn(seen);
+                writeUpTo(scanned);
             }
         }
     }

@@ -1,81 +1,122 @@
 # shellcheck shell=sh
-# What an open shell runs. For each command it builds this, ahead of time:
+# The guest's side of an open shell; Shell.java is the host's. It follows process-tree.sh. Comment lines are not sent.
 #
-#     host -> feeder -> fresh sh, in its own session -> relay -> host's stdout
-#                                                    -> relay -> host's stderr
+# PROCESSES. All of these are running before a command arrives:
 #
-# The command's two pipes are its own, and a round ends only when the last process has let go of them. So a
-# background child can never write into a later command's output: it keeps its round open, and the host takes
-# another shell.
+#     host -> feeder -> command shell -> relay -> host's stdout
+#                                     -> relay -> host's stderr
 #
-# Starting processes is most of a command's cost. Where a pipe can be opened anew through /proc, the feeder and the
-# relays stay, and a round starts one process and not eight; see mikan_serve_reusing. Elsewhere each round builds all
-# of it.
+#   supervisor     The sh that the host started. It starts each command shell, waits for it, and reports its status.
+#   feeder         Reads the host's requests, and writes the script and then the input to the command shell. It never
+#                  waits for the command to read, so it always sees a request to stop, and the end of the stream when
+#                  mikan dies. Either ends the command's process tree.
+#   command shell  A new "sh -s" in a session of its own, which runs one command and exits.
+#   relays         Two cats, which copy the command's stdout and stderr pipes to the host.
 #
-# The host sends one request a line; see mikan_feed. A shell reads those a byte at a time, so what is the same for most
-# commands is sent once. Answers are marks inside the output: byte 0xFF, the shell's token, the round's random nonce,
-# some words and a newline. A mark with no nonce concerns every round. The variables of the top level begin with
-# mikan_, because assigning to a name that the guest exports would change what commands see.
+# The next command is ready only when every process has closed the last command's pipes. So a background child can
+# never write into a later command's output: it keeps this shell from becoming ready, and the host takes another.
 #
-# Descriptors: 3 is the command's stdout, 4 its stderr, 5 the host's stderr.
+# Starting processes is most of a command's cost. Where a pipe can be reopened through /proc, the feeder and the relays
+# stay, and a command needs one new process instead of eight: mikan_serve_reusing. Elsewhere, each command gets new
+# ones: mikan_serve_rebuilding.
+#
+# DESCRIPTORS
+#
+#   3     the command's stdout pipe, which also carries the marks
+#   4     the command's stderr pipe; in a reused feeder, the read end of the command's stdin until "begin"
+#   5     the host's stderr; when reusing, the feeder and the supervisor then use it to pass on each nonce
+#   6, 7  when reusing, two stdout pipes, which commands use alternately
+#   8, 9  the same for stderr
+#
+# REQUESTS, one a line, on stdin
+#
+#   begin PID TAG          The command starts. PID is its shell's, and TAG is in its descendants' environment.
+#   script LINES [cached]  The script follows, in so many lines. With "cached", the cached prefix goes before it.
+#   block BYTES            So many raw bytes follow, of a long script or of input. Answered by "got", then "taken".
+#   close                  The input has ended.
+#   ping                   Answered by "pong".
+#   memory                 Answered by "memory".
+#   stop                   End the command's process tree. Answered by "stopped".
+#   done                   The host has finished with this command. "next" follows.
+#   next NONCE [LINES]     Prepare for another command. With LINES, a script prefix follows, to be cached.
+#
+# MARKS are the answers, inside the output: byte 0xFF, this shell's token, the command's nonce, these words, a newline.
+#
+#   ready [PID]    On both streams: the command shell is waiting for its script.
+#   nocwd          The working directory does not exist.
+#   go             The script has been parsed, so input may follow.
+#   got            A block has been read from the host, which may send requests again.
+#   taken STATUS   The command has read the block (0), or has closed its input (1).
+#   end [STATUS]   On both streams: the command shell has exited.
+#   closed         On stderr, when rebuilding: no process holds the command's stderr any more.
+#   pong, stopped  See the requests.
+#   memory COUNT   How many processes the memory limit has killed since "begin".
+#   missing TOOLS  This shell cannot work without these tools.
+#   broken         One of the processes above has failed. It may have no nonce.
+#
+# The supervisor's variables begin with mikan_, because assigning to a name that the guest exports would change what
+# commands see. The feeder starts no command, so it may use any name.
 
-mikan_say() {
-    printf '\377%s%s%s\n' "$mikan_shell" "$mikan_nonce" "$*"
+mikan_send_mark() {
+    printf '\377%s%s%s\n' "$mikan_token" "$mikan_nonce" "$*"
 }
 
-# Copies one round's pipe. When the host has gone, a background child's output is read and dropped, so that the child
+# Copies one command's pipe, and then sends mark $1, if any. When the host has gone, a background child's output is read and dropped, so that the child
 # lives on.
 mikan_relay() {
     trap '' HUP INT TERM PIPE
     cat || {
-        mikan_say broken
+        mikan_send_mark broken
         exec cat >/dev/null
     }
-    [ -z "$1" ] || mikan_say "$1"
+    [ -z "$1" ] || mikan_send_mark "$1"
 }
 
-# Copies the pipes at descriptors $1 and $2, which the rounds use in turn. cat moves on only when the last writer has
-# let go, so the host hears that a round is ready only when nothing is left of the one before.
-mikan_relay_in_turn() {
+# Copies the pipes at descriptors $1 and $2, which commands use alternately. cat moves on only when the last writer
+# has closed a pipe, so the host sees "ready" only when nothing of the previous command can write any more.
+mikan_relay_loop() {
     trap '' HUP INT TERM PIPE
     mikan_nonce=
     cd /proc/self/fd || return
+    # Repeat the pair 64 times, so that one cat serves 128 commands.
     for _ in 1 2 3 4 5 6; do set -- "$@" "$@"; done
-    # The top level lives for as long as it has descriptors. A zombie has none.
+    # Go on while the supervisor is alive. Test a descriptor of it, because a zombie has none.
     while cat "$@" && [ -e "/proc/$$/fd/2" ]; do :; done
-    mikan_say broken
+    mikan_send_mark broken
     exec cat "$1" "$2" "$1" >/dev/null
 }
 
-# Runs the fresh shell. This shell's own stderr goes nowhere, so it adds no "Killed" to the command's.
-mikan_run() {
+# Runs the command shell and reports its status. The supervisor's own stderr is discarded, so that it adds no
+# "Killed" to the command's.
+mikan_run_command_shell() {
     trap : HUP INT TERM
-    if [ "$mikan_setsid" ]; then
+    if [ "$mikan_has_setsid" ]; then
         setsid sh -s
     else
         perl -MPOSIX -e 'setsid; exec "sh", "-s"'
     fi >&3 3>&- 5>&- 6>&- 7>&- 8>&- 9>&-
-    mikan_say end $? >&3
-    mikan_say end >&4
+    mikan_send_mark end $? >&3
+    mikan_send_mark end >&4
 }
 
 # Sets kills to the number of processes that the sandbox's memory limit has killed.
-mikan_count_kills() {
+mikan_count_oom_kills() {
     kills=0
-    [ "$mikan_memory" ] || return 0
+    [ "$mikan_oom_file" ] || return 0
     while read -r name count; do
         [ "$name" != oom_kill ] || { kills=$count && break; }
-    done <"$mikan_memory"
+    done <"$mikan_oom_file"
 }
 
-# A shell exits when it cannot fork. The command must not live on unwatched, nor take that for the end of its input.
-mikan_feed_died() {
-    [ "$request" = stop ] || mikan_say broken >&3
+# Runs if the feeder exits early, as a shell does when it cannot fork. Kills the command, which would otherwise run
+# unsupervised, and take the feeder's exit for the end of its input.
+mikan_on_feeder_exit() {
+    [ "$request" = stop ] || mikan_send_mark broken >&3
     # shellcheck disable=SC2034 # process-tree.sh reads it
     mikan_no_forks=yes
     members=${members:-' '}
     [ -z "$leader" ] || mikan_kill_tree
-    mikan_say stopped >&3
+    mikan_send_mark stopped >&3
 }
 
 # Sets mikan_lines to the next $1 lines, without the last one's newline.
@@ -89,48 +130,47 @@ $mikan_line"
     done
 }
 
-# Passes the script and then the input to the fresh shell. It never waits for the command to read, so it always hears
-# a request to stop, and the end of the stream when mikan dies.
-mikan_feed() {
+# The feeder's work for one command. Its stdout is the command shell's stdin.
+mikan_handle_requests() {
     leader='' members=''
     trap '' HUP INT TERM PIPE
-    trap mikan_feed_died EXIT
-    # shellcheck disable=SC2016 # for the fresh shell to expand
-    printf '%s; %s\n' "mikan_mark='\\377$mikan_shell$mikan_nonce%s\\n'; exec 2>&4 4>&-" \
+    trap mikan_on_feeder_exit EXIT
+    # shellcheck disable=SC2016 # for the command shell to expand
+    printf '%s; %s\n' "mikan_mark='\\377$mikan_token$mikan_nonce%s\\n'; exec 2>&4 4>&-" \
         'printf "$mikan_mark" ready >&2; printf "$mikan_mark" "ready $$"'
     while read -r request first second; do
         case $request in
         begin)
             leader=$first tag=$second
             exec 4<&-
-            mikan_count_kills
-            kills_before=$kills
+            mikan_count_oom_kills
+            oom_kills_before=$kills
             ;;
         script)
             mikan_read_lines "$first" || break
-            printf '%s%s%s' "${second:+$mikan_kept}" "$mikan_lines" "$mikan_ending"
+            printf '%s%s%s' "${second:+$mikan_prefix}" "$mikan_lines" "$mikan_suffix"
             ;;
         block)
             # dd holds the whole block until the command takes it. head may read ahead, so the host sends nothing
-            # more until it hears "got".
-            { head -c "$first" || mikan_say broken >&3; } | {
+            # more until it sees "got".
+            { head -c "$first" || mikan_send_mark broken >&3; } | {
                 exec 6<&0 5>&-
                 {
                     dd ibs=65536 obs="$first" <&6
-                    mikan_say taken $? >&3
+                    mikan_send_mark taken $? >&3
                 } &
             }
-            mikan_say got >&3
+            mikan_send_mark got >&3
             ;;
         close) exec >/dev/null ;;
-        ping) mikan_say pong >&3 ;;
+        ping) mikan_send_mark pong >&3 ;;
         memory)
-            mikan_count_kills
-            mikan_say memory $((kills - kills_before)) >&3
+            mikan_count_oom_kills
+            mikan_send_mark memory $((kills - oom_kills_before)) >&3
             ;;
         stop)
             mikan_end_tree "$leader" "$tag"
-            mikan_say stopped >&3
+            mikan_send_mark stopped >&3
             ;;
         done)
             leader=
@@ -146,25 +186,25 @@ mikan_feed() {
 }
 
 # Finds the file that counts memory kills, in either cgroup layout, with or without a cgroup namespace.
-mikan_find_memory() {
-    mikan_group=
+mikan_find_oom_file() {
+    mikan_cgroup=
     while IFS= read -r mikan_line; do
-        case $mikan_line in 0::*) mikan_group=${mikan_line#0::} ;; esac
+        case $mikan_line in 0::*) mikan_cgroup=${mikan_line#0::} ;; esac
     done </proc/self/cgroup
-    for mikan_memory in /sys/fs/cgroup/memory/memory.oom_control "/sys/fs/cgroup$mikan_group/memory.events" ''; do
-        [ ! -r "$mikan_memory" ] || break
+    for mikan_oom_file in /sys/fs/cgroup/memory/memory.oom_control "/sys/fs/cgroup$mikan_cgroup/memory.events" ''; do
+        [ ! -r "$mikan_oom_file" ] || break
     done
 }
 
-# Reads the next round's nonce. With it may come how scripts begin, their directory and variables.
-mikan_next_round() {
+# Reads a "next" request: the nonce, and perhaps a script prefix to cache.
+mikan_read_next() {
     read -r mikan_line mikan_nonce mikan_count && [ "$mikan_line" = next ] || return
     [ "$mikan_count" ] || return 0
-    mikan_read_lines "$mikan_count" && mikan_kept=$mikan_lines
+    mikan_read_lines "$mikan_count" && mikan_prefix=$mikan_lines
 }
 
-# Makes pipes at descriptors 6 to 9, and fails unless they can be opened anew, by another process too. Most shells make
-# a here-document a pipe.
+# Makes pipes at descriptors 6 to 9, and fails unless they can be reopened, also by another process. Most shells
+# implement a here-document as a pipe.
 mikan_make_pipes() {
     exec 6<<END 7<<END 8<<END 9<<END
 :
@@ -180,68 +220,69 @@ END
     for mikan_count in 6 7 8 9; do read -r mikan_line <"/proc/self/fd/$mikan_count" || return; done
 }
 
-# Makes each round's stdin, a new pipe so that unread input goes with it, and names the round on descriptor 5. The top
-# level takes the pipe's other end from descriptor 4.
-mikan_feed_in_turn() {
+# The reused feeder. It makes a new stdin pipe for each command, so that unread input is discarded with it. Then it
+# writes the nonce to descriptor 5, and the supervisor opens the pipe through this process's descriptor 4.
+mikan_feeder_loop() {
     while :; do
-        exec 3>"/proc/self/fd/$((6 + mikan_turn))" 4<<END
+        exec 3>"/proc/self/fd/$((6 + mikan_pipe_index))" 4<<END
 :
 END
         exec >/proc/self/fd/4
         echo "$mikan_nonce" >&5
-        mikan_feed
+        mikan_handle_requests
         exec >/dev/null
-        mikan_next_round || return 0
-        mikan_turn=$((1 - mikan_turn))
+        mikan_read_next || return 0
+        mikan_pipe_index=$((1 - mikan_pipe_index))
     done
 }
 
-# This shell holds each round's pipes open until it has opened the next round's, so that a relay never runs ahead.
+# The supervisor keeps a command's pipes open until it has opened the next command's, so that no relay skips a pipe.
 mikan_serve_reusing() {
-    mikan_turn=0
+    mikan_pipe_index=0
     exec 4<&0 <<END
 :
 END
     read -r mikan_line
     exec 3>/proc/self/fd/0
-    { exec <&4 5>&3 && mikan_feed_in_turn; } &
-    mikan_feeder=$!
+    { exec <&4 5>&3 && mikan_feeder_loop; } &
+    mikan_feeder_pid=$!
     exec 3>/proc/self/fd/6 4>/proc/self/fd/8
-    { exec 3>&- 4>&- 5>&- && mikan_relay_in_turn 6 7; } &
-    { exec >&5 3>&- 4>&- 5>&- && mikan_relay_in_turn 8 9; } &
+    { exec 3>&- 4>&- 5>&- && mikan_relay_loop 6 7; } &
+    { exec >&5 3>&- 4>&- 5>&- && mikan_relay_loop 8 9; } &
     exec 5<&0 >/dev/null
     while read -r mikan_nonce <&5; do
-        exec 3>"/proc/self/fd/$((6 + mikan_turn))" 4>"/proc/self/fd/$((8 + mikan_turn))" <"/proc/$mikan_feeder/fd/4"
-        mikan_run
+        exec 3>"/proc/self/fd/$((6 + mikan_pipe_index))" 4>"/proc/self/fd/$((8 + mikan_pipe_index))" <"/proc/$mikan_feeder_pid/fd/4"
+        mikan_run_command_shell
         exec </dev/null
-        mikan_turn=$((1 - mikan_turn))
+        mikan_pipe_index=$((1 - mikan_pipe_index))
     done
 }
 
+# Starts a new feeder and new relays for each command.
 mikan_serve_rebuilding() {
     while :; do
-        { mikan_feed 5>&- | mikan_run 4>&1 | mikan_relay closed >&5 3>&-; } 3>&1 | mikan_relay '' 5>&-
-        mikan_next_round || return 0
+        { mikan_handle_requests 5>&- | mikan_run_command_shell 4>&1 | mikan_relay closed >&5 3>&-; } 3>&1 | mikan_relay '' 5>&-
+        mikan_read_next || return 0
     done
 }
 
-# mikan_serve TOKEN FIRST_NONCE SCRIPT_ENDING [cgroup]
+# mikan_serve TOKEN FIRST_NONCE SCRIPT_SUFFIX [cgroup]
 mikan_serve() {
-    mikan_shell=$1 mikan_nonce=$2 mikan_ending=$3 mikan_memory='' mikan_missing='' mikan_setsid=''
+    mikan_token=$1 mikan_nonce=$2 mikan_suffix=$3 mikan_oom_file='' mikan_missing='' mikan_has_setsid=''
     exec 5>&2 2>/dev/null
     for mikan_tool in sh cat head dd sleep; do
         command -v "$mikan_tool" >/dev/null || mikan_missing="$mikan_missing $mikan_tool"
     done
     if command -v setsid >/dev/null; then
-        mikan_setsid=yes
+        mikan_has_setsid=yes
     elif ! command -v perl >/dev/null; then
         mikan_missing="$mikan_missing setsid"
     fi
     if [ "$mikan_missing" ]; then
-        mikan_say "missing$mikan_missing"
+        mikan_send_mark "missing$mikan_missing"
         return 127
     fi
-    [ -z "${4-}" ] || mikan_find_memory
+    [ -z "${4-}" ] || mikan_find_oom_file
     # A here-document that fails, as one that needs a file can, would end this shell. So the first try is in a subshell.
     if (: <<END
 :

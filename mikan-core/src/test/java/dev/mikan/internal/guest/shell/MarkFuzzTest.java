@@ -16,14 +16,15 @@ public class MarkFuzzTest extends FuzzTarget {
                 .isEqualTo(MarkScannerTest.scan(marked, List.of(Integer.MAX_VALUE)));
 
         // Whatever a guest sends, it becomes output, a mark or a fault, and never an exception.
-        var round = new Round(
-                MarkScannerTest.TOKEN, () -> {}, fault -> assertThat(fault).isNotBlank());
-        round.sendOutputTo((output, bytes, offset, length) -> assertThat(length).isPositive());
+        var state = new CommandState(
+                MarkScannerTest.TOKEN, () -> {}, failure -> assertThat(failure).isNotBlank());
+        state.sendOutputTo((output, bytes, offset, length) -> assertThat(length).isPositive());
         byte[] bytes =
-                stream.replace("þ", "ÿ" + MarkScannerTest.TOKEN + round.nonce()).getBytes(ISO_8859_1);
-        round.accept(Output.STDOUT, bytes, 0, bytes.length);
-        round.accept(Output.STDERR, bytes, 0, bytes.length);
-        assertThat(round.noise() + round.missingTools()).doesNotContainPattern("\\p{Cc}");
-        assertThat(!round.ended() || round.heard(Round.Mark.END).isPresent()).isTrue();
+                stream.replace("þ", "ÿ" + MarkScannerTest.TOKEN + state.nonce()).getBytes(ISO_8859_1);
+        state.accept(Output.STDOUT, bytes, 0, bytes.length);
+        state.accept(Output.STDERR, bytes, 0, bytes.length);
+        assertThat(state.startupOutput() + state.missingTools()).doesNotContainPattern("\\p{Cc}");
+        assertThat(!state.ended() || state.received(CommandState.Mark.END).isPresent())
+                .isTrue();
     }
 }

@@ -40,7 +40,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ShellPoolTest {
     private static final List<String> TOOLS = List.of("cat", "head", "dd", "sleep", "setsid", "grep");
 
-    /** bash 5.0 makes here-documents files, so each round has to build its relays, as where there is no /proc. */
+    /** bash 5.0 makes here-documents files, so each command has to build its relays, as where there is no /proc. */
     private static final String WITHOUT_REUSE = "bash 5.0";
 
     @TempDir
@@ -90,7 +90,8 @@ class ShellPoolTest {
             for (String value : List.of(" two\n\n  'lines' \\\n", "other", "", "other")) {
                 for (int i = 0; i < 12; i++) {
                     var run = new Run(
-                            "printf %s \"$V$mikan_kept$mikan_mark\"", value.isEmpty() ? Map.of() : Map.of("V", value));
+                            "printf %s \"$V$mikan_prefix$mikan_mark\"",
+                            value.isEmpty() ? Map.of() : Map.of("V", value));
                     pool.run(run.invocation);
                     assertThat(run.output()).isEqualTo(value);
                 }
@@ -106,7 +107,7 @@ class ShellPoolTest {
             pool.run(new Run(chatter + "/out) 2>/dev/null &", Map.of()).invocation);
             pool.run(new Run("true", Map.of()).invocation);
             pool.run(new Run(chatter + "/err) >/dev/null &", Map.of()).invocation);
-            // Past the number of rounds that one cat serves.
+            // Past the number of commands that one cat serves.
             for (int i = 0;
                     i < 400 || Files.notExists(directory.resolve("out")) || Files.notExists(directory.resolve("err"));
                     i++) {

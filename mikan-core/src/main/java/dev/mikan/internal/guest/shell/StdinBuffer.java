@@ -7,13 +7,13 @@ import java.io.InputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a command's input ahead, within a bound, so that a stream of small reads still travels in large blocks. */
-final class InputBlocks implements AutoCloseable {
+final class StdinBuffer implements AutoCloseable {
     private static final int READ_BYTES = 64 << 10;
     private static final int BLOCK_BYTES = 1 << 20;
 
     private final Monitor monitor = new Monitor();
-    private final ByteArrayOutputStream waiting = new ByteArrayOutputStream();
-    private boolean finished;
+    private final ByteArrayOutputStream buffered = new ByteArrayOutputStream();
+    private boolean endOfInput;
     private boolean closed;
     private volatile @Nullable Exception failure;
 
@@ -24,7 +24,7 @@ final class InputBlocks implements AutoCloseable {
                 var buffer = new byte[READ_BYTES];
                 while (awaitRoom()) {
                     int count = source.read(buffer);
-                    monitor.change(count < 0 ? () -> finished = true : () -> waiting.write(buffer, 0, count));
+                    monitor.change(count < 0 ? () -> endOfInput = true : () -> buffered.write(buffer, 0, count));
                 }
             } catch (IOException | RuntimeException e) {
                 monitor.change(() -> failure = e);
@@ -34,14 +34,14 @@ final class InputBlocks implements AutoCloseable {
 
     /** Waits for the next block. It is empty at the end of the input, and after {@link #close()}. */
     byte[] next() throws IOException {
-        monitor.await(() -> waiting.size() > 0 || finished || closed || failure != null);
+        monitor.await(() -> buffered.size() > 0 || endOfInput || closed || failure != null);
         Exception failed = failure;
         if (failed != null) {
             throw failed instanceof IOException known ? known : new IOException(failed.getMessage(), failed);
         }
         return monitor.call(() -> {
-            byte[] block = closed ? new byte[0] : waiting.toByteArray();
-            monitor.change(waiting::reset);
+            byte[] block = closed ? new byte[0] : buffered.toByteArray();
+            monitor.change(buffered::reset);
             return block;
         });
     }
@@ -52,7 +52,7 @@ final class InputBlocks implements AutoCloseable {
     }
 
     private boolean awaitRoom() {
-        monitor.await(() -> waiting.size() <= BLOCK_BYTES - READ_BYTES || closed);
-        return monitor.call(() -> !closed && !finished);
+        monitor.await(() -> buffered.size() <= BLOCK_BYTES - READ_BYTES || closed);
+        return monitor.call(() -> !closed && !endOfInput);
     }
 }

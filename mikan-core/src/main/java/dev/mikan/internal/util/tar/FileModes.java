@@ -8,12 +8,12 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /** Converts between tar's modes and permissions, which have no setuid, setgid or sticky bit. */
-public final class Modes {
+public final class FileModes {
     /** From the owner's read bit, 0400, down to the others' execute bit. */
     private static final List<PosixFilePermission> BITS =
             List.copyOf(new TreeSet<>(PosixFilePermissions.fromString("rwxrwxrwx")));
 
-    private Modes() {}
+    private FileModes() {}
 
     public static int of(Set<PosixFilePermission> permissions) {
         return permissions.stream()

@@ -12,19 +12,19 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /** Counts what a push or pull has done, and reports it once a second. */
-final class Tally {
-    private static final long REPORT_NANOS = Duration.ofSeconds(1).toNanos();
-    private static final int MOST_NAMED = 100;
+final class TransferProgress {
+    private static final long REPORT_INTERVAL_NANOS = Duration.ofSeconds(1).toNanos();
+    private static final int MAX_SKIPPED_NAMES = 100;
 
     private final String verb;
     private final Consumer<Event> events;
     private final List<String> skipped = new ArrayList<>();
-    private long unnamed;
+    private long moreSkipped;
     private long files;
     private long bytes;
-    private long reported = System.nanoTime();
+    private long lastReport = System.nanoTime();
 
-    Tally(String verb, Consumer<Event> events) {
+    TransferProgress(String verb, Consumer<Event> events) {
         this.verb = verb;
         this.events = events;
     }
@@ -32,8 +32,8 @@ final class Tally {
     void add(int moreFiles, long moreBytes) {
         files += moreFiles;
         bytes += moreBytes;
-        if (System.nanoTime() - reported >= REPORT_NANOS) {
-            reported = System.nanoTime();
+        if (System.nanoTime() - lastReport >= REPORT_INTERVAL_NANOS) {
+            lastReport = System.nanoTime();
             events.accept(
                     new Event.Progress(verb + ": " + new Transfer(files, bytes, List.of()).summary() + " so far."));
         }
@@ -55,17 +55,17 @@ final class Tally {
 
     /** {@code why} follows the name, such as "is a device". */
     void skip(String name, String why) {
-        if (skipped.size() < MOST_NAMED) {
+        if (skipped.size() < MAX_SKIPPED_NAMES) {
             skipped.add(Text.quoted(name) + " " + why);
         } else {
-            unnamed++;
+            moreSkipped++;
         }
     }
 
     Transfer result() {
         var all = new ArrayList<>(skipped);
-        if (unnamed > 0) {
-            all.add("and " + unnamed + " more");
+        if (moreSkipped > 0) {
+            all.add("and " + moreSkipped + " more");
         }
         return new Transfer(files, bytes, all);
     }

@@ -19,11 +19,11 @@ import java.util.stream.Stream;
  *
  * @param name what was asked for; empty for everything
  */
-record Scope(Path root, List<String> name, Set<String> othersDirectories) {
-    /** How the names of mikan's own files in a workspace begin. */
-    static final String OWN_PREFIX = ".mikan-";
+record TransferScope(Path root, List<String> name, Set<String> otherConversations) {
+    /** The prefix of mikan's own files in a workspace. */
+    static final String RESERVED_PREFIX = ".mikan-";
 
-    static Scope of(Path root, String path, Set<String> othersDirectories) {
+    static TransferScope of(Path root, String path, Set<String> otherConversations) {
         String relative = (path + "/").startsWith(root + "/")
                 ? "." + path.substring(root.toString().length())
                 : path;
@@ -34,9 +34,11 @@ record Scope(Path root, List<String> name, Set<String> othersDirectories) {
                         Text.quoted(path) + " is not a path inside " + root
                                 + ". Name one with no '..', such as src, or '.'."));
         // Folded, because the host's file system may ignore case.
-        var scope = new Scope(
-                root, name, othersDirectories.stream().map(Scope::fold).collect(Collectors.toSet()));
-        if (scope.isOthers(name)) {
+        var scope = new TransferScope(
+                root,
+                name,
+                otherConversations.stream().map(TransferScope::foldCase).collect(Collectors.toSet()));
+        if (scope.belongsToOtherConversation(name)) {
             throw new MikanException(
                     Kind.DENIED,
                     Text.quoted(name.getFirst())
@@ -54,7 +56,7 @@ record Scope(Path root, List<String> name, Set<String> othersDirectories) {
         return scope;
     }
 
-    /** The parts of a relative path. Nothing if it is absolute or could climb. */
+    /** The parts of a relative path. Empty if it is absolute or contains {@code ..}. */
     static Optional<List<String>> parse(String path) {
         List<String> parts = split(path);
         return path.startsWith("/") || path.indexOf('\0') >= 0 || parts.contains("..")
@@ -68,7 +70,7 @@ record Scope(Path root, List<String> name, Set<String> othersDirectories) {
                 .toList();
     }
 
-    private static String fold(String name) {
+    private static String foldCase(String name) {
         return name.toUpperCase(Locale.ROOT).toLowerCase(Locale.ROOT);
     }
 
@@ -83,7 +85,7 @@ record Scope(Path root, List<String> name, Set<String> othersDirectories) {
         }
     }
 
-    Path top() {
+    Path requestedPath() {
         return resolve(name);
     }
 
@@ -95,27 +97,27 @@ record Scope(Path root, List<String> name, Set<String> othersDirectories) {
         return parts.size() >= name.size() && parts.subList(0, name.size()).equals(name);
     }
 
-    boolean isOthers(List<String> parts) {
-        return !parts.isEmpty() && othersDirectories.contains(fold(parts.getFirst()));
+    boolean belongsToOtherConversation(List<String> parts) {
+        return !parts.isEmpty() && otherConversations.contains(foldCase(parts.getFirst()));
     }
 
-    boolean isMikans(List<String> parts) {
-        return !parts.isEmpty() && fold(parts.getFirst()).startsWith(OWN_PREFIX);
+    boolean isReserved(List<String> parts) {
+        return !parts.isEmpty() && foldCase(parts.getFirst()).startsWith(RESERVED_PREFIX);
     }
 
     /**
      * Whether a symbolic link at {@code parts} leads to something below the root that is no other conversation's. A
      * {@code ..} counts only at the target's start: after a name, which may be a link, it could lead anywhere.
      */
-    boolean keepsInside(List<String> parts, String target) {
+    boolean linkStaysInside(List<String> parts, String target) {
         List<String> steps = split(target);
-        int ups = (int) steps.stream().takeWhile(".."::equals).count();
-        List<String> downs = steps.subList(ups, steps.size());
-        if (target.isEmpty() || target.startsWith("/") || ups >= parts.size() || downs.contains("..")) {
+        int parentSteps = (int) steps.stream().takeWhile(".."::equals).count();
+        List<String> childSteps = steps.subList(parentSteps, steps.size());
+        if (target.isEmpty() || target.startsWith("/") || parentSteps >= parts.size() || childSteps.contains("..")) {
             return false;
         }
-        var reached = new ArrayList<>(parts.subList(0, parts.size() - 1 - ups));
-        reached.addAll(downs);
-        return reached.isEmpty() ? othersDirectories.isEmpty() : !isOthers(reached);
+        var reached = new ArrayList<>(parts.subList(0, parts.size() - 1 - parentSteps));
+        reached.addAll(childSteps);
+        return reached.isEmpty() ? otherConversations.isEmpty() : !belongsToOtherConversation(reached);
     }
 }

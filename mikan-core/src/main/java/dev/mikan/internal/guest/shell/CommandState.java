@@ -20,9 +20,22 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** What a shell has said about one command, from the making of its pipes on. All of it comes from the guest. */
-final class Round {
-    /** The marks that supervisor.sh sends on stdout. Each may carry a number. */
+/**
+ * What a shell has reported about one command. All of it comes from the guest, and none of it is trusted.
+ *
+ * <p>It is created before the command is known, with a random nonce that the guest repeats in each mark. Marks with
+ * another nonce belong to an earlier command and are ignored. Stdout and stderr each go through three phases:
+ *
+ * <ol>
+ *   <li>Before {@code READY}, bytes are not the command's. The first few are kept, to explain a failed start.
+ *   <li>From {@code READY} to {@code END}, bytes go to the command's sink.
+ *   <li>After {@code END}, bytes come from background children, and are dropped.
+ * </ol>
+ *
+ * <p>An unknown or misplaced mark is a failure. A failure is final, and ends every wait.
+ */
+final class CommandState {
+    /** The marks that supervisor.sh sends on stdout; its header explains them. Each may carry a number. */
     enum Mark {
         READY,
         PONG,
@@ -35,7 +48,7 @@ final class Round {
         STOPPED
     }
 
-    private static final int LONGEST_NOISE = 512;
+    private static final int MAX_STARTUP_OUTPUT = 512;
     private static final Map<String, Mark> MARKS = new HashMap<>();
 
     static {
@@ -46,32 +59,32 @@ final class Round {
 
     private final String shellToken;
     private final String nonce = Hex.random(8);
-    private final Side stdout;
-    private final Side stderr;
+    private final StreamListener stdout;
+    private final StreamListener stderr;
     private final Runnable onReady;
-    private final Consumer<String> onFault;
+    private final Consumer<String> onFailure;
     private final Monitor monitor = new Monitor();
-    private final Map<Mark, Integer> heard = new EnumMap<>(Mark.class);
-    private final AtomicReference<String> noise = new AtomicReference<>("");
-    private final AtomicBoolean announced = new AtomicBoolean();
+    private final Map<Mark, Integer> received = new EnumMap<>(Mark.class);
+    private final AtomicReference<String> startupOutput = new AtomicReference<>("");
+    private final AtomicBoolean readyReported = new AtomicBoolean();
     private volatile Invocation.@Nullable Sink sink;
-    private volatile @Nullable String fault;
+    private volatile @Nullable String failure;
     private volatile @Nullable String missingTools;
 
-    Round(String shellToken, Runnable onReady, Consumer<String> onFault) {
+    CommandState(String shellToken, Runnable onReady, Consumer<String> onFailure) {
         this.shellToken = shellToken;
-        this.stdout = new Side(Output.STDOUT);
-        this.stderr = new Side(Output.STDERR);
+        this.stdout = new StreamListener(Output.STDOUT);
+        this.stderr = new StreamListener(Output.STDERR);
         this.onReady = onReady;
-        this.onFault = onFault;
+        this.onFailure = onFailure;
     }
 
     String nonce() {
         return nonce;
     }
 
-    /** A command with which the fresh shell sends a mark. */
-    static String say(Mark mark) {
+    /** A command with which the command's shell sends a mark. */
+    static String printMark(Mark mark) {
         return "printf \"$mikan_mark\" " + mark.name().toLowerCase(Locale.ROOT);
     }
 
@@ -84,25 +97,25 @@ final class Round {
         sink = target;
     }
 
-    /** Records that the shell is beyond use. The first reason stands. */
+    /** Records that the shell can no longer be used. The first reason stands. */
     void fail(String reason) {
-        monitor.change(() -> fault = fault == null ? reason : fault);
+        monitor.change(() -> failure = failure == null ? reason : failure);
     }
 
-    Optional<String> fault() {
-        return Optional.ofNullable(fault);
+    Optional<String> failure() {
+        return Optional.ofNullable(failure);
     }
 
     Optional<String> missingTools() {
         return Optional.ofNullable(missingTools);
     }
 
-    /** What was printed before the round began, which explains a shell that did not start. */
-    String noise() {
-        return Text.line(requireNonNull(noise.get()));
+    /** What was printed before {@code READY}, which explains a shell that did not start. */
+    String startupOutput() {
+        return Text.line(requireNonNull(startupOutput.get()));
     }
 
-    /** Whether the fresh shell waits for a command, and nothing holds either pipe of the round before. */
+    /** Whether the guest is waiting for this command, and no process holds the previous command's pipes. */
     boolean ready() {
         return stdout.ready && stderr.ready;
     }
@@ -112,14 +125,15 @@ final class Round {
         return stdout.ended && stderr.ended;
     }
 
-    /** The number that came with a mark, if the mark was heard. */
-    OptionalInt heard(Mark mark) {
-        return monitor.call(() -> heard.containsKey(mark) ? OptionalInt.of(heard.get(mark)) : OptionalInt.empty());
+    /** The number that came with a mark, if the mark has arrived. */
+    OptionalInt received(Mark mark) {
+        return monitor.call(
+                () -> received.containsKey(mark) ? OptionalInt.of(received.get(mark)) : OptionalInt.empty());
     }
 
-    /** Makes ready to hear a mark again. */
-    void forget(Mark mark) {
-        monitor.change(() -> heard.remove(mark));
+    /** Forgets a mark, so that the next one can be awaited. */
+    void clear(Mark mark) {
+        monitor.change(() -> received.remove(mark));
     }
 
     /** Makes the waiters look at their conditions again. */
@@ -127,58 +141,58 @@ final class Round {
         monitor.wake();
     }
 
-    /** Waits for a mark, a fault or the time limit, and returns whether it was the mark. */
+    /** Waits for a mark, a failure or the timeout, and returns whether it was the mark. */
     boolean await(Mark mark, long nanos) {
-        return await(() -> heard(mark).isPresent(), nanos);
+        return await(() -> received(mark).isPresent(), nanos);
     }
 
-    /** Waits for a condition, a fault or the time limit, and returns whether the condition holds. */
+    /** Waits for a condition, a failure or the timeout, and returns whether the condition holds. */
     boolean await(BooleanSupplier condition, long nanos) {
-        return monitor.await(() -> condition.getAsBoolean() || fault != null, nanos) && condition.getAsBoolean();
+        return monitor.await(() -> condition.getAsBoolean() || failure != null, nanos) && condition.getAsBoolean();
     }
 
     /** One stream. Only what lies between its "ready" and its "end" is the command's. */
-    private final class Side implements MarkScanner.Listener {
+    private final class StreamListener implements MarkScanner.Listener {
         private final Output stream;
         private final MarkScanner scanner = new MarkScanner(shellToken, this);
         private volatile boolean ready;
         private volatile boolean ended;
 
-        Side(Output stream) {
+        StreamListener(Output stream) {
             this.stream = stream;
         }
 
         @Override
         public void onOutput(byte[] bytes, int offset, int length) {
             Invocation.Sink target = sink;
-            if (!ready && requireNonNull(noise.get()).length() < LONGEST_NOISE) {
-                noise.accumulateAndGet(
-                        new String(bytes, offset, Math.min(length, LONGEST_NOISE), UTF_8), String::concat);
+            if (!ready && requireNonNull(startupOutput.get()).length() < MAX_STARTUP_OUTPUT) {
+                startupOutput.accumulateAndGet(
+                        new String(bytes, offset, Math.min(length, MAX_STARTUP_OUTPUT), UTF_8), String::concat);
             } else if (ready && !ended && target != null) {
                 target.accept(stream, bytes, offset, length);
             }
         }
 
         @Override
-        public void onMark(String words) {
-            if (words.startsWith(nonce)) {
-                onOwnMark(words.substring(nonce.length()));
-            } else if (words.equals("broken")) {
-                onOwnMark(words);
+        public void onMark(String text) {
+            if (text.startsWith(nonce)) {
+                onCommandMark(text.substring(nonce.length()));
+            } else if (text.equals("broken")) {
+                onCommandMark(text);
             }
         }
 
-        private void onOwnMark(String words) {
-            int space = words.indexOf(' ');
-            String name = space < 0 ? words : words.substring(0, space);
-            String rest = space < 0 ? "0" : words.substring(space + 1);
+        private void onCommandMark(String text) {
+            int space = text.indexOf(' ');
+            String name = space < 0 ? text : text.substring(0, space);
+            String rest = space < 0 ? "0" : text.substring(space + 1);
             Mark mark = MARKS.get(name);
             if (name.equals("missing")) {
                 missingTools = Text.line(rest);
-                onFault.accept("it lacks a tool");
+                onFailure.accept("it lacks a tool");
             } else if (mark == null || !isNumber(rest) || (mark == Mark.END && sink == null)) {
                 if (!(name.equals("closed") && ended)) {
-                    onFault.accept("a process that mikan keeps in the sandbox was killed");
+                    onFailure.accept("a process that mikan keeps in the sandbox was killed");
                 }
             } else {
                 record(mark, Integer.parseInt(rest));
@@ -188,12 +202,12 @@ final class Round {
         private void record(Mark mark, int number) {
             monitor.change(() -> {
                 if (stream == Output.STDOUT) {
-                    heard.put(mark, number);
+                    received.put(mark, number);
                 }
                 ready |= mark == Mark.READY;
                 ended |= mark == Mark.END;
             });
-            if (ready() && !announced.getAndSet(true)) {
+            if (ready() && !readyReported.getAndSet(true)) {
                 onReady.run();
             }
         }

@@ -1,12 +1,12 @@
 package dev.mikan.internal.util;
 
-/** Bytes to look for, with their Knuth-Morris-Pratt table, so that no input makes the search slow. */
-public final class Needle {
+/** A byte sequence to search for in a stream. It uses Knuth-Morris-Pratt, so that no input makes the search slow. */
+public final class BytePattern {
     private final byte[] bytes;
     private final int[] fallback;
 
     /** Takes ownership of the array, which is not empty. */
-    public Needle(byte[] bytes) {
+    public BytePattern(byte[] bytes) {
         this.bytes = bytes;
         this.fallback = new int[bytes.length + 1];
         for (int length = 2; length <= bytes.length; length++) {
@@ -27,8 +27,8 @@ public final class Needle {
         return bytes[length] == next ? length + 1 : 0;
     }
 
-    /** How much of a match may still be the start of the next one. */
-    public int open(int matched) {
+    /** How many of the matched bytes may still be the start of a match to come. */
+    public int partialMatch(int matched) {
         return matched == bytes.length ? fallback[matched] : matched;
     }
 }
