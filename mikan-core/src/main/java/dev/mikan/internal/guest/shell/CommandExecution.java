@@ -118,8 +118,14 @@ final class CommandExecution {
         shell.send(state, "begin " + sessionLeader() + " " + tag + "\n" + (inline ? script + lines + "\n" : ""));
         if (!inline || invocation.stdin().isPresent()) {
             Thread.startVirtualThread(() -> {
-                if (inline || sendScript((prefix + body + CommandScript.SUFFIX).getBytes(UTF_8))) {
-                    invocation.stdin().ifPresent(this::sendInput);
+                try {
+                    boolean sent = inline || sendScript((prefix + body + CommandScript.SUFFIX).getBytes(UTF_8));
+                    if (sent && invocation.stdin().isPresent()) {
+                        sendInput(invocation.stdin().get());
+                    }
+                } catch (Throwable e) {
+                    inputFailure = StdinBuffer.asIoException(e);
+                    state.wake();
                 }
             });
         }
@@ -135,23 +141,18 @@ final class CommandExecution {
     }
 
     /** Waits for {@code GO} first: until it has parsed the script, the command's shell could read the input as script. */
-    private void sendInput(InputStream source) {
+    private void sendInput(InputStream source) throws IOException {
         if (!awaitWhileRunning(Mark.GO)) {
             return;
         }
         input.readFrom(source);
-        try {
-            for (byte[] block = input.next(); block.length > 0; block = input.next()) {
-                if (!sendBlock(block)) {
-                    return;
-                }
+        for (byte[] block = input.next(); block.length > 0; block = input.next()) {
+            if (!sendBlock(block)) {
+                return;
             }
-            if (!finished) {
-                shell.send(state, "close\n");
-            }
-        } catch (IOException e) {
-            inputFailure = e;
-            state.wake();
+        }
+        if (!finished) {
+            shell.send(state, "close\n");
         }
     }
 

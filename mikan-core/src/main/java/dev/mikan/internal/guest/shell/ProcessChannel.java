@@ -54,6 +54,8 @@ public final class ProcessChannel implements ShellConnector.Channel {
                         }
                     } catch (IOException e) {
                         receiver.onClosed("the pipe from the sandbox broke: " + Text.reason(e));
+                    } catch (RuntimeException | Error e) {
+                        receiver.onClosed("mikan could not read from the sandbox: " + Text.line(e.toString()));
                     } finally {
                         finished.run();
                     }

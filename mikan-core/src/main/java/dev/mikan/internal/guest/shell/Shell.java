@@ -162,7 +162,12 @@ final class Shell implements ShellConnector.Receiver {
 
     @Override
     public void onBytes(Output stream, byte[] bytes, int offset, int length) {
-        state.accept(stream, bytes, offset, length);
+        try {
+            state.accept(stream, bytes, offset, length);
+        } catch (RuntimeException | Error e) {
+            // Thrown on the transport's thread, this would leave the command waiting for output that nobody reads.
+            onClosed("mikan could not pass on the output: " + Text.line(e.toString()));
+        }
     }
 
     @Override
@@ -229,6 +234,8 @@ final class Shell implements ShellConnector.Receiver {
             }
         } catch (IOException e) {
             onClosed("the connection to the sandbox broke: " + Text.reason(e));
+        } catch (RuntimeException | Error e) {
+            onClosed("mikan could not write to the sandbox: " + Text.line(e.toString()));
         }
     }
 }

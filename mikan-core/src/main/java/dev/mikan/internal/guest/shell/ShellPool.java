@@ -6,6 +6,7 @@ import dev.mikan.MikanException;
 import dev.mikan.Outcome;
 import dev.mikan.internal.guest.shell.CommandState.Mark;
 import dev.mikan.internal.util.Monitor;
+import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Invocation;
 import dev.mikan.spi.NotStartedException;
 import dev.mikan.spi.Runner;
@@ -285,10 +286,17 @@ public final class ShellPool implements Runner {
         Thread.startVirtualThread(() -> {
             try {
                 shell.connect(connector);
-            } catch (RuntimeException e) {
+            } catch (RuntimeException | Error e) {
+                shell.close();
                 monitor.change(() -> {
                     if (shells.remove(shell) != null) {
-                        lastOpenFailure = e;
+                        lastOpenFailure = e instanceof RuntimeException known
+                                ? known
+                                : new MikanException(
+                                        MikanException.Kind.UNAVAILABLE,
+                                        "Could not open a shell in the sandbox: " + Text.line(e.toString())
+                                                + ". Try again.",
+                                        e);
                         openFailures++;
                     }
                 });

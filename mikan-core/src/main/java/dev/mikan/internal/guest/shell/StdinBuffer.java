@@ -15,7 +15,7 @@ final class StdinBuffer implements AutoCloseable {
     private final ByteArrayOutputStream buffered = new ByteArrayOutputStream();
     private boolean endOfInput;
     private boolean closed;
-    private volatile @Nullable Exception failure;
+    private volatile @Nullable Throwable failure;
 
     /** Starts to read. A read that blocks is left to end by itself, because the stream is the caller's. */
     void readFrom(InputStream source) {
@@ -26,7 +26,7 @@ final class StdinBuffer implements AutoCloseable {
                     int count = source.read(buffer);
                     monitor.change(count < 0 ? () -> endOfInput = true : () -> buffered.write(buffer, 0, count));
                 }
-            } catch (IOException | RuntimeException e) {
+            } catch (Throwable e) {
                 monitor.change(() -> failure = e);
             }
         });
@@ -35,15 +35,24 @@ final class StdinBuffer implements AutoCloseable {
     /** Waits for the next block. It is empty at the end of the input, and after {@link #close()}. */
     byte[] next() throws IOException {
         monitor.await(() -> buffered.size() > 0 || endOfInput || closed || failure != null);
-        Exception failed = failure;
+        Throwable failed = failure;
         if (failed != null) {
-            throw failed instanceof IOException known ? known : new IOException(failed.getMessage(), failed);
+            throw asIoException(failed);
         }
         return monitor.call(() -> {
             byte[] block = closed ? new byte[0] : buffered.toByteArray();
             monitor.change(buffered::reset);
             return block;
         });
+    }
+
+    /** An Error is named with its class, because its message alone says little. */
+    static IOException asIoException(Throwable failure) {
+        return switch (failure) {
+            case IOException known -> known;
+            case Error error -> new IOException(error);
+            default -> new IOException(failure.getMessage(), failure);
+        };
     }
 
     @Override

@@ -27,6 +27,7 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
@@ -219,6 +220,92 @@ class ShellPoolTest {
             Awaitility.await().until(() -> sleeper.info().command().isEmpty());
             assertThat(outcome.get()).isNotEqualTo(new Outcome.Exited(0));
         }
+    }
+
+    @Test
+    void anErrorFromStdinEndsTheCommandWithTheCause() throws IOException {
+        var error = new NoClassDefFoundError("Gone");
+        InputStream broken = new InputStream() {
+            @Override
+            public int read() {
+                throw error;
+            }
+
+            @Override
+            public int read(byte[] bytes, int offset, int length) {
+                throw error;
+            }
+        };
+        try (ShellPool pool = pool("sh", TOOLS)) {
+            var run = new Run("cat; echo whole", Map.of(), Optional.of(broken));
+            assertThatThrownBy(() -> runOrGiveUp(pool, run.invocation))
+                    .cause()
+                    .hasMessageContaining("The input broke off (java.lang.NoClassDefFoundError: Gone)")
+                    .hasRootCause(error);
+            assertThat(run.output()).isEmpty();
+        }
+    }
+
+    @Test
+    void anErrorWhileOpeningAShellFailsTheCommandWithTheCause() {
+        var error = new NoClassDefFoundError("Gone");
+        try (var pool = new ShellPool(receiver -> {
+            throw error;
+        })) {
+            assertThatThrownBy(() -> runOrGiveUp(pool, new Run("true", Map.of()).invocation))
+                    .cause()
+                    .hasMessageContaining("NoClassDefFoundError: Gone")
+                    .hasRootCause(error);
+        }
+    }
+
+    @Test
+    void anErrorWhileReceivingOutputLosesTheCommandWithTheCause() throws Exception {
+        Invocation.Sink broken = (stream, bytes, offset, length) -> {
+            throw new OutOfMemoryError("Full");
+        };
+        try (ShellPool pool = pool("sh", TOOLS)) {
+            var invocation = new Invocation(
+                    "echo out; sleep 300", "/", Map.of(), Optional.empty(), Optional.empty(), broken, new StopSignal());
+            assertThat(runOrGiveUp(pool, invocation))
+                    .isInstanceOfSatisfying(
+                            Outcome.Lost.class,
+                            lost -> assertThat(lost.reason()).contains("OutOfMemoryError: Full"));
+        }
+        Awaitility.await().until(() -> guestProcesses().isEmpty());
+    }
+
+    @Test
+    void anErrorWhileSendingInputLosesTheCommandWithTheCause() throws Exception {
+        try (var pool = new ShellPool(receiver -> {
+            ShellConnector.Channel real = ProcessChannel.start(new ProcessBuilder("sh"), receiver);
+            return new ShellConnector.Channel() {
+                @Override
+                public void write(byte[] bytes, int offset, int length) throws IOException {
+                    if (bytes[offset] == 0) {
+                        throw new OutOfMemoryError("Full");
+                    }
+                    real.write(bytes, offset, length);
+                }
+
+                @Override
+                public void close() {
+                    real.close();
+                }
+            };
+        })) {
+            var run = new Run("cat", Map.of(), Optional.of(new ByteArrayInputStream(new byte[1])));
+            assertThat(runOrGiveUp(pool, run.invocation))
+                    .isInstanceOfSatisfying(
+                            Outcome.Lost.class,
+                            lost -> assertThat(lost.reason()).contains("OutOfMemoryError: Full"));
+        }
+    }
+
+    /** A run ignores interrupts, so a test's own time limit could not end one that hangs. */
+    private static Outcome runOrGiveUp(ShellPool pool, Invocation invocation) throws Exception {
+        return CompletableFuture.supplyAsync(() -> pool.run(invocation), Thread::startVirtualThread)
+                .get(20, TimeUnit.SECONDS);
     }
 
     /** JUnit would warn of each link that it has to delete. */
