@@ -4,6 +4,8 @@ import dev.mikan.MikanException;
 import dev.mikan.Outcome;
 import dev.mikan.Output;
 import java.io.IOException;
+import java.util.Optional;
+import java.util.OptionalInt;
 
 /** Starts a plain {@code sh} in a guest, with no arguments and no terminal, and connects to its three streams. */
 @FunctionalInterface
@@ -24,6 +26,23 @@ public interface ShellConnector {
     /** The outcome of a command whose shell went away. It may ask the engine, briefly, whether memory was the cause. */
     default Outcome explainLoss(String reason) {
         return new Outcome.Lost(reason);
+    }
+
+    /** Only for a guest with a PID namespace of its own. Without one, a stopped shell is given up after a timeout. */
+    default Optional<Resumer> resumer() {
+        return Optional.empty();
+    }
+
+    /** Undoes a {@code kill -STOP -1}, by some way that needs none of the open shells. */
+    @FunctionalInterface
+    interface Resumer {
+        /**
+         * If a process of mikan's is stopped, sends CONT to all of the guest's processes. Otherwise it changes nothing,
+         * because the guest may only be slow. It may block, and calls may overlap.
+         *
+         * @param sessionToKill a session, by its id in the guest, to send KILL to first
+         */
+        void resume(OptionalInt sessionToKill) throws IOException;
     }
 
     /** The way to an open shell. */

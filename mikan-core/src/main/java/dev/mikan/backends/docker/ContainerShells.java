@@ -4,6 +4,8 @@ import dev.mikan.MikanException;
 import dev.mikan.Outcome;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
+import dev.mikan.internal.guest.shell.ResumeScript;
+import dev.mikan.internal.util.HostProcesses;
 import dev.mikan.spi.ShellConnector;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -11,6 +13,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -22,9 +25,20 @@ final class ContainerShells implements ShellConnector {
     private final Engine engine;
     private final Supplier<Optional<Container>> lastSeen;
     private final Supplier<Optional<Container>> lookUp;
+    private final boolean madeByMikan;
 
     /** {@code lastSeen} makes no call and may be out of date. {@code lookUp} is asked when it was. */
     ContainerShells(Engine engine, Supplier<Optional<Container>> lastSeen, Supplier<Optional<Container>> lookUp) {
+        this(engine, lastSeen, lookUp, false);
+    }
+
+    /** @param madeByMikan whether the container has its own PID namespace, and {@code sh -s} as its main process */
+    ContainerShells(
+            Engine engine,
+            Supplier<Optional<Container>> lastSeen,
+            Supplier<Optional<Container>> lookUp,
+            boolean madeByMikan) {
+        this.madeByMikan = madeByMikan;
         this.engine = engine;
         this.lastSeen = lastSeen;
         this.lookUp = lookUp;
@@ -68,6 +82,37 @@ final class ContainerShells implements ShellConnector {
     @Override
     public boolean hasOwnCgroup() {
         return true;
+    }
+
+    @Override
+    public Optional<Resumer> resumer() {
+        return madeByMikan ? Optional.of(this::resume) : Optional.empty();
+    }
+
+    /**
+     * An exec that is stopped while it starts holds a lock in the engine. Docker then still delivers input and signals
+     * to the main process, so the script goes there. Podman does nothing with the container until that exec goes on.
+     */
+    private void resume(OptionalInt sessionToKill) throws IOException {
+        String id = lastSeen.get()
+                .orElseThrow(() -> new IOException("its container is gone."))
+                .id();
+        HostProcesses.resume(stoppedExecs(id));
+        if (engine.podman()) {
+            ResumeScript.runInNewShell(this, sessionToKill);
+        } else {
+            ResumeScript.sendToRunningShell(receiver -> engine.attachStdin(id, receiver), sessionToKill);
+            engine.post("/containers/" + id + "/kill?signal=CONT", null);
+        }
+    }
+
+    /** The runtime's stopped processes in the container. There are none to see if the engine is in a virtual machine. */
+    private static List<ProcessHandle> stoppedExecs(String id) {
+        return ProcessHandle.allProcesses()
+                .filter(HostProcesses::isStopped)
+                .filter(process -> HostProcesses.read(process.pid(), "cgroup").contains(id))
+                .filter(process -> HostProcesses.read(process.pid(), "comm").matches("(?s)(runc:\\[|crun).*"))
+                .toList();
     }
 
     @Override

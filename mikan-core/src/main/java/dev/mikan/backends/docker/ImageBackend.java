@@ -54,7 +54,8 @@ final class ImageBackend implements Backend {
     @Override
     public Runner runner(Placement placement) {
         String key = placement.key();
-        return new ShellPool(new ContainerShells(engine, () -> containers.lastSeen(key), () -> containers.find(key)));
+        return new ShellPool(
+                new ContainerShells(engine, () -> containers.lastSeen(key), () -> containers.find(key), true));
     }
 
     @Override

@@ -50,7 +50,7 @@ final class LocalBackend implements Backend {
 
     @Override
     public Runner runner(Placement placement) {
-        return new ShellPool(receiver -> machines.openShell(placement.key(), receiver));
+        return new ShellPool(machines.connector(placement.key()));
     }
 
     @Override

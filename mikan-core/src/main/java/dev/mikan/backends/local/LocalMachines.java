@@ -45,11 +45,23 @@ final class LocalMachines implements Machines {
         this.runtimes = context.stateDirectory().resolve("local");
     }
 
-    ShellConnector.Channel openShell(String key, ShellConnector.Receiver receiver) throws IOException {
-        return Optional.ofNullable(entries.get(key))
-                .orElseThrow(Jail::gone)
-                .jail()
-                .openShell(receiver);
+    /** Reaches whichever sandbox the conversation has at the time. */
+    ShellConnector connector(String key) {
+        return new ShellConnector() {
+            @Override
+            public Channel open(Receiver receiver) throws IOException {
+                return jail(key).openShell(receiver);
+            }
+
+            @Override
+            public Optional<Resumer> resumer() {
+                return Optional.of(sessionToKill -> StoppedProcesses.resume(jail(key), sessionToKill));
+            }
+        };
+    }
+
+    private Jail jail(String key) throws IOException {
+        return Optional.ofNullable(entries.get(key)).orElseThrow(Jail::gone).jail();
     }
 
     @Override

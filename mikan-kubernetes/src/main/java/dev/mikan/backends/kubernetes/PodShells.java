@@ -6,6 +6,7 @@ import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Outcome;
 import dev.mikan.Output;
+import dev.mikan.internal.guest.shell.ResumeScript;
 import dev.mikan.internal.guest.shell.ShellPool;
 import dev.mikan.spi.Invocation;
 import dev.mikan.spi.ShellConnector;
@@ -93,6 +94,11 @@ final class PodShells implements ShellConnector {
     @Override
     public boolean hasOwnCgroup() {
         return true;
+    }
+
+    @Override
+    public Optional<Resumer> resumer() {
+        return Optional.of(sessionToKill -> ResumeScript.runInNewShell(this, sessionToKill));
     }
 
     /** On cgroup v2, the kubelet has the kernel kill the whole container when any process of it runs out of memory. */

@@ -166,6 +166,18 @@ public final class Engine implements AutoCloseable {
         return ExecStream.open(transport, start, receiver);
     }
 
+    /** Connects to the stdin of a container's main process. */
+    public ShellConnector.Channel attachStdin(String container, ShellConnector.Receiver receiver) {
+        var attach = new Transport.Request(
+                "POST",
+                target("/containers/" + container + "/attach?stream=1&stdin=1"),
+                Map.of("Connection", "Upgrade", "Upgrade", "tcp"),
+                null,
+                CALL,
+                false);
+        return ExecStream.open(transport, attach, receiver);
+    }
+
     /** Text made fit for a query string. */
     public static String escape(String text) {
         return URLEncoder.encode(text, UTF_8);

@@ -16,6 +16,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.OptionalInt;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -43,20 +46,24 @@ final class CommandExecution {
     /** Allows for TERM, a wait of 2 s and KILL, in a guest that has only a small share of a CPU. */
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(10);
 
+    private static final long PING_INTERVAL_NANOS = Duration.ofSeconds(1).toNanos();
+
     private final Shell shell;
     private final CommandState state;
     private final Invocation invocation;
     private final ShellConnector connector;
+    private final Watchdog watchdog;
     private final String tag = Hex.random(8);
     private final StdinBuffer input = new StdinBuffer();
     private volatile boolean finished;
     private volatile @Nullable IOException inputFailure;
 
-    CommandExecution(Shell shell, Invocation invocation, ShellConnector connector) {
+    CommandExecution(Shell shell, Invocation invocation, ShellConnector connector, Watchdog watchdog) {
         this.shell = shell;
         this.state = shell.state();
         this.invocation = invocation;
         this.connector = connector;
+        this.watchdog = watchdog;
     }
 
     /**
@@ -70,8 +77,9 @@ final class CommandExecution {
             StopSignal stop = invocation.stop();
             stop.onRaise(state::wake);
             begin();
-            long limit = invocation.timeout().map(Duration::toNanos).orElse(Long.MAX_VALUE);
-            state.await(() -> state.ended() || stop.reason().isPresent() || inputFailure != null, limit);
+            awaitCommand(
+                    () -> state.ended() || stop.reason().isPresent() || inputFailure != null,
+                    invocation.timeout().map(Duration::toNanos).orElse(Long.MAX_VALUE));
             if (state.ended()) {
                 return exited();
             }
@@ -97,6 +105,28 @@ final class CommandExecution {
             finished = true;
             input.close();
             state.wake();
+        }
+    }
+
+    /** Waits for the condition, a failure or the timeout. See {@link Watchdog} for the pings. */
+    private void awaitCommand(BooleanSupplier done, long timeoutNanos) {
+        long start = System.nanoTime();
+        LongSupplier left = () -> timeoutNanos - (System.nanoTime() - start);
+        while (!state.await(done, watchdog.enabled() ? Math.min(PING_INTERVAL_NANOS, left.getAsLong()) : timeoutNanos)
+                && state.failure().isEmpty()
+                && left.getAsLong() > 0) {
+            // The pong shares a pipe with stdout. If that were full, the guest could read no request until it drained.
+            if (state.silentFor(PING_INTERVAL_NANOS / 2)) {
+                state.clear(Mark.PONG);
+                Thread.startVirtualThread(() -> shell.send(state, "ping\n"));
+                BooleanSupplier answered =
+                        () -> state.received(Mark.PONG).isPresent() || !state.silentFor(PING_INTERVAL_NANOS / 2);
+                var unused = watchdog.await(
+                        state,
+                        () -> done.getAsBoolean() || answered.getAsBoolean(),
+                        left.getAsLong(),
+                        OptionalInt.empty());
+            }
         }
     }
 
@@ -194,7 +224,9 @@ final class CommandExecution {
     /** Returns whether the guest confirmed that the tree is gone. If not, the state has a failure. */
     private boolean endTree(Predicate<String> onAnotherShell) {
         Thread.startVirtualThread(() -> shell.send(state, "stop\n"));
-        if (state.await(() -> state.ended() && state.received(Mark.STOPPED).isPresent(), STOP_TIMEOUT.toNanos())) {
+        BooleanSupplier confirmed =
+                () -> state.ended() && state.received(Mark.STOPPED).isPresent();
+        if (watchdog.await(state, confirmed, STOP_TIMEOUT.toNanos(), OptionalInt.of(sessionLeader()))) {
             return true;
         }
         boolean stuck = state.failure().isEmpty();

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -70,6 +71,8 @@ final class CommandState {
     private volatile Invocation.@Nullable Sink sink;
     private volatile @Nullable String failure;
     private volatile @Nullable String missingTools;
+    private final AtomicInteger deliveries = new AtomicInteger();
+    private volatile long lastDelivery = System.nanoTime();
 
     CommandState(String shellToken, Runnable onReady, Consumer<String> onFailure) {
         this.shellToken = shellToken;
@@ -125,6 +128,11 @@ final class CommandState {
         return stdout.ended && stderr.ended;
     }
 
+    /** Whether no output has come for so long. Output that a slow reader is holding up counts as coming. */
+    boolean silentFor(long nanos) {
+        return deliveries.get() == 0 && System.nanoTime() - lastDelivery >= nanos;
+    }
+
     /** The number that came with a mark, if the mark has arrived. */
     OptionalInt received(Mark mark) {
         return monitor.call(
@@ -169,7 +177,10 @@ final class CommandState {
                 startupOutput.accumulateAndGet(
                         new String(bytes, offset, Math.min(length, MAX_STARTUP_OUTPUT), UTF_8), String::concat);
             } else if (ready && !ended && target != null) {
+                deliveries.incrementAndGet();
                 target.accept(stream, bytes, offset, length);
+                lastDelivery = System.nanoTime();
+                deliveries.decrementAndGet();
             }
         }
 

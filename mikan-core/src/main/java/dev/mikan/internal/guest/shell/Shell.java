@@ -14,6 +14,7 @@ import dev.mikan.spi.NotStartedException;
 import dev.mikan.spi.ShellConnector;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +50,7 @@ final class Shell implements ShellConnector.Receiver {
     }
 
     private final Owner owner;
+    private final Watchdog watchdog;
     private final String token = Hex.random(12);
     private final ReentrantLock writeLock = new ReentrantLock();
     private final AtomicBoolean closed = new AtomicBoolean();
@@ -61,8 +63,9 @@ final class Shell implements ShellConnector.Receiver {
     private volatile String lastPrefix = "";
     private volatile boolean prefixRepeated;
 
-    Shell(Owner owner) {
+    Shell(Owner owner, Watchdog watchdog) {
         this.owner = owner;
+        this.watchdog = watchdog;
         this.state = newCommandState();
     }
 
@@ -143,7 +146,8 @@ final class Shell implements ShellConnector.Receiver {
         CommandState command = state;
         // Only another write can make this one block, and then the timeout must still apply.
         withWriteLockAsyncIfBusy(command, () -> write((request + "\n").getBytes(UTF_8)));
-        boolean answered = command.await(answer, ANSWER_TIMEOUT.toNanos());
+        boolean answered = watchdog.await(
+                command, () -> command.received(answer).isPresent(), ANSWER_TIMEOUT.toNanos(), OptionalInt.empty());
         if (!answered) {
             onClosed("the sandbox stopped answering");
         }

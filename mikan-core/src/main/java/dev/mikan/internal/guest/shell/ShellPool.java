@@ -18,6 +18,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
@@ -47,6 +48,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p><b>Trimming.</b> A shell is closed after 2 s of RECYCLING, which means that a background child holds its pipes;
  * the child lives on. READY shells beyond the oldest two are closed after 2 s without a command.
+ *
+ * <p><b>Stopped shells</b>, after a {@code kill -STOP -1}, stay in the pool. The {@link Watchdog} resumes them.
  *
  * <p><b>Losing.</b> A shell that ends by itself may mean that the sandbox has stopped, so {@link #connected()} is false
  * from then until {@link #reset()}. A reset closes the idle shells at once, and the BUSY ones when their commands end.
@@ -83,6 +86,7 @@ public final class ShellPool implements Runner {
     }
 
     private final ShellConnector connector;
+    private final Watchdog watchdog;
     private final Monitor monitor = new Monitor();
 
     /** The shells opened since the last reset, oldest first. */
@@ -125,6 +129,7 @@ public final class ShellPool implements Runner {
 
     public ShellPool(ShellConnector connector) {
         this.connector = connector;
+        this.watchdog = new Watchdog(connector);
     }
 
     @Override
@@ -139,7 +144,7 @@ public final class ShellPool implements Runner {
         }
         CommandState state = shell.state();
         try {
-            return new CommandExecution(shell, invocation, connector).run(onAnotherShell);
+            return new CommandExecution(shell, invocation, connector, watchdog).run(onAnotherShell);
         } finally {
             state.sendOutputTo(null);
             release(shell, state.ended() && state.failure().isEmpty());
@@ -281,7 +286,7 @@ public final class ShellPool implements Runner {
     }
 
     private void open() {
-        var shell = new Shell(owner);
+        var shell = new Shell(owner, watchdog);
         shells.put(shell, new Slot(State.OPENING));
         Thread.startVirtualThread(() -> {
             try {
@@ -312,7 +317,7 @@ public final class ShellPool implements Runner {
         }
     }
 
-    /** Closes shells that stay RECYCLING, and spares beyond {@link #MAX_IDLE}, for as long as there may be any. */
+    /** Once a second, while there may be any: closes surplus shells, and tells the watchdog of late OPENING ones. */
     private void trim() {
         for (boolean more = true; more; ) {
             LockSupport.parkNanos(TRIM_AFTER.toNanos() / 2);
@@ -328,7 +333,11 @@ public final class ShellPool implements Runner {
                     }
                 }
                 surplus.forEach(shells::remove);
-                trimming = shells.size() > MAX_IDLE || count(State.RECYCLING) > 0;
+                if (shells.values().stream()
+                        .anyMatch(slot -> slot.state() == State.OPENING && slot.age() > Watchdog.LATE_NANOS)) {
+                    watchdog.resume(OptionalInt.empty());
+                }
+                trimming = shells.size() > MAX_IDLE || count(State.RECYCLING) + count(State.OPENING) > 0;
                 return trimming;
             });
             surplus.forEach(Shell::close);

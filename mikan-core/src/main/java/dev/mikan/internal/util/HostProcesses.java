@@ -1,0 +1,44 @@
+package dev.mikan.internal.util;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What {@link ProcessHandle} cannot do with a process on this machine. */
+public final class HostProcesses {
+    private static final int MAX_FILE_BYTES = 16 << 10;
+
+    private HostProcesses() {}
+
+    /** The start of a file in {@code /proc/PID}. Empty if the process has ended, or there is no {@code /proc}. */
+    public static String read(long pid, String file) {
+        try (InputStream in = new FileInputStream("/proc/" + pid + "/" + file)) {
+            return new String(in.readNBytes(MAX_FILE_BYTES), ISO_8859_1);
+        } catch (IOException ended) {
+            return "";
+        }
+    }
+
+    public static boolean isStopped(ProcessHandle process) {
+        return read(process.pid(), "status").contains("\nState:\tT");
+    }
+
+    /** Sends CONT to those of the processes that still exist and that this user may signal. */
+    public static void resume(List<ProcessHandle> processes) throws IOException {
+        if (processes.isEmpty()) {
+            return;
+        }
+        var command = new ArrayList<>(List.of("/bin/sh", "-c", "kill -CONT \"$@\"", "sh"));
+        processes.forEach(process -> command.add(String.valueOf(process.pid())));
+        Process kill = new ProcessBuilder(command)
+                .redirectErrorStream(true)
+                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                .start();
+        kill.getOutputStream().close();
+        var unused = kill.onExit().join();
+    }
+}
