@@ -69,7 +69,7 @@ final class CommandExecution {
     /**
      * Runs the command to its end.
      *
-     * @param elsewhere runs a script on another shell and tells whether it succeeded
+     * @param onAnotherShell runs a script on another shell and tells whether it succeeded
      */
     Outcome run(Predicate<String> onAnotherShell) {
         state.sendOutputTo(invocation.output());
