@@ -147,7 +147,7 @@ final class ImageMachines implements Machines {
         Blueprint.checkEngine(engine, ImageOptions.of(spec), spec.limits());
         Image image = Image.obtain(engine, spec.image(), context);
         Surveys.Survey survey = surveys.of(image, spec);
-        HomeSeed.plant(survey.home(), spec.placement().home());
+        HomeSeed.extract(survey.home(), spec.placement().home());
         ownership.grant(survey.account().access(), spec);
         Wiring.Link network = spec.network() == Network.NONE ? Wiring.Link.NONE : wiring.prepare(spec);
         return Blueprint.sandbox(engine, image, survey, spec, containers.labels(key), network);

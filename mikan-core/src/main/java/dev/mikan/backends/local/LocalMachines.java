@@ -1,5 +1,7 @@
 package dev.mikan.backends.local;
 
+import java.nio.channels.Channel;
+
 import dev.mikan.Limits;
 import dev.mikan.MikanException;
 import dev.mikan.Usage;
@@ -47,11 +49,23 @@ final class LocalMachines implements Machines {
         this.runtimes = context.stateDirectory().resolve("local");
     }
 
-    ShellConnector.Channel openShell(String key, ShellConnector.Receiver receiver) throws IOException {
-        return Optional.ofNullable(entries.get(key))
-                .orElseThrow(Jail::gone)
-                .jail()
-                .openShell(receiver);
+    /** Reaches whichever sandbox the conversation has at the time. */
+    ShellConnector connector(String key) {
+        return new ShellConnector() {
+            @Override
+            public Channel open(Receiver receiver) throws IOException {
+                return jail(key).openShell(receiver);
+            }
+
+            @Override
+            public Optional<Resumer> resumer() {
+                return Optional.of(sessionToKill -> StoppedProcesses.resume(jail(key), sessionToKill));
+            }
+        };
+    }
+
+    private Jail jail(String key) throws IOException {
+        return Optional.ofNullable(entries.get(key)).orElseThrow(Jail::gone).jail();
     }
 
     @Override

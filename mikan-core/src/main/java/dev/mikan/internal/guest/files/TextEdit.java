@@ -6,7 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Result;
-import dev.mikan.internal.util.Needle;
+import dev.mikan.internal.util.BytePattern;
 import dev.mikan.internal.util.Text;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
@@ -63,7 +63,7 @@ final class TextEdit extends OutputStream {
             for (Form form : List.of(new Form(charset, false), new Form(charset, true))) {
                 byte[] sought = form.encode(oldText);
                 Search search =
-                        searches.computeIfAbsent(ByteBuffer.wrap(sought), key -> new Search(new Needle(sought)));
+                        searches.computeIfAbsent(ByteBuffer.wrap(sought), key -> new Search(new BytePattern(sought)));
                 candidates.add(new Candidate(form, search));
             }
         }
@@ -136,12 +136,12 @@ final class TextEdit extends OutputStream {
 
     /** Counts overlapping matches too, since either could be the one that was meant. */
     private static final class Search {
-        final Needle sought;
+        final BytePattern sought;
         int matched;
         int count;
         long start;
 
-        Search(Needle sought) {
+        Search(BytePattern sought) {
             this.sought = sought;
         }
 
