@@ -7,10 +7,12 @@ import japicmp.model.JApiClass;
 import japicmp.model.JApiCompatibility;
 import japicmp.model.JApiCompatibilityChange;
 import japicmp.model.JApiCompatibilityChangeType;
+import japicmp.model.JApiMethod;
 import java.io.File;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import javassist.CtClass;
 
@@ -64,6 +66,17 @@ final class CompareApi {
         type.getConstructors().forEach(it -> print("new " + name, it, mayGainMethods));
         type.getMethods().forEach(it -> print(name + "." + it.getName() + "()", it, mayGainMethods));
         type.getFields().forEach(it -> print(name + "." + it.getName(), it, mayGainMethods));
+        type.getMethods().forEach(it -> printIfGenericsChanged(name, it));
+    }
+
+    /** japicmp lets a method that returned {@code List<A>} return {@code List<B>}. */
+    private static void printIfGenericsChanged(String type, JApiMethod method) {
+        if (method.getOldMethod().isPresent() && method.getNewMethod().isPresent()) {
+            String released = method.getOldMethod().get().getGenericSignature();
+            if (!Objects.equals(released, method.getNewMethod().get().getGenericSignature())) {
+                System.out.println(type + "." + method.getName() + "(): its generic types changed");
+            }
+        }
     }
 
     private static void print(String name, JApiCompatibility element, boolean mayGainMethods) {

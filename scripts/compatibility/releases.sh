@@ -13,8 +13,8 @@ for_each_release() {
   CURRENT=$MIKAN_TEST_SCRATCH/current
   mkdir "$CURRENT"
   tar -C "$CURRENT" --strip-components=1 -xzf "$ROOT"/mikan-app/target/mikan-*.tar.gz
-  # No class archives: making one costs more than these few runs would gain, and goes on in the background.
-  export MIKAN_CACHE_DIR=/dev/null/cache
+  # These runs are too short to gain from the optimising compiler, or from a class archive made in the background.
+  export MIKAN_JAVA_OPTS=-XX:TieredStopAtLevel=1 MIKAN_CACHE_DIR=/dev/null/cache
   unset MIKAN_API_TOKEN
   for release in "${releases[@]}"; do
     read -r VERSION commit <<<"$release"
