@@ -1,11 +1,10 @@
 package dev.mikan;
 
-import java.util.Optional;
-
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 
 /**
  * Files as the sandbox's commands see them. A relative path starts at {@link Sandbox#workingDirectory()}, and one that

@@ -1,13 +1,10 @@
 package dev.mikan.spi;
 
 import dev.mikan.internal.util.Durations;
-
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Parsers for the kinds of value that settings have. Each throws {@link IllegalArgumentException} for a bad one. */
 public final class SettingValues {

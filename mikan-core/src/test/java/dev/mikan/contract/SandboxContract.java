@@ -20,6 +20,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -56,29 +57,30 @@ public abstract class SandboxContract extends TransferContract {
     }
 
     @Test
-@ResourceLock(Case.SANDBOX)
-void aPurgeEndsTheJobsAndErasesTheConversationsOwnCredentials() {
-Sandbox sandbox = sandboxes.conversation(unique());
-String name = unique();
-if (!sandbox.vault().isCommon()) {
-sandbox.vault().putEnv(name, "value");
-sandbox.vault().putFile(name, name.getBytes(UTF_8));
-}
-sandbox.jobs().start(Command.of("echo $$ > " + name + ".pid; exec sleep 300"));
-awaitFile(sandbox, name + ".pid");
+    @ResourceLock(Case.SANDBOX)
+    void aPurgeEndsTheJobsAndErasesTheConversationsOwnCredentials() {
+        Sandbox sandbox = sandboxes.conversation(unique());
+        String name = unique();
+        if (!sandbox.vault().isCommon()) {
+            sandbox.vault().putEnv(name, "value");
+            sandbox.vault().putFile(name, name.getBytes(UTF_8));
+        }
+        sandbox.jobs().start(Command.of("echo $$ > " + name + ".pid; exec sleep 300"));
+        awaitFile(sandbox, name + ".pid");
 
-sandbox.purge();
-assertThat(sandboxes.list()).noneMatch(status -> status.id().equals(sandbox.id()));
-assertThat(sandbox.vault().envNames()).doesNotContain(name);
-assertThat(sandbox.jobs().list()).isEmpty();
-assertThat(output(sandbox, "echo \"${" + name + "-unset}\"; grep -rls " + name + " ~/.mikan ~/" + name + "; :")).isEqualTo("unset\n");
-if (!can(Capability.LIFECYCLE)) {
-assertThat(output(sandbox, "cat " + name + ".pid")).isNotBlank();
-assertThat(living(sandbox, name + ".pid")).isEmpty();
-}
-}
+        sandbox.purge();
+        assertThat(sandboxes.list()).noneMatch(status -> status.id().equals(sandbox.id()));
+        assertThat(sandbox.vault().envNames()).doesNotContain(name);
+        assertThat(sandbox.jobs().list()).isEmpty();
+        assertThat(output(sandbox, "echo \"${" + name + "-unset}\"; grep -rls " + name + " ~/.mikan ~/" + name + "; :"))
+                .isEqualTo("unset\n");
+        if (!can(Capability.LIFECYCLE)) {
+            assertThat(output(sandbox, "cat " + name + ".pid")).isNotBlank();
+            assertThat(living(sandbox, name + ".pid")).isEmpty();
+        }
+    }
 
-/**
+    /**
      * Asserts that other conversations cannot connect to {@code server}. A mode overrides this only if its rig cannot
      * enforce that, and then checks what it asks of the engine.
      */

@@ -1,14 +1,11 @@
 package dev.mikan.app.cli;
 
 import dev.mikan.Capability;
-import dev.mikan.app.audit.TokensChanged;
-
 import dev.mikan.Sandbox;
 import dev.mikan.SandboxStatus;
 import dev.mikan.Sandboxes;
-import dev.mikan.app.http.ConversationTokens;
+import dev.mikan.app.audit.TokensChanged;
 import dev.mikan.internal.util.Text;
-import java.nio.file.Path;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
@@ -51,6 +48,11 @@ final class RemoveCommand extends ManagingCommand {
         options.selection().audit(sandboxes.stateDirectory()).accept(new TokensChanged(sandbox.id(), "revoke"));
         String id = Text.quoted(sandbox.id().value());
         return "Purged " + id
-                + (!known ? ", but no such conversation was in use. 'mikan ls' lists them." : sandboxes.capabilities().contains(Capability.LIFECYCLE) ? ": its sandbox, vault, files and tokens are gone." : ": its own vault, jobs and tokens are gone. What conversations share in " + sandboxes.mode() + " stays.");
+                + (!known
+                        ? ", but no such conversation was in use. 'mikan ls' lists them."
+                        : sandboxes.capabilities().contains(Capability.LIFECYCLE)
+                                ? ": its sandbox, vault, files and tokens are gone."
+                                : ": its own vault, jobs and tokens are gone. What conversations share in "
+                                        + sandboxes.mode() + " stays.");
     }
 }

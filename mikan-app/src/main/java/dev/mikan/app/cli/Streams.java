@@ -37,8 +37,9 @@ final class Streams {
         switch (event) {
             case Event.Warning warning -> say("warning: " + warning.message());
             case Event.Progress progress -> say(progress.message());
-            case Event.Deleted deleted -> say("Deleted " + Text.name(deleted.path().toString()));
-default -> {}
+            case Event.Deleted deleted ->
+                say("Deleted " + Text.name(deleted.path().toString()));
+            default -> {}
         }
     }
 

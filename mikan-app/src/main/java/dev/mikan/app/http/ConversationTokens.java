@@ -1,7 +1,5 @@
 package dev.mikan.app.http;
 
-import dev.mikan.internal.store.state.StateDirectory;
-
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.mikan.ConversationId;
@@ -9,6 +7,7 @@ import dev.mikan.Event;
 import dev.mikan.MikanException;
 import dev.mikan.app.audit.TokensChanged;
 import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.util.Hex;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
@@ -52,7 +51,10 @@ final class ConversationTokens {
     String issue(ConversationId conversation, Consumer<Event> audit) {
         String name = Hex.random(6);
         String token = "mikan_" + StateDirectory.tokenScope(conversation) + "_" + name + "_" + Hex.random(24);
-        store(StateDirectory.tokens(state, StateDirectory.tokenScope(conversation)).resolve(name), hash(token));
+        store(
+                StateDirectory.tokens(state, StateDirectory.tokenScope(conversation))
+                        .resolve(name),
+                hash(token));
         audit.accept(new TokensChanged(conversation, "issue"));
         return token;
     }
@@ -61,7 +63,8 @@ final class ConversationTokens {
      * Revokes the conversation's tokens. Every server then refuses them, and cancels the commands that they started.
      */
     void revokeAll(ConversationId conversation, Consumer<Event> audit) {
-        PrivateFiles.entries(StateDirectory.tokens(state, StateDirectory.tokenScope(conversation))).forEach(PrivateFiles::delete);
+        PrivateFiles.entries(StateDirectory.tokens(state, StateDirectory.tokenScope(conversation)))
+                .forEach(PrivateFiles::delete);
         audit.accept(new TokensChanged(conversation, "revoke"));
     }
 

@@ -1,7 +1,6 @@
 package dev.mikan.app.http;
 
 import dev.mikan.SandboxFiles;
-
 import dev.mikan.app.http.Route.Access;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -32,9 +31,9 @@ final class FileRoutes {
 
     private static void write(Exchange exchange) throws IOException {
         SandboxFiles files = exchange.sandbox().files();
-String path = exchange.requiredQuery("path");
-files.write(path, exchange.body());
-files.warningIfNotKept(path).ifPresent(warning -> exchange.setHeader("Mikan-Notice", warning));
+        String path = exchange.requiredQuery("path");
+        files.write(path, exchange.body());
+        files.warningIfNotKept(path).ifPresent(warning -> exchange.setHeader("Mikan-Notice", warning));
         exchange.reply(204);
     }
 

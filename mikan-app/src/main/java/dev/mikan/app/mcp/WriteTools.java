@@ -14,8 +14,8 @@ final class WriteTools {
         var unused = call.arguments().requiredText("content");
         Spool content = call.content().utf8();
         call.sandbox().files().write(path, content.from(0));
-        return call.done(
-                "Wrote " + content.size() + " bytes to " + Text.name(call.mask().apply(path)) + "." + warning(call, path));
+        return call.done("Wrote " + content.size() + " bytes to "
+                + Text.name(call.mask().apply(path)) + "." + warning(call, path));
     }
 
     static CallToolResult edit(ToolCall call) {
@@ -26,10 +26,15 @@ final class WriteTools {
                         path,
                         call.arguments().requiredText("oldText"),
                         call.arguments().requiredText("newText"));
-        return call.done("Replaced one occurrence in " + Text.name(call.mask().apply(path)) + "." + warning(call, path));
+        return call.done(
+                "Replaced one occurrence in " + Text.name(call.mask().apply(path)) + "." + warning(call, path));
     }
 
     private static String warning(ToolCall call, String path) {
-        return call.sandbox().files().warningIfNotKept(path).map(warning -> " " + warning).orElse("");
+        return call.sandbox()
+                .files()
+                .warningIfNotKept(path)
+                .map(warning -> " " + warning)
+                .orElse("");
     }
 }

@@ -1,6 +1,16 @@
 package dev.mikan.app.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.mikan.testing.Program;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 
 class PurgeCommandTest extends WithMikan {
     @BeforeEach
@@ -14,12 +24,22 @@ class PurgeCommandTest extends WithMikan {
         mikan.run("exec", "--sandbox=local", "demo", "--", "touch file").orThrow();
         Path top = directory.toRealPath();
         String copy = "cp -a \"$0\" state-copy; cp -a demo demo-copy; rm state-copy/instance";
-        Program.run(List.of("sh", "-ec", "cd \"$1\"; " + copy, mikan.stateDirectory().toString(), top.toString()), Map.of()).orThrow();
+        Program.run(
+                        List.of(
+                                "sh",
+                                "-ec",
+                                "cd \"$1\"; " + copy,
+                                mikan.stateDirectory().toString(),
+                                top.toString()),
+                        Map.of())
+                .orThrow();
 
         Program refused = mikan.run("rm", "--purge", "--state-dir=state-copy");
         assertThat(refused.exitCode()).isNotZero();
         assertThat(refused.stderr()).contains("No workspace");
-        assertThat(mikan.run("rm", "--purge", "--state-dir=state-copy", "demo-copy").stderr().lines())
+        assertThat(mikan.run("rm", "--purge", "--state-dir=state-copy", "demo-copy")
+                        .stderr()
+                        .lines())
                 .contains(
                         "mikan: Deleted " + top.resolve("state-copy/vaults/default"),
                         "mikan: Deleted " + top.resolve("demo-copy/default"),

@@ -1,7 +1,5 @@
 package dev.mikan.backends.docker;
 
-import java.nio.channels.Channel;
-
 import dev.mikan.MikanException;
 import dev.mikan.Outcome;
 import dev.mikan.backends.docker.engine.Engine;

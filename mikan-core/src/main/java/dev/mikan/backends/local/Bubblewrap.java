@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 
 /** The {@code bwrap} program: where it is, what to tell it, and what its failures mean. */
 final class Bubblewrap {
-    static final boolean AS_ROOT = Blueprint.UID == 0;
+    static final boolean AS_ROOT = JailSpec.UID == 0;
 
     /** Who root's sandboxes are to the kernel: an id above those of accounts, and of the ranges given to containers. */
     private static final String UNPRIVILEGED_ID = "2000000000";
@@ -40,7 +40,7 @@ final class Bubblewrap {
         if (!System.getProperty("os.name", "").equals("Linux")) {
             throw new MikanException(Kind.UNSUPPORTED, "local needs Linux. On this system, use --sandbox=image:IMAGE.");
         }
-        Path program = locate("bwrap", environment.getOrDefault("PATH", Blueprint.SYSTEM_PATH))
+        Path program = locate("bwrap", environment.getOrDefault("PATH", JailSpec.SYSTEM_PATH))
                 .orElseThrow(() -> new MikanException(
                         Kind.UNAVAILABLE,
                         "local needs bubblewrap, and there is no bwrap on the PATH. Install it, such as with:"
@@ -69,7 +69,7 @@ final class Bubblewrap {
 
     /** The path of one of the host's basic programs. */
     static String tool(String name) {
-        return locate(name, Blueprint.SYSTEM_PATH)
+        return locate(name, JailSpec.SYSTEM_PATH)
                 .orElseThrow(() -> new MikanException(
                         Kind.UNAVAILABLE,
                         "local needs the program " + name + ", which this machine lacks. Install it."))
@@ -77,10 +77,10 @@ final class Bubblewrap {
     }
 
     /** Starts a sandbox with these mounts, which ends at once. Throws with the cause and the fix if it cannot. */
-    void tryOut(List<Mount> mounts) {
-        var blueprint = new Blueprint(mounts, Map.of("PATH", Blueprint.SYSTEM_PATH), false);
+    void tryOut(List<JailMount> mounts) {
+        var jailSpec = new JailSpec(mounts, Map.of("PATH", JailSpec.SYSTEM_PATH), false);
         try {
-            Process process = command(blueprint, List.of("setsid", "stat", "/")).start();
+            Process process = command(jailSpec, List.of("setsid", "stat", "/")).start();
             process.getOutputStream().close();
             String said = new String(process.getInputStream().readAllBytes(), UTF_8);
             if (process.onExit().join().exitValue() != 0) {
@@ -92,24 +92,24 @@ final class Bubblewrap {
     }
 
     /** The process that makes the sandbox, with its errors in its output. It dies with the thread that starts it. */
-    ProcessBuilder command(Blueprint blueprint, List<String> guestCommand) {
+    ProcessBuilder command(JailSpec jailSpec, List<String> guestCommand) {
         var staged = new ArrayList<String>();
         var words = new ArrayList<String>(List.of(program.toString()));
         add(words, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try");
-        if (blueprint.offline()) {
+        if (jailSpec.offline()) {
             add(words, "--unshare-net");
         }
         if (forbidNesting) {
             add(words, NO_NESTING);
         }
-        add(words, "--uid", String.valueOf(Blueprint.UID), "--gid", String.valueOf(Blueprint.GID), "--cap-drop", "ALL");
-        add(words, "--new-session", "--die-with-parent", "--hostname", Blueprint.HOSTNAME, "--chdir", "/");
+        add(words, "--uid", String.valueOf(JailSpec.UID), "--gid", String.valueOf(JailSpec.GID), "--cap-drop", "ALL");
+        add(words, "--new-session", "--die-with-parent", "--hostname", JailSpec.HOSTNAME, "--chdir", "/");
         add(words, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp");
-        for (Mount mount : blueprint.mounts()) {
+        for (JailMount mount : jailSpec.mounts()) {
             String source = mount.source().toString();
-            if (AS_ROOT && (mount.kind() == Mount.Kind.OWN || mount.kind() == Mount.Kind.EXTRA)) {
+            if (AS_ROOT && (mount.kind() == JailMount.Kind.OWN || mount.kind() == JailMount.Kind.EXTRA)) {
                 String stage = "/tmp/" + staged.size() / 2;
-                add(staged, mount.kind() == Mount.Kind.OWN ? "own" : "plain", source);
+                add(staged, mount.kind() == JailMount.Kind.OWN ? "own" : "plain", source);
                 source = stage;
             }
             switch (mount.kind()) {
@@ -133,7 +133,7 @@ final class Bubblewrap {
         var builder = new ProcessBuilder(command).directory(new File("/")).redirectErrorStream(true);
         // Not --clearenv: bubblewrap stays in the sandbox as its init, where commands can read its environment.
         builder.environment().clear();
-        builder.environment().putAll(blueprint.environment());
+        builder.environment().putAll(jailSpec.environment());
         return builder;
     }
 

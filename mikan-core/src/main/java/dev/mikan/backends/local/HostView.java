@@ -51,7 +51,7 @@ final class HostView {
     /** The sandbox has its own of these. An added path may lie below the first kind, but not below the second. */
     private static final List<String> OWN = List.of("/etc", "/tmp", "/var/tmp");
 
-    private static final List<String> CLOSED = List.of("/proc", "/dev", "/workspace", "/run/mikan", Blueprint.HOME);
+    private static final List<String> CLOSED = List.of("/proc", "/dev", "/workspace", "/run/mikan", JailSpec.HOME);
 
     /** A place that no sandbox may see. If it is {@code sealed}, no path within it can be added either. */
     private record Secret(Path path, String name, boolean sealed) {}
@@ -79,33 +79,33 @@ final class HostView {
     }
 
     /** The least in which a shell runs. */
-    static List<Mount> systemDirectories() {
-        var mounts = new ArrayList<Mount>();
+    static List<JailMount> systemDirectories() {
+        var mounts = new ArrayList<JailMount>();
         for (String name : SYSTEM) {
             Path path = Path.of(name);
             if (Files.isDirectory(path)) {
                 Path real = StateDirectory.realPath(path);
                 mounts.add(
                         !real.equals(path) && real.startsWith("/usr")
-                                ? Mount.link(real, name)
-                                : Mount.system(real, name));
+                                ? JailMount.link(real, name)
+                                : JailMount.system(real, name));
             }
         }
         return mounts;
     }
 
     /** The mounts, outer ones first. Refuses an added path that is missing, or that would show a private place. */
-    List<Mount> mounts(List<Path> added) {
-        List<Mount> shown = systemDirectories();
+    List<JailMount> mounts(List<Path> added) {
+        List<JailMount> shown = systemDirectories();
         Stream.concat(ETC.stream().map(name -> Path.of("/etc", name)), versionedEtc())
                 .filter(Files::exists)
-                .forEach(path -> shown.add(Mount.system(StateDirectory.realPath(path), path.toString())));
+                .forEach(path -> shown.add(JailMount.system(StateDirectory.realPath(path), path.toString())));
         added.forEach(path -> shown.add(extra(path.normalize())));
 
         var mounts = new LinkedHashSet<>(shown);
-        for (Mount mount : shown) {
+        for (JailMount mount : shown) {
             for (Secret secret : secrets) {
-                if (mount.kind() != Mount.Kind.LINK && secret.path().startsWith(mount.source())) {
+                if (mount.kind() != JailMount.Kind.LINK && secret.path().startsWith(mount.source())) {
                     cover(mount, secret).ifPresent(mounts::add);
                 }
             }
@@ -121,7 +121,7 @@ final class HostView {
                         ETC_VERSIONED.matcher(path.getFileName().toString()).matches());
     }
 
-    private Mount extra(Path path) {
+    private JailMount extra(Path path) {
         if (Stream.concat(OWN.stream(), CLOSED.stream())
                         .anyMatch(own -> Path.of(own).startsWith(path))
                 || CLOSED.stream().anyMatch(path::startsWith)) {
@@ -146,10 +146,10 @@ final class HostView {
         if (Bubblewrap.AS_ROOT && Files.isDirectory(real) && closedToOthers(real)) {
             throw refused(path, "is closed to other users, and no sandbox is root. Open it with chmod o+rx.");
         }
-        return new Mount(Mount.Kind.EXTRA, real, path.toString(), true);
+        return new JailMount(JailMount.Kind.EXTRA, real, path.toString(), true);
     }
 
-    private static Optional<Mount> cover(Mount mount, Secret secret) {
+    private static Optional<JailMount> cover(JailMount mount, Secret secret) {
         if (secret.path().equals(mount.source())) {
             throw new MikanException(
                     Kind.DENIED,
@@ -172,8 +172,8 @@ final class HostView {
                 .toString();
         return Optional.of(
                 Files.isDirectory(hidden)
-                        ? new Mount(Mount.Kind.MASK, hidden, target, true)
-                        : Mount.system(Path.of("/dev/null"), target));
+                        ? new JailMount(JailMount.Kind.MASK, hidden, target, true)
+                        : JailMount.system(Path.of("/dev/null"), target));
     }
 
     private static boolean closedToOthers(Path path) {

@@ -29,12 +29,12 @@ import org.jspecify.annotations.Nullable;
 /** One running sandbox: a bubblewrap process, and the launcher inside it that starts shells. */
 final class Jail {
     private static final GuestScript LAUNCHER = GuestScript.load(Jail.class, "launcher.sh");
-    private static final long PATIENCE_SECONDS = 30;
-    private static final int LONGEST_LINE = 1000;
-    private static final int MOST_LINES = 100;
+    private static final long TIMEOUT_SECONDS = 30;
+    private static final int MAX_LINE_BYTES = 1000;
+    private static final int MAX_LINES = 100;
 
     private final Path runtime;
-    private final List<Mount> own;
+    private final List<JailMount> own;
     private final List<String> identities;
     private final CompletableFuture<Process> process = new CompletableFuture<>();
     private final CompletableFuture<List<String>> ready = new CompletableFuture<>();
@@ -42,7 +42,7 @@ final class Jail {
     private final AtomicLong shells = new AtomicLong();
     private volatile boolean ended;
 
-    private Jail(Path runtime, List<Mount> own) {
+    private Jail(Path runtime, List<JailMount> own) {
         this.runtime = runtime;
         this.own = own;
         this.identities = identities(own);
@@ -51,15 +51,15 @@ final class Jail {
     /**
      * Starts a sandbox, and waits until shells can be opened.
      *
-     * @param runtime what the blueprint mounts at {@link Blueprint#RUNTIME}
+     * @param runtime what the spec mounts at {@link JailSpec#RUNTIME}
      */
-    static Jail start(Bubblewrap bubblewrap, Blueprint blueprint, Path runtime) {
-        List<Mount> own = blueprint.mounts().stream()
-                .filter(mount -> mount.kind() == Mount.Kind.OWN)
+    static Jail start(Bubblewrap bubblewrap, JailSpec jailSpec, Path runtime) {
+        List<JailMount> own = jailSpec.mounts().stream()
+                .filter(mount -> mount.kind() == JailMount.Kind.OWN)
                 .toList();
-        var guestCommand = new ArrayList<>(List.of("sh", "-c", LAUNCHER.text(), "launcher", Blueprint.RUNTIME));
+        var guestCommand = new ArrayList<>(List.of("sh", "-c", LAUNCHER.text(), "launcher", JailSpec.RUNTIME));
         own.forEach(mount -> guestCommand.add(mount.target()));
-        ProcessBuilder command = bubblewrap.command(blueprint, guestCommand);
+        ProcessBuilder command = bubblewrap.command(jailSpec, guestCommand);
 
         var jail = new Jail(runtime, own);
         // Bubblewrap dies with the thread that started it, so the sandbox gets a thread for life.
@@ -85,7 +85,7 @@ final class Jail {
     }
 
     /** As the launcher reports them. */
-    private static List<String> identities(List<Mount> mounts) {
+    private static List<String> identities(List<JailMount> mounts) {
         return mounts.stream()
                 .map(mount -> "mounted " + identity(mount.source()))
                 .toList();
@@ -111,7 +111,7 @@ final class Jail {
                         Optional.ofNullable(opening.get(line)).ifPresent(waiter -> waiter.complete(null));
                     } else if (line.equals("ready")) {
                         ready.complete(List.copyOf(said));
-                    } else if (said.size() < MOST_LINES) {
+                    } else if (said.size() < MAX_LINES) {
                         said.add(line);
                     }
                 }
@@ -133,7 +133,7 @@ final class Jail {
             if (next < 0) {
                 return line.size() == 0 ? null : line.toString(UTF_8);
             }
-            if (line.size() < LONGEST_LINE) {
+            if (line.size() < MAX_LINE_BYTES) {
                 line.write(next);
             }
         }
@@ -142,6 +142,11 @@ final class Jail {
 
     boolean running() {
         return !ended && process.join().isAlive();
+    }
+
+    /** The id of the bubblewrap process outside the sandbox. */
+    long pid() {
+        return process.join().pid();
     }
 
     /** The processes inside the sandbox. */
@@ -195,11 +200,11 @@ final class Jail {
 
     private static <T> T await(CompletableFuture<T> answer) throws IOException {
         try {
-            return answer.orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS).join();
+            return answer.orTimeout(TIMEOUT_SECONDS, TimeUnit.SECONDS).join();
         } catch (CompletionException e) {
             throw e.getCause() instanceof IOException known
                     ? known
-                    : new IOException("the sandbox did not answer within " + PATIENCE_SECONDS + " s", e);
+                    : new IOException("the sandbox did not answer within " + TIMEOUT_SECONDS + " s", e);
         }
     }
 

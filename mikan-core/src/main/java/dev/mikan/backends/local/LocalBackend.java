@@ -3,7 +3,6 @@ package dev.mikan.backends.local;
 import dev.mikan.Capability;
 import dev.mikan.Finding;
 import dev.mikan.MikanException;
-import dev.mikan.internal.guest.shell.ShellPool;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
@@ -43,14 +42,14 @@ final class LocalBackend implements Backend {
     public GuestLayout layout(Placement placement) {
         return new GuestLayout(
                 GuestLayout.WORKSPACE + "/" + placement.directoryName(),
-                Blueprint.HOME + "/.mikan",
-                Optional.of(Blueprint.CREDENTIALS),
+                JailSpec.HOME + "/.mikan",
+                Optional.of(JailSpec.CREDENTIALS),
                 false);
     }
 
     @Override
     public Runner runner(Placement placement) {
-        return new ShellPool(machines.connector(placement.key()));
+        return context.shellPools().apply(machines.connector(placement.key()));
     }
 
     @Override
@@ -68,7 +67,7 @@ final class LocalBackend implements Backend {
                     .mounts(settings.options(LocalOptions.class).readOnlyPaths()));
             Stream.concat(Stream.of(context.stateDirectory()), context.workspace().stream())
                     .filter(Files::isDirectory)
-                    .forEach(path -> mounts.add(Mount.own(path, "/trial/" + mounts.size(), true)));
+                    .forEach(path -> mounts.add(JailMount.own(path, "/trial/" + mounts.size(), true)));
             bubblewrap.tryOut(mounts);
             findings.add(Finding.ok("mounts", "a trial sandbox started"));
         } catch (MikanException e) {

@@ -1,16 +1,11 @@
 package dev.mikan.backends.local;
 
-import java.nio.channels.Channel;
-
 import dev.mikan.Limits;
 import dev.mikan.MikanException;
 import dev.mikan.Usage;
-import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
-import dev.mikan.internal.util.Hex;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.Drift;
-import dev.mikan.spi.Locks;
 import dev.mikan.spi.Machine;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.Machines;
@@ -18,12 +13,14 @@ import dev.mikan.spi.Network;
 import dev.mikan.spi.ShellConnector;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The sandboxes of this process. Other mikan processes have their own, on the same files. */
 final class LocalMachines implements Machines {
@@ -33,20 +30,23 @@ final class LocalMachines implements Machines {
      */
     private static final String RUN = "local";
 
-    /** {@code run} names its runtime directory, and {@code inUse} tells other processes to leave that alone. */
-    private record Entry(Jail jail, String run, Locks.Held inUse, MachineSpec spec) {}
+    private record Entry(Jail jail, RuntimeDirectories.Directory directory, MachineSpec spec) {}
 
     private final Bubblewrap bubblewrap;
     private final BackendContext context;
-    private final Path runtimes;
+    private final RuntimeDirectories directories;
     private final Map<String, Entry> entries = new ConcurrentHashMap<>();
+
+    /** All that is kept of a sandbox that was stopped, so that its status is not "absent". */
+    private final Set<String> stopped = ConcurrentHashMap.newKeySet();
+
     private final AtomicBoolean tidied = new AtomicBoolean();
     private volatile boolean closed;
 
     LocalMachines(Bubblewrap bubblewrap, BackendContext context) {
         this.bubblewrap = bubblewrap;
         this.context = context;
-        this.runtimes = context.stateDirectory().resolve("local");
+        this.directories = new RuntimeDirectories(context.stateDirectory(), context.locks());
     }
 
     /** Reaches whichever sandbox the conversation has at the time. */
@@ -70,52 +70,73 @@ final class LocalMachines implements Machines {
 
     @Override
     public Optional<Machine> find(String key) {
-        return Optional.ofNullable(entries.get(key)).map(LocalMachines::describe);
+        Entry entry = entries.get(key);
+        return entry == null && !stopped.contains(key)
+                ? Optional.empty()
+                : Optional.of(machine(key, entry != null && entry.jail().running()));
     }
 
     @Override
     public List<Machine> list() {
-        return entries.values().stream().map(LocalMachines::describe).toList();
+        return Stream.concat(entries.keySet().stream(), stopped.stream())
+                .distinct()
+                .flatMap(key -> find(key).stream())
+                .toList();
     }
 
-    private static Machine describe(Entry entry) {
-        String key = entry.spec().placement().key();
-        return new Machine(key, key, entry.jail().running(), RUN, Limits.NONE);
+    @Override
+    public Set<String> runningKeys() {
+        return keys(true);
+    }
+
+    private Set<String> keys(boolean running) {
+        return entries.entrySet().stream()
+                .filter(entry -> entry.getValue().jail().running() == running)
+                .map(Map.Entry::getKey)
+                .collect(Collectors.toSet());
+    }
+
+    private static Machine machine(String key, boolean running) {
+        return new Machine(key, key, running, RUN, Limits.NONE);
+    }
+
+    @Override
+    public Set<String> runningElsewhere() {
+        return directories.keysOfOthers(ownDirectories());
+    }
+
+    @Override
+    public void stopElsewhere(String key) {
+        directories.endOthers(key, ownDirectories());
+    }
+
+    private Set<Path> ownDirectories() {
+        return entries.values().stream().map(entry -> entry.directory().path()).collect(Collectors.toSet());
     }
 
     @Override
     public Machine start(MachineSpec spec) {
         if (!tidied.getAndSet(true)) {
-            clearAbandoned();
+            var unused = directories.clearAbandoned(Set.of());
         }
-        String run = Hex.random(8);
-        Locks.Held inUse = context.locks().exclusive(lockName(run));
-        Entry entry;
+        String key = spec.placement().key();
+        RuntimeDirectories.Directory directory = directories.create();
+        Jail jail = null;
         try {
-            Path runtime = StateDirectory.realPath(PrivateFiles.createDirectories(runtimes.resolve(run)));
-            entry = new Entry(
-                    Jail.start(bubblewrap, Blueprint.prepare(spec, context, runtime), runtime), run, inUse, spec);
+            Path runtime = StateDirectory.realPath(directory.path());
+            jail = Jail.start(bubblewrap, JailSpec.prepare(spec, context, runtime), runtime);
+            directory.announce(key, jail.pid());
         } catch (RuntimeException e) {
-            release(run, inUse);
+            Optional.ofNullable(jail).ifPresent(Jail::stop);
+            directory.close();
             throw e;
         }
-        Optional.ofNullable(entries.put(spec.placement().key(), entry)).ifPresent(this::end);
+        Optional.ofNullable(entries.put(key, new Entry(jail, directory, spec))).ifPresent(LocalMachines::end);
+        stopped.remove(key);
         if (closed) {
-            end(entry);
+            stop(key);
         }
-        return describe(entry);
-    }
-
-    /** Deletes the runtime directories of processes that were killed. */
-    private void clearAbandoned() {
-        for (Path runtime : PrivateFiles.entries(runtimes)) {
-            String run = runtime.getFileName().toString();
-            context.locks().tryExclusive(lockName(run), Duration.ZERO).ifPresent(held -> release(run, held));
-        }
-    }
-
-    private static String lockName(String run) {
-        return "local:" + run;
+        return machine(key, jail.running());
     }
 
     @Override
@@ -156,12 +177,31 @@ final class LocalMachines implements Machines {
 
     @Override
     public void stop(String key) {
-        Optional.ofNullable(entries.get(key)).ifPresent(this::end);
+        Entry entry = entries.get(key);
+        if (entry != null) {
+            end(entry);
+            stopped.add(key);
+            entries.remove(key, entry);
+        }
     }
 
     @Override
     public void remove(String key, boolean purge) {
-        Optional.ofNullable(entries.remove(key)).ifPresent(this::end);
+        stop(key);
+        stopped.remove(key);
+    }
+
+    /** Those that ended by themselves, or were ended by another process. */
+    @Override
+    public Set<String> untidy() {
+        return keys(false);
+    }
+
+    @Override
+    public void tidy(String key) {
+        if (find(key).filter(Machine::running).isEmpty()) {
+            stop(key);
+        }
     }
 
     @Override
@@ -179,19 +219,11 @@ final class LocalMachines implements Machines {
 
     void close() {
         closed = true;
-        entries.values().forEach(this::end);
+        entries.keySet().forEach(this::stop);
     }
 
-    private void end(Entry entry) {
+    private static void end(Entry entry) {
         entry.jail().stop();
-        release(entry.run(), entry.inUse());
-    }
-
-    private void release(String run, Locks.Held inUse) {
-        try (inUse) {
-            PrivateFiles.delete(runtimes.resolve(run));
-        } catch (MikanException e) {
-            // A shell that was opening made its pipes just now. The next process clears them.
-        }
+        entry.directory().close();
     }
 }

@@ -1,17 +1,12 @@
 package dev.mikan.backends.local;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.mikan.Usage;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import dev.mikan.internal.util.HostProcesses;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Measures a sandbox by its processes, since it has no cgroup. */
 final class ProcessUsage {
@@ -39,8 +34,7 @@ final class ProcessUsage {
 
     /** Its own time and that of the children it has reaped, so the sum does not drop when a process ends. */
     private static long ticks(ProcessHandle process) {
-        String stat = read(process, "stat");
-        return Stream.of(stat.substring(stat.lastIndexOf(')') + 1).strip().split(" ", -1))
+        return HostProcesses.stat(process.pid()).stream()
                 .skip(11)
                 .limit(4)
                 .mapToLong(Long::parseLong)
@@ -48,15 +42,7 @@ final class ProcessUsage {
     }
 
     private static long memory(ProcessHandle process) {
-        Matcher share = MEMORY.matcher(read(process, "smaps_rollup"));
+        Matcher share = MEMORY.matcher(HostProcesses.read(process.pid(), "smaps_rollup"));
         return share.find() ? Long.parseLong(share.group(1)) << 10 : 0;
-    }
-
-    private static String read(ProcessHandle process, String file) {
-        try {
-            return Files.readString(Path.of("/proc/" + process.pid(), file), ISO_8859_1);
-        } catch (IOException ended) {
-            return "";
-        }
     }
 }

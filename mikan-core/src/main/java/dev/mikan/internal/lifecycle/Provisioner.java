@@ -17,7 +17,6 @@ import dev.mikan.spi.Machines;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 
 /** Brings one machine to its desired state. The caller holds the transition lock. */
 final class Provisioner {
@@ -160,17 +159,21 @@ final class Provisioner {
     private void replace(Conversation conversation, DesiredState desired, Machine old, MachineSpec spec, Drift drift) {
         record(conversation, desired, machines.replace(old, spec));
         spec.notices()
-                .accept("The sandbox was replaced because " + drift.reason() + ". Kept: $HOME, " + keptPaths(desired, spec)
+                .accept("The sandbox was replaced because " + drift.reason() + ". Kept: $HOME, "
+                        + keptPaths(desired, spec)
                         + ". All other files are gone, and so are background processes and temporary limits.");
         events.accept(new Event.Lifecycle(conversation.id(), Event.Transition.REPLACED, drift.reason()));
     }
 
     /** What the old machine had mounted, and the new one has too. */
     private static String keptPaths(DesiredState desired, MachineSpec spec) {
-        if (desired.run().mount() == WorkspaceMount.FULL && desired.mount() == WorkspaceMount.FULL && !spec.mounts().isEmpty()) {
+        if (desired.run().mount() == WorkspaceMount.FULL
+                && desired.mount() == WorkspaceMount.FULL
+                && !spec.mounts().isEmpty()) {
             return "and " + GuestLayout.WORKSPACE;
         }
-        return GuestLayout.WORKSPACE + "/" + spec.placement().directoryName() + ", and the shared MEMORY.md, skills and events"
+        return GuestLayout.WORKSPACE + "/" + spec.placement().directoryName()
+                + ", and the shared MEMORY.md, skills and events"
                 + (spec.mounts().isEmpty() ? " if they are mounted" : "");
     }
 

@@ -1,15 +1,13 @@
 package dev.mikan.internal.runtime;
 
-import dev.mikan.internal.store.conversation.Conversation;
-import java.util.Optional;
-import dev.mikan.WorkspaceMount;
-
 import dev.mikan.Capability;
 import dev.mikan.ConversationId;
 import dev.mikan.Event;
 import dev.mikan.SandboxFiles;
+import dev.mikan.WorkspaceMount;
 import dev.mikan.internal.guest.files.GuestFiles;
 import dev.mikan.internal.guest.transfer.Transfers;
+import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.spi.GuestLayout;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
@@ -17,6 +15,7 @@ import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -64,15 +63,19 @@ record ConversationFiles(Services services, Sessions sessions, Operations operat
     }
 
     @Override
-public Optional<String> warningIfNotKept(String path) {
-GuestFiles.checkPath(path);
-return !services.can(Capability.LIFECYCLE) ? Optional.empty() : withLease(lease -> files(lease).isLostAtReplacement(path)
-? Optional.of("This file is lost when the sandbox is replaced or removed. To keep it, put it under " + lease.layout().workingDirectory() + " or $HOME.")
-: Optional.empty());
-}
+    public Optional<String> warningIfNotKept(String path) {
+        GuestFiles.checkPath(path);
+        return !services.can(Capability.LIFECYCLE)
+                ? Optional.empty()
+                : withLease(lease -> files(lease).isLostAtReplacement(path)
+                        ? Optional.of(
+                                "This file is lost when the sandbox is replaced or removed. To keep it, put it under "
+                                        + lease.layout().workingDirectory() + " or $HOME.")
+                        : Optional.empty());
+    }
 
-@Override
-public Transfer push(String path) {
+    @Override
+    public Transfer push(String path) {
         services.require(Capability.TRANSFER, "push");
         return withLease(lease -> {
             Transfer pushed = transfers(lease).push(path);
@@ -88,7 +91,7 @@ public Transfer push(String path) {
     }
 
     private void change(String action, String path, Consumer<GuestFiles> work) {
-GuestFiles.checkPath(path);
+        GuestFiles.checkPath(path);
         var unused = withLease(lease -> {
             work.accept(files(lease));
             announce(lease, action, path);
@@ -115,10 +118,15 @@ GuestFiles.checkPath(path);
 
     private GuestFiles files(Lease lease) {
         Conversation conversation = lease.conversation();
-        WorkspaceMount mount = conversation.facts().mount().orElse(lease.settings().workspaceMount());
+        WorkspaceMount mount =
+                conversation.facts().mount().orElse(lease.settings().workspaceMount());
         return new GuestFiles(
                 lease.scripts("HOME"),
-                new GuestFiles.Context(services.store().state(), conversation.placement(), services.backend().capabilities(), mount));
+                new GuestFiles.Context(
+                        services.store().state(),
+                        conversation.placement(),
+                        services.backend().capabilities(),
+                        mount));
     }
 
     /** A sandbox that starts in its conversation's directory is matched with that, and any other with the workspace. */

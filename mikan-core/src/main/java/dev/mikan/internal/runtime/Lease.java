@@ -78,7 +78,8 @@ final class Lease implements AutoCloseable {
 
     /** Runs mikan's own scripts, with those of a command's variables that are named. */
     GuestCommands scripts(String... names) {
-        return (command, stdout) -> whenAttached(() -> session.guest().scripts(only(names), stop).run(command, stdout));
+        return (command, stdout) ->
+                whenAttached(() -> session.guest().scripts(only(names), stop).run(command, stdout));
     }
 
     /** The variables that a command gets. */
@@ -153,19 +154,19 @@ final class Lease implements AutoCloseable {
             // Not ended by a cancel, since other commands wait for the same delivery.
             GuestCommands guest = session.guest().scripts(Map.of(), new StopSignal());
             variables = session.deliverCredentials(vaultViews.getLast(), attached.settings(), guest);
-if (attached.waited()) {
-session.clearAbandonedUploads(session.guest().scripts(only("HOME"), stop));
-}
+            if (attached.waited()) {
+                session.clearAbandonedUploads(session.guest().scripts(only("HOME"), stop));
+            }
         }
     }
 
     private Map<String, String> only(String... names) {
-var visible = new HashMap<>(variables);
-visible.keySet().retainAll(List.of(names));
-return visible;
-}
+        var visible = new HashMap<>(variables);
+        visible.keySet().retainAll(List.of(names));
+        return visible;
+    }
 
-private void detach() {
+    private void detach() {
         if (attachment != null) {
             session.detach(attachment);
             attachment = null;

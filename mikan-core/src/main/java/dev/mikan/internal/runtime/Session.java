@@ -1,12 +1,11 @@
 package dev.mikan.internal.runtime;
 
-import dev.mikan.internal.guest.files.Uploads;
-
 import dev.mikan.Capability;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.guest.GuestCommands;
 import dev.mikan.internal.guest.credentials.CredentialDelivery;
+import dev.mikan.internal.guest.files.Uploads;
 import dev.mikan.internal.lifecycle.ManagedLifecycle;
 import dev.mikan.internal.lifecycle.Provision;
 import dev.mikan.internal.store.conversation.Conversation;
@@ -220,10 +219,10 @@ final class Session {
     }
 
     void clearAbandonedUploads(GuestCommands scripts) {
-new Uploads(scripts, services.store().state(), conversation.key()).clearAbandoned();
-}
+        new Uploads(scripts, services.store().state(), conversation.key()).clearAbandoned();
+    }
 
-/** Ends a use. The idle time counts from here. */
+    /** Ends a use. The idle time counts from here. */
     void detach(Attachment attachment) {
         try (Held lock = attachment.lock()) {
             conversation.touch(services.clock().instant());

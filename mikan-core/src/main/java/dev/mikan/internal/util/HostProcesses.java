@@ -23,6 +23,12 @@ public final class HostProcesses {
         }
     }
 
+    /** The fields of its {@code stat} file from the third, the state, on. */
+    public static List<String> stat(long pid) {
+        String stat = read(pid, "stat");
+        return List.of(stat.substring(stat.lastIndexOf(')') + 1).strip().split(" ", -1));
+    }
+
     public static boolean isStopped(ProcessHandle process) {
         return read(process.pid(), "status").contains("\nState:\tT");
     }

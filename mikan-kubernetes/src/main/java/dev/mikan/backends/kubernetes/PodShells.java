@@ -1,7 +1,5 @@
 package dev.mikan.backends.kubernetes;
 
-import java.nio.channels.Channel;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.MikanException;

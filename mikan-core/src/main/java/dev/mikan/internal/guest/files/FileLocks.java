@@ -1,7 +1,5 @@
 package dev.mikan.internal.guest.files;
 
-import dev.mikan.spi.GuestLayout;
-
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.mikan.Capability;
@@ -10,9 +8,10 @@ import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.WorkspaceMount;
 import dev.mikan.internal.guest.GuestCommands;
-import dev.mikan.spi.Locks.Held;
 import dev.mikan.internal.store.workspace.MemoryFile;
 import dev.mikan.internal.store.workspace.Workspace;
+import dev.mikan.spi.GuestLayout;
+import dev.mikan.spi.Locks.Held;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -53,7 +52,8 @@ final class FileLocks {
             sharedPaths = List.of("");
         } else if (!context.capabilities().contains(Capability.LIFECYCLE)) {
             sharedPaths = List.of();
-        } else if (context.capabilities().contains(Capability.WORKSPACE_MOUNT) && context.mount() == WorkspaceMount.FULL) {
+        } else if (context.capabilities().contains(Capability.WORKSPACE_MOUNT)
+                && context.mount() == WorkspaceMount.FULL) {
             sharedPaths = List.of(GuestLayout.WORKSPACE);
         } else {
             // A conversation with the full mount reaches this one's own directory too.

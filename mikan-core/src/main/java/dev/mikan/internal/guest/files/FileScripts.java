@@ -27,7 +27,6 @@ final class FileScripts {
     static final GuestScript LIST = load("list.sh");
     static final GuestScript DELETE = load("delete.sh");
 
-
     private FileScripts() {}
 
     private static GuestScript load(String name) {

@@ -1,28 +1,22 @@
 package dev.mikan.internal.guest.files;
 
-import dev.mikan.MikanException.Kind;
-import dev.mikan.MikanException;
-
 import dev.mikan.Capability;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
 import dev.mikan.SandboxFiles;
 import dev.mikan.SandboxFiles.Entry;
 import dev.mikan.SandboxFiles.Type;
 import dev.mikan.WorkspaceMount;
 import dev.mikan.internal.guest.BoundedBuffer;
 import dev.mikan.internal.guest.GuestCommands;
-import dev.mikan.internal.guest.transfer.Transfers;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Placement;
-import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
-import java.util.function.BiConsumer;
-import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /** The file operations of {@link SandboxFiles}, as scripts in one guest. A path has passed {@link #checkPath}. */
@@ -44,7 +38,8 @@ public final class GuestFiles {
 
     public static void checkPath(String path) {
         if (path.isEmpty() || path.length() > MAX_PATH_CHARS || path.indexOf('\0') >= 0) {
-            throw new MikanException(Kind.INVALID, "A path must have 1 to 4096 characters and no NUL, such as notes/a.txt.");
+            throw new MikanException(
+                    Kind.INVALID, "A path must have 1 to 4096 characters and no NUL, such as notes/a.txt.");
         }
     }
 
@@ -86,7 +81,9 @@ public final class GuestFiles {
 
     /** Whether a managed sandbox's next replacement discards the file, although it is in no place for temporary files. */
     public boolean isLostAtReplacement(String path) {
-        return guest.run(FileScripts.KEPT.with(path).withTimeout(FileScripts.TIMEOUT), OutputStream.nullOutputStream()).code() == FileScripts.NOT_KEPT;
+        return guest.run(FileScripts.KEPT.with(path).withTimeout(FileScripts.TIMEOUT), OutputStream.nullOutputStream())
+                        .code()
+                == FileScripts.NOT_KEPT;
     }
 
     private static Type type(int mode) {

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.MikanException;
 import dev.mikan.internal.guest.GuestCommands;
-import dev.mikan.spi.Locks.Held;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
+import dev.mikan.spi.Locks.Held;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -47,7 +47,7 @@ public final class Uploads {
     }
 
     /** Runs nothing in the guest unless there is an abandoned upload. */
-public void clearAbandoned() {
+    public void clearAbandoned() {
         String[] names = directory.toFile().list((parent, name) -> name.startsWith(PrivateFiles.TEMPORARY_PREFIX));
         for (String name : names == null ? new String[0] : names) {
             state.locks().tryExclusive("upload:" + name, Duration.ZERO).ifPresent(lock -> {

@@ -1,7 +1,5 @@
 package dev.mikan.internal.guest.shell;
 
-import java.nio.channels.Channel;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 

@@ -1,7 +1,5 @@
 package dev.mikan.internal.runtime.chat;
 
-import java.util.stream.Collectors;
-
 import dev.mikan.ChatMessage;
 import dev.mikan.ConversationId;
 import dev.mikan.LoginLinks;
@@ -13,6 +11,7 @@ import dev.mikan.internal.util.Text;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The chat command {@code /login} and its subcommands. */
@@ -97,7 +96,8 @@ public final class LoginCommand {
         List<String> copied = vaults.copyShared(name, id.value());
         return copied.isEmpty()
                 ? "The shared profile " + name + " is empty, so nothing was copied."
-                : "Copied from " + name + " into this conversation's vault: " + copied.stream().map(Text::name).collect(Collectors.joining(", "));
+                : "Copied from " + name + " into this conversation's vault: "
+                        + copied.stream().map(Text::name).collect(Collectors.joining(", "));
     }
 
     private String link(Vault vault) {

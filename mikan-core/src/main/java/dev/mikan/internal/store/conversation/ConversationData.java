@@ -79,7 +79,7 @@ public final class ConversationData {
                 found -> delete(found.root().resolve(conversation.placement().directoryName())));
         delete(conversation.placement().home());
         PrivateFiles.delete(state.uploads(conversation.key()));
-DELIVERY_KINDS.forEach(kind -> PrivateFiles.delete(state.deliveryRecord(conversation.key(), kind)));
+        DELIVERY_KINDS.forEach(kind -> PrivateFiles.delete(state.deliveryRecord(conversation.key(), kind)));
         conversation.markPurged();
     }
 

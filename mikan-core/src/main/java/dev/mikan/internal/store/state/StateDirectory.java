@@ -71,21 +71,21 @@ public final class StateDirectory {
     }
 
     /** Stands for a conversation in its HTTP tokens. It goes by the id, so that a token claims no key. */
-public static String tokenScope(ConversationId id) {
-return Hex.sha256(id.value()).substring(0, 32);
-}
+    public static String tokenScope(ConversationId id) {
+        return Hex.sha256(id.value()).substring(0, 32);
+    }
 
-/** The directory that holds the hashes of a scope's tokens. */
-public static Path tokens(Path root, String scope) {
-return root.resolve("tokens").resolve(scope);
-}
+    /** The directory that holds the hashes of a scope's tokens. */
+    public static Path tokens(Path root, String scope) {
+        return root.resolve("tokens").resolve(scope);
+    }
 
     /** The records of a conversation's uploads in progress. */
-public Path uploads(String key) {
-return root.resolve("uploads").resolve(key);
-}
+    public Path uploads(String key) {
+        return root.resolve("uploads").resolve(key);
+    }
 
-/** The record of the file credentials that were delivered from a vault in one way. */
+    /** The record of the file credentials that were delivered from a vault in one way. */
     public Path deliveryRecord(String vault, String kind) {
         return root.resolve("deliveries").resolve(vault + "." + kind);
     }

@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** All that one sandbox is made of. */
-record Blueprint(List<Mount> mounts, Map<String, String> environment, boolean offline) {
+record JailSpec(List<JailMount> mounts, Map<String, String> environment, boolean offline) {
     static final String HOME = "/home/sandbox";
     static final String CREDENTIALS = "/run/mikan/credentials";
     static final String HOSTNAME = "sandbox";
@@ -36,7 +36,7 @@ record Blueprint(List<Mount> mounts, Map<String, String> environment, boolean of
     private static final String USER = UID == 0 ? "root" : "sandbox";
 
     /** Lays out a conversation's sandbox, and writes its files for {@code /etc} into {@code runtime}. */
-    static Blueprint prepare(MachineSpec spec, BackendContext context, Path runtime) {
+    static JailSpec prepare(MachineSpec spec, BackendContext context, Path runtime) {
         boolean offline = spec.network() == Network.NONE;
         var mounts = new ArrayList<>(
                 new HostView(context).mounts(spec.options(LocalOptions.class).readOnlyPaths()));
@@ -45,19 +45,19 @@ record Blueprint(List<Mount> mounts, Map<String, String> environment, boolean of
         etcFiles(offline).forEach((name, text) -> {
             if (mounts.stream().noneMatch(mount -> mount.target().equals("/etc/" + name))) {
                 write(runtime.resolve(name), text);
-                mounts.add(Mount.link(Path.of(RUNTIME, name), "/etc/" + name));
+                mounts.add(JailMount.link(Path.of(RUNTIME, name), "/etc/" + name));
             }
         });
-        mounts.add(Mount.own(runtime, RUNTIME, true));
-        mounts.add(Mount.own(StateDirectory.realPath(spec.placement().home()), HOME, false));
-        mounts.add(Mount.own(StateDirectory.realPath(spec.placement().credentials()), CREDENTIALS, true));
-        spec.mounts().forEach(mount -> mounts.add(Mount.own(mount.source(), mount.target(), mount.readOnly())));
-        return new Blueprint(
+        mounts.add(JailMount.own(runtime, RUNTIME, true));
+        mounts.add(JailMount.own(StateDirectory.realPath(spec.placement().home()), HOME, false));
+        mounts.add(JailMount.own(StateDirectory.realPath(spec.placement().credentials()), CREDENTIALS, true));
+        spec.mounts().forEach(mount -> mounts.add(JailMount.own(mount.source(), mount.target(), mount.readOnly())));
+        return new JailSpec(
                 mounts, Map.of("HOME", HOME, "USER", USER, "LOGNAME", USER, "PATH", path, "LANG", "C.UTF-8"), offline);
     }
 
     /** The host's search path, as far as the sandbox sees it, and then the usual directories. */
-    private static String path(String hostPath, List<Mount> mounts) {
+    private static String path(String hostPath, List<JailMount> mounts) {
         Stream<String> seen = Stream.of(hostPath.split(":", -1))
                 .filter(entry -> mounts.stream().anyMatch(mount -> (entry + "/").startsWith(mount.target() + "/")));
         return Stream.concat(seen, Stream.of(SYSTEM_PATH.split(":", -1)))

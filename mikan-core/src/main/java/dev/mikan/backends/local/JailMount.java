@@ -3,7 +3,7 @@ package dev.mikan.backends.local;
 import java.nio.file.Path;
 
 /** One part of a sandbox's file system. For a {@link Kind#LINK}, {@code source} is what the link says. */
-record Mount(Kind kind, Path source, String target, boolean readOnly) {
+record JailMount(Kind kind, Path source, String target, boolean readOnly) {
     enum Kind {
         /** A host path that every user can reach. */
         SYSTEM,
@@ -16,15 +16,15 @@ record Mount(Kind kind, Path source, String target, boolean readOnly) {
         LINK
     }
 
-    static Mount system(Path source, String target) {
-        return new Mount(Kind.SYSTEM, source, target, true);
+    static JailMount system(Path source, String target) {
+        return new JailMount(Kind.SYSTEM, source, target, true);
     }
 
-    static Mount own(Path source, String target, boolean readOnly) {
-        return new Mount(Kind.OWN, source, target, readOnly);
+    static JailMount own(Path source, String target, boolean readOnly) {
+        return new JailMount(Kind.OWN, source, target, readOnly);
     }
 
-    static Mount link(Path text, String target) {
-        return new Mount(Kind.LINK, text, target, true);
+    static JailMount link(Path text, String target) {
+        return new JailMount(Kind.LINK, text, target, true);
     }
 }
