@@ -20,7 +20,10 @@ public final class Command {
     /** The most bytes of UTF-8 in a command. */
     public static final int MAX_BYTES = 1 << 20;
 
-    private static final Duration LONGEST_TIMEOUT = Duration.ofDays(365);
+    /** Linux passes at most 6 MiB of arguments and variables to a process, and by default 2 MiB. */
+    private static final int MAX_ENV_BYTES = 6 << 20;
+
+    private static final Duration MAX_TIMEOUT = Duration.ofDays(365);
 
     private final String script;
     private final @Nullable String cwd;
@@ -76,10 +79,17 @@ public final class Command {
         return withEnv(Map.of(name, value));
     }
 
-    /** Adds variables, which win over those of the same names in the vault. */
+    /** Adds variables, which win over those of the same names in the vault. All together may have 6 MiB. */
     public Command withEnv(Map<String, String> variables) {
         var merged = new LinkedHashMap<>(env);
         variables.forEach((name, value) -> merged.put(name, new EnvName(name).checkValue(value)));
+        long bytes = merged.entrySet().stream()
+                .mapToLong(entry -> entry.getKey().length() + entry.getValue().getBytes(UTF_8).length)
+                .sum();
+        if (bytes > MAX_ENV_BYTES) {
+            throw new MikanException(
+                    Kind.TOO_LARGE, "The command's variables are over the limit of 6 MiB in all. Use a file or stdin.");
+        }
         return new Command(script, cwd, Collections.unmodifiableMap(merged), stdin, timeout);
     }
 
@@ -99,7 +109,7 @@ public final class Command {
 
     /** Ends the command after this long. Time spent starting the sandbox or waiting for a turn does not count. */
     public Command withTimeout(Duration limit) {
-        if (!limit.isPositive() || limit.compareTo(LONGEST_TIMEOUT) > 0) {
+        if (!limit.isPositive() || limit.compareTo(MAX_TIMEOUT) > 0) {
             throw new MikanException(Kind.INVALID, "A timeout must be above zero and at most a year, such as 30 s.");
         }
         return new Command(script, cwd, env, stdin, limit);

@@ -4,6 +4,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 
 /**
  * Files as the sandbox's commands see them. A relative path starts at {@link Sandbox#workingDirectory()}, and one that
@@ -58,6 +59,14 @@ public interface SandboxFiles {
 
     /** Replaces the one occurrence of {@code oldText} and changes no other byte. Refuses none, or more than one. */
     void edit(String path, String oldText, String newText);
+
+    /**
+     * A warning for whoever has just written this file, if it lies outside the places that a managed sandbox keeps when
+     * it is replaced. A file in a place for temporary files, such as {@code /tmp}, gets none.
+     */
+    default Optional<String> warningIfNotKept(String path) {
+        return Optional.empty();
+    }
 
     /** A directory's entries, sorted by name. */
     List<Entry> list(String path);

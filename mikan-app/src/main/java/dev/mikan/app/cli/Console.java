@@ -64,7 +64,7 @@ final class Console {
             if (reply.isEmpty()) {
                 return execute(line);
             }
-            Streams.relay(Output.STDOUT, (reply.get() + "\n").getBytes(UTF_8));
+            Streams.relay(Output.STDOUT, (Text.escapeLines(reply.get()) + "\n").getBytes(UTF_8));
             return 0;
         } catch (MikanException e) {
             if (Streams.isBrokenPipe(e)) {

@@ -1,14 +1,13 @@
 package dev.mikan.app.http;
 
-import static java.util.Objects.requireNonNull;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.ConversationId;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
 import dev.mikan.app.http.Problem.Code;
-import dev.mikan.app.http.Tokens.Caller;
-import dev.mikan.app.wire.Fields;
-import dev.mikan.app.wire.Json;
+import dev.mikan.app.wire.RequestFields;
+import dev.mikan.app.wire.WireJson;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -16,8 +15,8 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.regex.MatchResult;
 import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.io.EndPoint;
 import org.eclipse.jetty.server.Request;
@@ -27,15 +26,15 @@ import org.jspecify.annotations.Nullable;
 
 /** One request that passed the checks, and its reply. Every call blocks the request's own virtual thread. */
 final class Exchange {
-    /** How often a request that waits asks {@link #isAbandoned()}. */
-    static final Duration WATCH_INTERVAL = Duration.ofMillis(100);
+    /** How often a waiting request checks {@link #isAbandoned()}. */
+    static final Duration POLL_INTERVAL = Duration.ofMillis(100);
 
     static final String JSON = "application/json";
 
     private final Request request;
     private final Response response;
-    private final Map<String, String> variables;
-    private final Fields query;
+    private final MatchResult variables;
+    private final RequestFields query;
     private final Optional<ConversationId> conversation;
     private final Sandboxes sandboxes;
     private final Caller caller;
@@ -45,8 +44,8 @@ final class Exchange {
     Exchange(
             Request request,
             Response response,
-            Map<String, String> variables,
-            Fields query,
+            MatchResult variables,
+            RequestFields query,
             Optional<ConversationId> conversation,
             Sandboxes sandboxes,
             Caller caller) {
@@ -59,8 +58,9 @@ final class Exchange {
         this.caller = caller;
     }
 
+    /** The conversation in the path. A public route cannot get it, and so cannot act on it. */
     ConversationId conversation() {
-        return conversation.orElseThrow();
+        return conversation.filter(caller::mayReach).orElseThrow(Problem::forbidden);
     }
 
     Sandbox sandbox() {
@@ -68,10 +68,10 @@ final class Exchange {
     }
 
     String variable(String name) {
-        return Target.decode(requireNonNull(variables.get(name)));
+        return StrictUrlDecoder.decode(variables.group(name));
     }
 
-    Fields query() {
+    RequestFields query() {
         return query;
     }
 
@@ -91,7 +91,7 @@ final class Exchange {
         return request.getLength();
     }
 
-    /** The body. Reading fails, and does not just end, when it was cut off or the request was aborted. */
+    /** The body. If it is cut off or the request is aborted, reading throws instead of reporting a normal end. */
     InputStream body() {
         return new FilterInputStream(Content.Source.asInputStream(request)) {
             @Override
@@ -115,7 +115,7 @@ final class Exchange {
     }
 
     void reply(int status, Object json) throws IOException {
-        reply(status, JSON, Json.MAPPER.writeValueAsBytes(json));
+        reply(status, JSON, WireJson.printable(json).getBytes(UTF_8));
     }
 
     void reply(int status, String type, byte[] content) throws IOException {
@@ -124,7 +124,9 @@ final class Exchange {
         Content.Sink.write(response, true, ByteBuffer.wrap(content));
     }
 
-    /** Begins a 200 reply. Close it only when all went well: that is how the client knows that it has the whole. */
+    /**
+     * Begins a 200 response. Close the stream only on success, because that tells the client that the body is complete.
+     */
     OutputStream stream(String type) {
         setHeader("Content-Type", type);
         return Response.asBufferedOutputStream(request, response);
@@ -135,14 +137,14 @@ final class Exchange {
         aborted = reason;
     }
 
-    /** A revoked token aborts its requests too, whichever process revoked it. */
+    /** Why the request must end early, if it must: shutdown, or its token was revoked by any process. */
     Optional<Problem> abortReason() {
         return caller.isRevoked() ? Optional.of(Problem.wrongToken()) : Optional.ofNullable(aborted);
     }
 
     /**
-     * Whether it was aborted, or the client hung up. Jetty does not read while a request is handled, so this looks at
-     * the connection itself. Call it only once the body has been read to its end.
+     * Whether the request was aborted or the client disconnected. Jetty does not read while a request is being handled,
+     * so this tries to read one byte from the connection. Call it only after the whole body has been read.
      */
     boolean isAbandoned() {
         if (abortReason().isPresent()) {
@@ -160,7 +162,10 @@ final class Exchange {
         }
     }
 
-    /** Ends the connection if looking took a byte of a pipelined request, which its client then sends again. */
+    /**
+     * Closes the connection if {@link #isAbandoned} consumed a byte of a pipelined request. The client then resends
+     * that request.
+     */
     void finish() {
         if (pipelined) {
             endPoint().shutdownOutput();

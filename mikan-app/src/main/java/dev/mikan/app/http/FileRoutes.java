@@ -1,5 +1,6 @@
 package dev.mikan.app.http;
 
+import dev.mikan.SandboxFiles;
 import dev.mikan.app.http.Route.Access;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -29,7 +30,10 @@ final class FileRoutes {
     }
 
     private static void write(Exchange exchange) throws IOException {
-        exchange.sandbox().files().write(exchange.requiredQuery("path"), exchange.body());
+        SandboxFiles files = exchange.sandbox().files();
+        String path = exchange.requiredQuery("path");
+        files.write(path, exchange.body());
+        files.warningIfNotKept(path).ifPresent(warning -> exchange.setHeader("Mikan-Notice", warning));
         exchange.reply(204);
     }
 

@@ -7,21 +7,16 @@ import dev.mikan.MikanException.Kind;
 import dev.mikan.Sandbox;
 import dev.mikan.SandboxStatus;
 import dev.mikan.Sandboxes;
+import dev.mikan.internal.util.Text;
 import io.modelcontextprotocol.modern.McpSchema.CallToolResult;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.StringJoiner;
 
 /** The tool {@code sandbox}. */
-final class SandboxTool implements Call.Handler {
-    private final Sandboxes sandboxes;
-
-    SandboxTool(Sandboxes sandboxes) {
-        this.sandboxes = sandboxes;
-    }
-
+record SandboxTool(Sandboxes sandboxes) implements ToolCall.Handler {
     @Override
-    public CallToolResult handle(Call call) {
+    public CallToolResult handle(ToolCall call) {
         var unused = call.arguments().requiredText("action");
         boolean set = call.arguments().choice("action", "status", "set").equals("set");
         Optional<String> cpus = call.arguments().quantity("cpus");
@@ -48,7 +43,7 @@ final class SandboxTool implements Call.Handler {
         lines.add("Mode: " + sandboxes.mode());
         lines.add("State: " + status.state().label()
                 + (status.state() == SandboxStatus.State.RUNNING ? "" : " (the next command starts it)"));
-        lines.add("Working directory: " + sandbox.workingDirectory());
+        lines.add("Working directory: " + Text.name(sandbox.workingDirectory()));
         if (sandboxes.capabilities().contains(Capability.LIMITS)) {
             lines.add("Limits: " + status.limits() + (status.boosted() ? " (boosted)" : ""));
             sandbox.usage()

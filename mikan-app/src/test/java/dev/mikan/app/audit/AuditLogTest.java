@@ -7,7 +7,7 @@ import dev.mikan.Event;
 import dev.mikan.Limits;
 import dev.mikan.Outcome;
 import dev.mikan.WorkspaceMount;
-import dev.mikan.app.wire.Json;
+import dev.mikan.app.wire.WireJson;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.testing.MikanProcess;
 import java.io.IOException;
@@ -45,6 +45,7 @@ class AuditLogTest {
                 new Event.VaultChanged("d1", "set", "KEY"),
                 new Event.Lifecycle(D1, Event.Transition.STOPPED, "idle"),
                 new TokensChanged(D1, "issue"),
+                new Event.Deleted(D1, Path.of("/state/vaults/d1")),
                 new Event.Progress("pulling"));
 
         String lines = events.flatMap(event -> AuditLine.of(event, 3_723_004, "serve").stream())
@@ -61,16 +62,17 @@ class AuditLogTest {
                 "vault","vault":"d1","action":"set","name":"KEY"}
                 "lifecycle","conversation":"D1","transition":"stopped","reason":"idle"}
                 "tokens","conversation":"D1","action":"issue"}
+                "deleted","conversation":"D1","path":"/state/vaults/d1"}
                 """);
     }
 
     @Test
     void aCommandsTextStaysTextAndALongOneSaysWhatIsLeftOut() throws IOException {
-        String hostile = "a\"}\n{\"event\":\"x\\\r\033[2J\u009b\u2028" + (char) 0x202e + "橘";
+        String hostile = "a\"}\n{\"event\":\"x\\\r\033[2J\u009b\u2028\u200f" + (char) 0x202e + "橘";
         var log = new AuditLog(state, "exec", warnings::add);
 
         log.accept(command(hostile));
-        log.accept(command("x".repeat(AuditLine.LONGEST_TEXT - 1) + "🍊y"));
+        log.accept(command("x".repeat(AuditLine.MAX_TEXT_CHARS - 1) + "🍊y"));
 
         List<JsonNode> lines = read(state);
         assertThat(lines.get(0).get("command").asString()).isEqualTo(hostile);
@@ -163,7 +165,7 @@ class AuditLogTest {
     private static List<JsonNode> read(Path state) throws IOException {
         var lines = new ArrayList<JsonNode>();
         for (Path file : PrivateFiles.entries(state.resolve("audit"))) {
-            Files.readAllLines(file).forEach(line -> lines.add(Json.MAPPER.readTree(line)));
+            Files.readAllLines(file).forEach(line -> lines.add(WireJson.MAPPER.readTree(line)));
         }
         return lines;
     }

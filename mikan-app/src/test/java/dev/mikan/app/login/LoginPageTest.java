@@ -4,13 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.mikan.MikanException;
 import dev.mikan.Vault;
+import dev.mikan.app.wire.WebServer;
 import dev.mikan.internal.store.vault.StoredVault;
 import dev.mikan.internal.store.vault.TestVaults;
 import dev.mikan.internal.store.vault.VaultStore;
 import dev.mikan.internal.util.Hex;
-import io.javalin.Javalin;
 import java.io.IOException;
+import java.lang.reflect.Proxy;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpRequest;
@@ -19,11 +23,15 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.eclipse.jetty.server.handler.ErrorHandler;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -39,7 +47,7 @@ class LoginPageTest {
     private final AtomicReference<Instant> now = new AtomicReference<>(Instant.EPOCH);
     private LoopbackProvider provider;
     private LoginPage page;
-    private Javalin server;
+    private WebServer server;
     private Path state;
     private VaultStore vaults;
     private StoredVault vault;
@@ -66,12 +74,12 @@ class LoginPageTest {
                         real.storage()))
                 .toList();
         page = new LoginPage(() -> URI.create("http://127.0.0.1:" + server.port()), services, now::get);
-        server = Javalin.create(page::mount).start("127.0.0.1", 0);
+        server = new WebServer(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), page, new ErrorHandler());
     }
 
     @AfterAll
     void stop() {
-        server.stop();
+        server.close();
         provider.close();
     }
 
@@ -112,6 +120,30 @@ class LoginPageTest {
     }
 
     @Test
+    void aFormWithNoFileMayBeUrlEncodedAsBrowsersSendIt() {
+        vault.putFile("蜜 柑", new byte[1]);
+        visitor.get(link);
+
+        HttpResponse<String> reply = visitor.send(HttpRequest.newBuilder(link)
+                .header("Content-Type", "application/x-www-form-urlencoded")
+                .POST(HttpRequest.BodyPublishers.ofString(
+                        "mikan-browser=" + visitor.id() + "&action=delete-file&name=%E8%9C%9C+%E6%9F%91")));
+
+        assertThat(reply.statusCode()).isEqualTo(303);
+        assertThat(vault.files()).isEmpty();
+    }
+
+    @Test
+    void aHeadRequestUsesUpNoSignInAndAStrayQueryOrSlashDoesNoHarm() {
+        URI callback = provider.consent(visitor.signIn(link, "acme"));
+
+        assertThat(visitor.send(HttpRequest.newBuilder(callback).HEAD()).statusCode())
+                .isEqualTo(200);
+        assertThat(visitor.get(callback).statusCode()).isEqualTo(303);
+        assertThat(visitor.get(URI.create(link + "/?add=%FF")).body()).contains("Signed in");
+    }
+
+    @Test
     void aLinkAndItsSignInEndAfterFifteenMinutes() {
         now.set(now.get().plusSeconds(15 * 60 - 1));
         assertThat(visitor.get(link).body()).contains("1 minute more");
@@ -133,7 +165,7 @@ class LoginPageTest {
 
     @Test
     void aVaultTakesOneLargeFormAtATimeAndThatHoldsUpNoOther() throws IOException {
-        String[] large = {"action", "file", "name", "large", "upload", "x".repeat(Uploads.SMALL_BYTES)};
+        String[] large = {"action", "file", "name", "large", "upload", "x".repeat(UploadLimiter.SMALL_BYTES)};
         visitor.get(link);
         try (var stalled = new Socket(link.getHost(), link.getPort())) {
             stalled.getOutputStream().write("""
@@ -144,7 +176,7 @@ class LoginPageTest {
                     Content-Length: 1000000\r
                     Expect: 100-continue\r
                     \r
-                    """.formatted(link.getPath(), Guards.BROWSER, visitor.id())
+                    """.formatted(link.getPath(), BrowserSecurity.BROWSER, visitor.id())
                     .getBytes(UTF_8));
             // The server asks for the body once it has begun to read it.
             assertThat(stalled.getInputStream().readNBytes(12)).asString().isEqualTo("HTTP/1.1 100");
@@ -162,7 +194,7 @@ class LoginPageTest {
 
     @Test
     void onlyThreeLargeFormsArriveAtOnce() {
-        var uploads = new Uploads();
+        var uploads = new UploadLimiter();
 
         assertThat(Stream.of("a", "b", "c", "d").map(key -> uploads.enter(vaults.byKey(key))))
                 .containsExactly(true, true, true, false);
@@ -211,6 +243,68 @@ class LoginPageTest {
                 .isEqualTo(303);
         assertThat(visitor.get(link).body()).contains("Deleted").doesNotContain("<img src=x");
         assertThat(vault.files()).isEmpty();
+    }
+
+    @Test
+    void unprintableCharactersInANameAreShownEscapedButTheDeleteButtonSendsTheExactName() {
+        String name = "a" + Character.toString(0x202e) + "b";
+        visitor.submit(link, "action", "file", "name", name, "content", "x");
+
+        String html = visitor.get(link).body();
+
+        assertThat(html).contains("Stored a\\u202eb.", "<code>a\\u202eb</code>", "value=\"" + name + "\"");
+        assertThat(html.replace("value=\"" + name + "\"", "")).doesNotContain(name);
+    }
+
+    @Test
+    void aPurgedConversationsLinkAnswersAsAnExpiredOneAndStoresNothing() {
+        var purged = new AtomicBoolean();
+        Vault purgeable = purgeable(method -> purged.get());
+        // A link for each request, so that none relies on an earlier one to have noticed the purge.
+        Iterator<URI> links =
+                Stream.generate(() -> page.issue(purgeable)).limit(5).toList().iterator();
+        URI callback = provider.consent(visitor.signIn(links.next(), "acme"));
+        String expired = visitor.get(link.resolve("unknown")).body();
+
+        purged.set(true);
+
+        assertThat(List.of(
+                        visitor.get(links.next()),
+                        visitor.send(Visitor.form(links.next(), visitor.id(), "action", "sign-in", "service", "acme")),
+                        visitor.send(Visitor.form(links.next(), visitor.id(), "action", "env", "content", "A=1")),
+                        visitor.send(Visitor.form(links.next(), visitor.id(), "action", "finish"))))
+                .allMatch(reply -> reply.statusCode() == 404 && reply.body().equals(expired));
+        assertThat(visitor.get(callback))
+                .matches(reply -> reply.statusCode() == 400 && reply.body().contains("cannot be completed"));
+        assertThat(state.resolve("vaults")).doesNotExist();
+    }
+
+    @Test
+    void aPurgeWhileAFormOrASignInIsBeingStoredAnswersAsAnExpiredLinkToo() {
+        var purged = new AtomicBoolean();
+        Vault purgedAtFirstWrite = purgeable(method -> {
+            purged.compareAndSet(false, method.equals("putEnv"));
+            return purged.get();
+        });
+        link = page.issue(purgedAtFirstWrite);
+        assertThat(store("A")).isEqualTo(404);
+
+        purged.set(false);
+        link = page.issue(purgedAtFirstWrite);
+        assertThat(signIn("acme"))
+                .matches(reply -> reply.statusCode() == 400 && reply.body().contains("cannot be completed"));
+        assertThat(state.resolve("vaults")).doesNotExist();
+    }
+
+    /** The vault as a link has it: once purged, all but its name and its kind is gone. */
+    private Vault purgeable(Predicate<String> isPurgedAt) {
+        return (Vault) Proxy.newProxyInstance(
+                Vault.class.getClassLoader(), new Class<?>[] {Vault.class}, (self, method, arguments) -> {
+                    if (!List.of("name", "isCommon").contains(method.getName()) && isPurgedAt.test(method.getName())) {
+                        throw new MikanException(MikanException.Kind.NOT_FOUND, "The conversation was purged.");
+                    }
+                    return method.invoke(vault, arguments);
+                });
     }
 
     @Test

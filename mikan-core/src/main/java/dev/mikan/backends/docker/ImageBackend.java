@@ -48,7 +48,7 @@ final class ImageBackend implements Backend {
     public Runner runner(Placement placement) {
         String key = placement.key();
         return context.shellPools()
-                .apply(new ContainerShells(engine, () -> containers.lastSeen(key), () -> containers.find(key)));
+                .apply(new ContainerShells(engine, () -> containers.lastSeen(key), () -> containers.find(key), true));
     }
 
     @Override

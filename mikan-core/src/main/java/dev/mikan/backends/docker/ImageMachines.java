@@ -149,7 +149,7 @@ final class ImageMachines implements Machines {
         ContainerConfig.checkEngine(engine, ImageOptions.of(spec), spec.limits());
         Image image = Image.obtain(engine, spec.image(), context);
         ImageInspector.ImageDetails details = inspector.of(image, spec);
-        HomeSeed.plant(details.home(), spec.placement().home());
+        HomeSeed.extract(details.home(), spec.placement().home());
         permissions.grant(details.containerUser().access(), spec);
         NetworkDriver.ContainerNetwork network =
                 spec.network() == Network.NONE ? NetworkDriver.ContainerNetwork.NONE : networks.prepare(spec);

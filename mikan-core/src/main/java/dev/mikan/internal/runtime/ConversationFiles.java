@@ -4,8 +4,10 @@ import dev.mikan.Capability;
 import dev.mikan.ConversationId;
 import dev.mikan.Event;
 import dev.mikan.SandboxFiles;
+import dev.mikan.WorkspaceMount;
 import dev.mikan.internal.guest.files.GuestFiles;
 import dev.mikan.internal.guest.transfer.Transfers;
+import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.spi.GuestLayout;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
@@ -13,6 +15,7 @@ import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -23,15 +26,15 @@ record ConversationFiles(Services services, Sessions sessions, Operations operat
 
     @Override
     public void read(String path, OutputStream target) {
-        var unused = withLease(lease -> {
-            files(lease).read(path, target);
+        var unused = withFiles(path, files -> {
+            files.read(path, target);
             return true;
         });
     }
 
     @Override
     public byte[] read(String path) {
-        return withLease(lease -> files(lease).read(path));
+        return withFiles(path, files -> files.read(path));
     }
 
     @Override
@@ -51,12 +54,24 @@ record ConversationFiles(Services services, Sessions sessions, Operations operat
 
     @Override
     public List<Entry> list(String path) {
-        return withLease(lease -> files(lease).list(path));
+        return withFiles(path, files -> files.list(path));
     }
 
     @Override
     public void delete(String path) {
         change("delete", path, files -> files.delete(path));
+    }
+
+    @Override
+    public Optional<String> warningIfNotKept(String path) {
+        GuestFiles.checkPath(path);
+        return !services.can(Capability.LIFECYCLE)
+                ? Optional.empty()
+                : withLease(lease -> files(lease).isLostAtReplacement(path)
+                        ? Optional.of(
+                                "This file is lost when the sandbox is replaced or removed. To keep it, put it under "
+                                        + lease.layout().workingDirectory() + " or $HOME.")
+                        : Optional.empty());
     }
 
     @Override
@@ -76,6 +91,7 @@ record ConversationFiles(Services services, Sessions sessions, Operations operat
     }
 
     private void change(String action, String path, Consumer<GuestFiles> work) {
+        GuestFiles.checkPath(path);
         var unused = withLease(lease -> {
             work.accept(files(lease));
             announce(lease, action, path);
@@ -95,13 +111,22 @@ record ConversationFiles(Services services, Sessions sessions, Operations operat
         });
     }
 
+    private <T> T withFiles(String path, Function<GuestFiles, T> work) {
+        GuestFiles.checkPath(path);
+        return withLease(lease -> work.apply(files(lease)));
+    }
+
     private GuestFiles files(Lease lease) {
+        Conversation conversation = lease.conversation();
+        WorkspaceMount mount =
+                conversation.facts().mount().orElse(lease.settings().workspaceMount());
         return new GuestFiles(
                 lease.scripts("HOME"),
-                (action, path) -> {},
-                services.store().state().locks(),
-                "edit:" + id,
-                operation -> transfers(lease));
+                new GuestFiles.Context(
+                        services.store().state(),
+                        conversation.placement(),
+                        services.backend().capabilities(),
+                        mount));
     }
 
     /** A sandbox that starts in its conversation's directory is matched with that, and any other with the workspace. */

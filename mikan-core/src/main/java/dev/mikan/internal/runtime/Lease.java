@@ -71,18 +71,15 @@ final class Lease implements AutoCloseable {
     Completion run(Command command, Invocation.Sink output) {
         return whenAttached(() -> {
             long start = System.nanoTime();
-            Outcome outcome = guest().run(command, variables, output, stop);
+            Outcome outcome = session.guest().run(command, variables, output, stop);
             return new Completion(outcome, Duration.ofNanos(System.nanoTime() - start), List.of());
         });
     }
 
     /** Runs mikan's own scripts, with those of a command's variables that are named. */
     GuestCommands scripts(String... names) {
-        return (command, stdout) -> whenAttached(() -> {
-            var visible = new HashMap<>(variables);
-            visible.keySet().retainAll(List.of(names));
-            return guest().scripts(visible, stop).run(command, stdout);
-        });
+        return (command, stdout) ->
+                whenAttached(() -> session.guest().scripts(only(names), stop).run(command, stdout));
     }
 
     /** The variables that a command gets. */
@@ -155,9 +152,18 @@ final class Lease implements AutoCloseable {
         }
         if (purpose == Purpose.WORK) {
             // Not ended by a cancel, since other commands wait for the same delivery.
-            GuestCommands guest = guest().scripts(Map.of(), new StopSignal());
+            GuestCommands guest = session.guest().scripts(Map.of(), new StopSignal());
             variables = session.deliverCredentials(vaultViews.getLast(), attached.settings(), guest);
+            if (attached.waited()) {
+                session.clearAbandonedUploads(session.guest().scripts(only("HOME"), stop));
+            }
         }
+    }
+
+    private Map<String, String> only(String... names) {
+        var visible = new HashMap<>(variables);
+        visible.keySet().retainAll(List.of(names));
+        return visible;
     }
 
     private void detach() {
@@ -165,9 +171,5 @@ final class Lease implements AutoCloseable {
             session.detach(attachment);
             attachment = null;
         }
-    }
-
-    private Guest guest() {
-        return new Guest(session.runner(), session.layout().workingDirectory());
     }
 }

@@ -169,6 +169,18 @@ public final class Engine implements AutoCloseable {
         return ContainerExecChannel.open(transport, start, receiver);
     }
 
+    /** Connects to the stdin of a container's main process. */
+    public ShellConnector.Channel attachStdin(String container, ShellConnector.Receiver receiver) {
+        var attach = new Transport.Request(
+                "POST",
+                target("/containers/" + container + "/attach?stream=1&stdin=1"),
+                Map.of("Connection", "Upgrade", "Upgrade", "tcp"),
+                null,
+                CALL_TIMEOUT,
+                false);
+        return ContainerExecChannel.open(transport, attach, receiver);
+    }
+
     /** URL-encodes a value for a query string. */
     public static String escape(String text) {
         return URLEncoder.encode(text, UTF_8);

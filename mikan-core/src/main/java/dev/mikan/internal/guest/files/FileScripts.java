@@ -5,31 +5,32 @@ import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.guest.GuestCommands;
 import dev.mikan.internal.guest.GuestScript;
 import dev.mikan.internal.util.Text;
+import java.time.Duration;
 
-/** The guest's half of each file operation, and the meaning of its statuses. */
+/** The scripts that do the file operations in the guest, and the errors for their exit statuses. */
 final class FileScripts {
     /** The status of a commit that found the file changed since it was read. */
     static final int CHANGED = 75;
 
+    /** The status of a read that must be repeated with the file locked. */
+    static final int NEEDS_LOCK = 77;
+
+    static final Duration TIMEOUT = Duration.ofMinutes(2);
+
+    static final GuestScript REAL_PATH = load("real-path.sh");
+    /** The status of kept.sh for a file that is not kept. */
+    static final int NOT_KEPT = 3;
+
+    static final GuestScript KEPT = load("kept.sh");
     static final GuestScript READ = load("read.sh");
     static final GuestScript WRITE = load("write.sh");
     static final GuestScript LIST = load("list.sh");
     static final GuestScript DELETE = load("delete.sh");
 
-    private static final int LONGEST_PATH = 4096;
-
     private FileScripts() {}
 
     private static GuestScript load(String name) {
         return GuestScript.load(FileScripts.class, "path.sh").then(GuestScript.load(FileScripts.class, name));
-    }
-
-    static String checkPath(String path) {
-        if (path.isEmpty() || path.length() > LONGEST_PATH || path.indexOf('\0') >= 0) {
-            throw new MikanException(
-                    Kind.INVALID, "A path must have 1 to 4096 characters and no NUL, such as notes/a.txt.");
-        }
-        return path;
     }
 
     /** Throws unless the script succeeded. */

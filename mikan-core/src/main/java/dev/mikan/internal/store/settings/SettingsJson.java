@@ -29,7 +29,7 @@ final class SettingsJson {
             throw new MikanException(
                     Kind.INVALID,
                     source + (roots.isEmpty() ? " is empty" : " is not a JSON object")
-                            + ". Write one such as {\"sandbox\": {\"memory\": \"1g\"}}, or delete the file.");
+                            + ". Write one such as {\"sandbox\": {\"memory\": \"1g\"}}, or {} for the defaults.");
         }
         if (roots.size() > 1) {
             throw refused(source, roots.get(1), "there is more after the closing brace. Keep one JSON object.");

@@ -2,6 +2,7 @@ package dev.mikan.internal.store.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.mikan.ConversationId;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.util.Hex;
@@ -63,6 +64,30 @@ public final class StateDirectory {
     /** The directory, which may not exist yet. */
     public Path root() {
         return root;
+    }
+
+    public Path vaults() {
+        return root.resolve("vaults");
+    }
+
+    /** Stands for a conversation in its HTTP tokens. It goes by the id, so that a token claims no key. */
+    public static String tokenScope(ConversationId id) {
+        return Hex.sha256(id.value()).substring(0, 32);
+    }
+
+    /** The directory that holds the hashes of a scope's tokens. */
+    public static Path tokens(Path root, String scope) {
+        return root.resolve("tokens").resolve(scope);
+    }
+
+    /** The records of a conversation's uploads in progress. */
+    public Path uploads(String key) {
+        return root.resolve("uploads").resolve(key);
+    }
+
+    /** The record of the file credentials that were delivered from a vault in one way. */
+    public Path deliveryRecord(String vault, String kind) {
+        return root.resolve("deliveries").resolve(vault + "." + kind);
     }
 
     public NamedLocks locks() {

@@ -25,7 +25,9 @@ import java.util.function.Consumer;
 public final class Workspace {
 
     private static final List<String> SHARED_DIRECTORIES = List.of("skills", "events");
-    private static final List<String> SHARED = List.of(MemoryFile.NAME, "skills", "events");
+
+    /** What every conversation sees of it. */
+    public static final List<String> SHARED = List.of(MemoryFile.NAME, "skills", "events");
 
     private final Path root;
     private final MemoryFile memory;
@@ -99,11 +101,6 @@ public final class Workspace {
         var identity = new StringBuilder().append(inode(root.resolve(placement.directoryName())));
         SHARED.forEach(name -> identity.append(',').append(inode(root.resolve(name))));
         return identity.toString();
-    }
-
-    /** Deletes a conversation's directory. */
-    public void delete(Placement placement) {
-        PrivateFiles.delete(root.resolve(placement.directoryName()));
     }
 
     /** Identifies what is at a path, without following a link. It is "none" if nothing is. */
