@@ -81,7 +81,7 @@ final class NamedPipes {
             try {
                 step.run();
                 done.complete(null);
-            } catch (IOException | RuntimeException e) {
+            } catch (Throwable e) {
                 done.completeExceptionally(e);
             }
         });

@@ -79,7 +79,7 @@ final class OtherMikan {
             if (Files.isDirectory(Path.of(entry)) && !entry.isEmpty()) {
                 Program.run(List.of("cp", "-R", entry + "/.", copies.toString()), Map.of())
                         .orThrow();
-            } else if (entry.contains("jackson")) {
+            } else if (entry.contains("jackson") || entry.contains("commons-")) {
                 Files.copy(Path.of(entry), copies.resolve(Path.of(entry).getFileName()));
             }
         }

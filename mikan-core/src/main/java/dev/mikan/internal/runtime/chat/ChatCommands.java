@@ -15,7 +15,7 @@ public final class ChatCommands {
             Pattern.compile("/(?:pi-)?(sandbox|login)(?:@[\\w.-]+)?(?=\\s|$)", Pattern.CASE_INSENSITIVE);
     private static final Pattern TRAILING_BOT = Pattern.compile("@[\\w.-]+$");
     private static final Pattern SPACE = Pattern.compile("\\s+");
-    private static final int LONGEST = 1000;
+    private static final int MAX_ARGUMENT_CHARS = 1000;
 
     private final SandboxCommand sandbox;
     private final LoginCommand login;
@@ -33,7 +33,7 @@ public final class ChatCommands {
             return Optional.empty();
         }
         // However long, it is a command: what follows /login may be a pasted secret, which must not go on to a model.
-        String rest = text.substring(command.end(), Math.min(text.length(), command.end() + LONGEST));
+        String rest = text.substring(command.end(), Math.min(text.length(), command.end() + MAX_ARGUMENT_CHARS));
         List<String> arguments = SPACE.splitAsStream(TRAILING_BOT.matcher(rest).replaceFirst(""))
                 .filter(word -> !word.isEmpty())
                 .toList();

@@ -13,8 +13,8 @@ final class FileNames {
     /** Names that begin with this are mikan's own. */
     static final String RESERVED = ".mikan-";
 
-    private static final int LONGEST = 500;
-    private static final int LONGEST_PART = 255;
+    private static final int MAX_BYTES = 500;
+    private static final int MAX_PART_BYTES = 255;
 
     private FileNames() {}
 
@@ -67,11 +67,11 @@ final class FileNames {
     private static boolean isPlainPath(String path) {
         return path.chars().noneMatch(c -> Character.isISOControl(c) || c == '\\')
                 && UTF_8.newEncoder().canEncode(path)
-                && path.getBytes(UTF_8).length <= LONGEST
+                && path.getBytes(UTF_8).length <= MAX_BYTES
                 && Arrays.stream(path.split("/", -1))
                         .noneMatch(part -> part.isEmpty()
                                 || part.equals(".")
                                 || part.equals("..")
-                                || part.getBytes(UTF_8).length > LONGEST_PART);
+                                || part.getBytes(UTF_8).length > MAX_PART_BYTES);
     }
 }
