@@ -46,8 +46,6 @@ final class CommandExecution {
     /** Allows for TERM, a wait of 2 s and KILL, in a guest that has only a small share of a CPU. */
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(10);
 
-    private static final long PING_INTERVAL_NANOS = Duration.ofSeconds(1).toNanos();
-
     private final Shell shell;
     private final CommandState state;
     private final Invocation invocation;
@@ -108,19 +106,25 @@ final class CommandExecution {
         }
     }
 
-    /** Waits for the condition, a failure or the timeout. See {@link Watchdog} for the pings. */
+    /**
+     * Waits for the condition, a failure or the timeout. The pool says when to ping, since a timer of its own would slow
+     * every command. See {@link Watchdog} for the reason to ping.
+     */
     private void awaitCommand(BooleanSupplier done, long timeoutNanos) {
         long start = System.nanoTime();
-        LongSupplier left = () -> timeoutNanos - (System.nanoTime() - start);
-        while (!state.await(done, watchdog.enabled() ? Math.min(PING_INTERVAL_NANOS, left.getAsLong()) : timeoutNanos)
+        LongSupplier left =
+                () -> timeoutNanos == Long.MAX_VALUE ? timeoutNanos : timeoutNanos - (System.nanoTime() - start);
+        while (state.await(() -> done.getAsBoolean() || state.checkRequested(), left.getAsLong())
+                && !done.getAsBoolean()
                 && state.failure().isEmpty()
                 && left.getAsLong() > 0) {
+            state.clearCheckRequest();
             // The pong shares a pipe with stdout. If that were full, the guest could read no request until it drained.
-            if (state.silentFor(PING_INTERVAL_NANOS / 2)) {
+            if (state.silentFor(Watchdog.LATE_NANOS)) {
                 state.clear(Mark.PONG);
                 Thread.startVirtualThread(() -> shell.send(state, "ping\n"));
                 BooleanSupplier answered =
-                        () -> state.received(Mark.PONG).isPresent() || !state.silentFor(PING_INTERVAL_NANOS / 2);
+                        () -> state.received(Mark.PONG).isPresent() || !state.silentFor(Watchdog.LATE_NANOS);
                 var unused = watchdog.await(
                         state,
                         () -> done.getAsBoolean() || answered.getAsBoolean(),

@@ -72,6 +72,7 @@ final class CommandState {
     private volatile @Nullable String failure;
     private volatile @Nullable String missingTools;
     private final AtomicInteger deliveries = new AtomicInteger();
+    private volatile boolean checkRequested;
     private volatile long lastDelivery = System.nanoTime();
 
     CommandState(String shellToken, Runnable onReady, Consumer<String> onFailure) {
@@ -142,6 +143,19 @@ final class CommandState {
     /** Forgets a mark, so that the next one can be awaited. */
     void clear(Mark mark) {
         monitor.change(() -> received.remove(mark));
+    }
+
+    /** Asks the thread that waits for the command to check that the shell still answers. */
+    void requestCheck() {
+        monitor.change(() -> checkRequested = true);
+    }
+
+    boolean checkRequested() {
+        return checkRequested;
+    }
+
+    void clearCheckRequest() {
+        checkRequested = false;
     }
 
     /** Makes the waiters look at their conditions again. */

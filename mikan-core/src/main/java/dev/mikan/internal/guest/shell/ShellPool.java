@@ -219,6 +219,7 @@ public final class ShellPool implements Runner {
     private void markBusy(Shell shell) {
         shells.put(shell, new Slot(State.BUSY));
         running.add(shell);
+        startTrimming();
         lastShellStreak = count(State.READY) == 0 ? lastShellStreak + 1 : 0;
         // A process that runs a single command has no use for a spare.
         if (usedBefore
@@ -317,7 +318,7 @@ public final class ShellPool implements Runner {
         }
     }
 
-    /** Once a second, while there may be any: closes surplus shells, and tells the watchdog of late OPENING ones. */
+    /** Once a second, while there may be any: closes surplus shells, and has silent commands and late OPENING shells checked. */
     private void trim() {
         for (boolean more = true; more; ) {
             LockSupport.parkNanos(TRIM_AFTER.toNanos() / 2);
@@ -337,7 +338,11 @@ public final class ShellPool implements Runner {
                         .anyMatch(slot -> slot.state() == State.OPENING && slot.age() > Watchdog.LATE_NANOS)) {
                     watchdog.resume(OptionalInt.empty());
                 }
-                trimming = shells.size() > MAX_IDLE || count(State.RECYCLING) + count(State.OPENING) > 0;
+                boolean watching = watchdog.enabled() && !running.isEmpty();
+                if (watching) {
+                    running.forEach(shell -> shell.state().requestCheck());
+                }
+                trimming = watching || shells.size() > MAX_IDLE || count(State.RECYCLING) + count(State.OPENING) > 0;
                 return trimming;
             });
             surplus.forEach(Shell::close);
