@@ -52,7 +52,7 @@ final class RemoveCommand extends ManagingCommand {
                         ? ", but no such conversation was in use. 'mikan ls' lists them."
                         : sandboxes.capabilities().contains(Capability.LIFECYCLE)
                                 ? ": its sandbox, vault, files and tokens are gone."
-                                : ": its own vault, jobs and tokens are gone. What conversations share in "
-                                        + sandboxes.mode() + " stays.");
+                                : ": its own vault and tokens are gone. What conversations share in " + sandboxes.mode()
+                                        + " stays.");
     }
 }

@@ -1,5 +1,6 @@
 package dev.mikan.backends.local;
 
+import dev.mikan.Event;
 import dev.mikan.Limits;
 import dev.mikan.MikanException;
 import dev.mikan.Usage;
@@ -13,22 +14,26 @@ import dev.mikan.spi.Network;
 import dev.mikan.spi.ShellConnector;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The sandboxes of this process. Other mikan processes have their own, on the same files. */
 final class LocalMachines implements Machines {
     /**
-     * The same for every sandbox. The lifecycle keeps one record of a conversation's run, which all processes share, and
-     * would rewrite it whenever they took turns. No limits hang on it here, and {@link #drift} watches the mounts.
+     * The id of every run. All processes share one record of a conversation's run, so with ids of their own they would
+     * keep overwriting it. That is safe because {@code local} has no limits, and {@link #drift} checks the mounts itself.
      */
     private static final String RUN = "local";
+
+    private static final Duration START_PAUSE = Duration.ofMillis(500);
 
     private record Entry(Jail jail, RuntimeDirectories.Directory directory, MachineSpec spec) {}
 
@@ -108,6 +113,16 @@ final class LocalMachines implements Machines {
     @Override
     public void stopElsewhere(String key) {
         directories.endOthers(key, ownDirectories());
+        // A start takes well under the pause, so what is still unannounced after it is an older mikan's.
+        if (directories.hasUnannounced(ownDirectories())) {
+            LockSupport.parkNanos(START_PAUSE.toNanos());
+            if (directories.hasUnannounced(ownDirectories())) {
+                context.events()
+                        .accept(new Event.Warning(
+                                "Another mikan, probably an older release, has local sandboxes that cannot be seen from here. If "
+                                        + key + " has one there, it still runs: stop that mikan to end it."));
+            }
+        }
     }
 
     private Set<Path> ownDirectories() {

@@ -29,19 +29,15 @@ import java.util.stream.Stream;
 final class RuntimeDirectories {
     private static final String OWNER_FILE = "owner";
     private static final Duration END_TIMEOUT = Duration.ofSeconds(10);
+
     private static final Duration END_POLL = Duration.ofMillis(10);
 
     /** A directory of this process. Closing it deletes it. */
     record Directory(Path path, Held lock) implements AutoCloseable {
-        /** With no fsync, because the file does not outlast the sandbox. */
         void announce(String key, long pid) {
-            try {
-                Files.writeString(
-                        path.resolve(OWNER_FILE),
-                        key + " " + pid + " " + startTime(pid).orElse("0") + " " + pidNamespace());
-            } catch (IOException e) {
-                throw PrivateFiles.failure("write", path, e);
-            }
+            PrivateFiles.writeUnsynced(
+                    path.resolve(OWNER_FILE),
+                    key + " " + pid + " " + startTime(pid).orElse("0") + " " + pidNamespace());
         }
 
         @Override
@@ -99,6 +95,11 @@ final class RuntimeDirectories {
 
     Set<String> keysOfOthers(Set<Path> own) {
         return others(own).map(Other::key).collect(Collectors.toSet());
+    }
+
+    /** Whether another process has a sandbox with no owner file: it is still starting, or is the first release's. */
+    boolean hasUnannounced(Set<Path> own) {
+        return clearAbandoned(own).stream().anyMatch(path -> Files.notExists(path.resolve(OWNER_FILE)));
     }
 
     /** Ends every process of the key's sandboxes in other processes, and waits until they are gone. */

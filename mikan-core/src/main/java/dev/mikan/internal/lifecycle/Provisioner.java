@@ -8,6 +8,7 @@ import dev.mikan.WorkspaceMount;
 import dev.mikan.internal.lifecycle.Provision.Postponed;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.conversation.Facts;
+import dev.mikan.internal.store.workspace.Workspace;
 import dev.mikan.spi.Drift;
 import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.Locks.Held;
@@ -24,7 +25,7 @@ final class Provisioner {
     private static final Duration LEASE_TIMEOUT = Duration.ofMillis(50);
 
     /** A mount stays with its file, so a restart is enough to mend this. */
-    private static final Drift FILES_REPLACED = new Drift("a mounted file or directory was replaced on the host", true);
+    private static final String FILES_REPLACED = "a mounted file or directory was replaced on the host";
 
     /** The machine runs. See {@link Provision.Running}. */
     record Done(boolean restarted, Optional<Postponed> postponed) {
@@ -95,7 +96,9 @@ final class Provisioner {
                     return Done.RESTARTED;
                 }
                 Drift reason = filesReplaced
-                        ? drift.filter(Drift::unsafe).orElse(FILES_REPLACED)
+                        ? drift.filter(Drift::unsafe)
+                                .orElseGet(() -> new Drift(
+                                        FILES_REPLACED, hasStaleMount(run, spec, sources(conversation, desired))))
                         : unlessOnlyWidened(drift.orElseThrow(), spec, desired, machine);
                 postponed = Optional.of(new Postponed(reason, idle != null));
             }
@@ -105,6 +108,11 @@ final class Provisioner {
         }
         applyLimits(conversation, machine, spec.limits(), notices);
         return new Done(false, postponed);
+    }
+
+    /** Where the whole workspace is the only mount, it is stale only if all that was in it has been replaced. */
+    private static boolean hasStaleMount(Facts.Run run, MachineSpec spec, String sources) {
+        return spec.mounts().size() > 1 || Workspace.haveNothingInCommon(run.sources(), sources);
     }
 
     /** The private mounts are a part of the full one, so commands may go on in them while the change waits. */
@@ -131,8 +139,8 @@ final class Provisioner {
             if (drift.isPresent()) {
                 replace(conversation, desired, old, spec(conversation, desired, Limits.NONE, notices), drift.get());
             } else {
-                var unused = stopper.stop(conversation, FILES_REPLACED.reason());
-                notices.accept("The sandbox was restarted because " + FILES_REPLACED.reason()
+                var unused = stopper.stop(conversation, FILES_REPLACED);
+                notices.accept("The sandbox was restarted because " + FILES_REPLACED
                         + ". Background processes and temporary limits have ended.");
                 start(conversation, desired, machines.find(conversation.key()), notices);
             }

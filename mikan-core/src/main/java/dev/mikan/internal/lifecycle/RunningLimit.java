@@ -7,8 +7,6 @@ import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.spi.Locks.Held;
 import dev.mikan.spi.Machines;
-import java.io.File;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -17,6 +15,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
@@ -54,25 +54,28 @@ final class RunningLimit {
     /** Counts the machine as running until the result is closed, with no look at the limit. */
     Held hold(String key) {
         Held lock = store.locks().exclusive("starting:" + key);
-        File marker = starting.resolve(key).toFile();
+        Path marker = starting.resolve(key);
         try {
-            PrivateFiles.createDirectories(starting);
-            var unused = marker.createNewFile();
-        } catch (IOException | MikanException e) {
+            PrivateFiles.writeUnsynced(marker, "");
+        } catch (MikanException e) {
             // On a full disk the limit may be passed for a moment, which is better than a start that fails.
         }
         return () -> {
-            var unused = marker.delete();
+            var unused = marker.toFile().delete();
             lock.close();
         };
     }
 
     /** Holds a place for a machine that is about to start, and stops the longest-idle ones if need be. */
     Optional<Held> reserve(String key, int maxRunning) {
-        // Held before the look, so that whoever becomes the one too many counts this start.
+        // Mark this start first, so that a start which does check the limit counts it.
         Held place = hold(key);
-        if (!store.conversations().hasMoreThan(maxRunning)) {
-            return Optional.of(place);
+        try {
+            if (!store.conversations().hasMoreThan(maxRunning)) {
+                return Optional.of(place);
+            }
+        } catch (MikanException e) {
+            // The count below does not need that directory.
         }
         place.close();
         var tried = new HashSet<String>();
@@ -87,7 +90,13 @@ final class RunningLimit {
                     return Optional.of(hold(key));
                 }
             }
-            if (longestIdleFirst(running).stream().noneMatch(one -> tried.add(one.key()) && evict(one))) {
+            List<Conversation> candidates = longestIdleFirst(running);
+            var damaged = new TreeSet<>(running);
+            candidates.forEach(one -> damaged.remove(one.key()));
+            if (candidates.stream()
+                            .noneMatch(one -> tried.add(one.key()) && evict(one.key(), () -> stopUnlessFlagged(one)))
+                    && damaged.stream()
+                            .noneMatch(other -> tried.add(other) && evict(other, () -> stopDamaged(other)))) {
                 return Optional.empty();
             }
         }
@@ -128,17 +137,28 @@ final class RunningLimit {
     }
 
     /** Returns whether the machine no longer runs. One machine's fault must not keep the others from starting. */
-    private boolean evict(Conversation conversation) {
-        try (Held both = locks.tryBoth(conversation.key()).orElse(null)) {
-            if (both == null || jobs.isRaised(conversation)) {
-                return false;
-            }
-            var unused = stopper.stop(conversation, "sandbox.maxRunning was reached");
-            return true;
+    private boolean evict(String key, BooleanSupplier stop) {
+        try (Held both = locks.tryBoth(key).orElse(null)) {
+            return both != null && stop.getAsBoolean();
         } catch (MikanException e) {
-            events.accept(
-                    new Event.Warning("Could not stop " + conversation.key() + " to make room. " + e.getMessage()));
+            events.accept(new Event.Warning("Could not stop " + key + " to make room. " + e.getMessage()));
             return false;
         }
+    }
+
+    private boolean stopUnlessFlagged(Conversation conversation) {
+        if (jobs.isRaised(conversation)) {
+            return false;
+        }
+        var unused = stopper.stop(conversation, "sandbox.maxRunning was reached");
+        return true;
+    }
+
+    /** The last resort, because nothing says whether a conversation with a damaged record runs a job. */
+    private boolean stopDamaged(String key) {
+        machines.stop(key);
+        events.accept(
+                new Event.Warning("Stopped " + key + ", whose record is damaged, to make room. Run mikan doctor."));
+        return true;
     }
 }

@@ -56,7 +56,12 @@ final class CommandCall implements Execution {
     private void start(Operations operations, Invocation.Sink output, BooleanSupplier awaitDelivery) {
         var unused = operations.start(stop, () -> {
             try {
-                return completion.complete(execute(output, awaitDelivery));
+                Completion ended = execute(output, awaitDelivery);
+                if (!completion.complete(ended)) {
+                    // It was reported as cancelled while it waited, so its notices are left for the next result.
+                    ended.notices().forEach(notice -> sessions.notices().add(id, notice));
+                }
+                return true;
             } catch (RuntimeException | Error e) {
                 return completion.completeExceptionally(e);
             }

@@ -25,6 +25,9 @@ final class JobWatcher {
         NO_ANSWER
     }
 
+    /** Long enough for somebody else's question to a guest that answers. */
+    private static final Duration LOCK_TIMEOUT = Duration.ofSeconds(2);
+
     private final Services services;
 
     JobWatcher(Services services) {
@@ -35,6 +38,7 @@ final class JobWatcher {
     Job launch(Conversation conversation, Supplier<Job> start) {
         return services.store().locks().call(lockName(conversation), () -> {
             services.jobFlags().set(conversation, true);
+            conversation.clearUnanswered();
             return start.get();
         });
     }
@@ -43,7 +47,7 @@ final class JobWatcher {
     Answer check(Conversation conversation, Runner runner) {
         try (Held lock = services.store()
                 .locks()
-                .tryExclusive(lockName(conversation), Duration.ZERO)
+                .tryExclusive(lockName(conversation), LOCK_TIMEOUT)
                 .orElse(null)) {
             if (lock == null) {
                 // A job is starting, or somebody else is asking.
@@ -54,6 +58,7 @@ final class JobWatcher {
             boolean running = new GuestJobs(guest, layout.dataDirectory()).anyRunning();
             // Either way a job was running when it was last looked for, so the idle time starts now.
             conversation.touch(services.clock().instant());
+            conversation.clearUnanswered();
             services.jobFlags().set(conversation, running);
             return running ? Answer.RUNNING : Answer.NONE_RUNNING;
         } catch (MikanException e) {
@@ -73,6 +78,13 @@ final class JobWatcher {
                         return check(conversation, runner);
                     }
                 }));
+    }
+
+    /** Starts the idle time at the first of a run of unanswered questions, so that one fault never costs a job. */
+    void noteUnanswered(Conversation conversation) {
+        if (conversation.markUnanswered()) {
+            conversation.touch(services.clock().instant());
+        }
     }
 
     private static String lockName(Conversation conversation) {

@@ -15,8 +15,6 @@ import dev.mikan.spi.Invocation;
 import dev.mikan.spi.NotStartedException;
 import dev.mikan.spi.StopSignal;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,11 +37,13 @@ final class Lease implements AutoCloseable {
     private final Purpose purpose;
     private final StopSignal stop;
 
-    /** The last is the view in force. The first is from before any wait, so that what was secret then is masked. */
-    private final Deque<VaultSnapshot> vaultViews = new ArrayDeque<>(2);
+    /** Read once the lease lock is held, so that it is never from before a purge. */
+    private @Nullable VaultSnapshot vault;
+
+    /** Read only before a wait, so that a secret which is removed meanwhile is still masked. */
+    private @Nullable VaultSnapshot vaultBeforeWait;
 
     private boolean hasTurn;
-    private boolean waited;
     private Session.@Nullable Attachment attachment;
     private Map<String, String> variables = Map.of();
 
@@ -57,8 +57,8 @@ final class Lease implements AutoCloseable {
     static Lease open(Session session, Purpose purpose, StopSignal stop) {
         var lease = new Lease(session, purpose, stop);
         try {
-            lease.vaultViews.add(session.vault().snapshot());
-            lease.waited = session.awaitTurn();
+            lease.vaultBeforeWait = session.mayWait() ? session.vault().snapshot() : null;
+            session.awaitTurn();
             lease.hasTurn = true;
             return lease.whenAttached(() -> lease);
         } catch (RuntimeException | Error e) {
@@ -90,11 +90,13 @@ final class Lease implements AutoCloseable {
     /** The text with the vault's values masked, for an event. */
     String mask(String text) {
         try {
-            String masked = text;
-            for (VaultSnapshot view : vaultViews) {
-                masked = view.mask().apply(masked);
-            }
-            return masked;
+            VaultSnapshot now = requireNonNull(vault);
+            VaultSnapshot before = vaultBeforeWait;
+            return now.mask()
+                    .apply(
+                            before == null || before.equals(now)
+                                    ? text
+                                    : before.mask().apply(text));
         } catch (MikanException e) {
             return "(withheld, because the vault could not be read to mask it)";
         }
@@ -140,21 +142,15 @@ final class Lease implements AutoCloseable {
         }
     }
 
-    @SuppressWarnings("ReferenceEquality") // A vault gives the same snapshot for as long as it is unchanged.
     private void attach() {
         Session.Attachment attached = session.attach(purpose, stop);
         attachment = attached;
-        if (waited || attached.waited()) {
-            VaultSnapshot now = session.vault().snapshot();
-            if (now != vaultViews.getLast()) {
-                vaultViews.add(now);
-            }
-        }
+        vault = session.vault().snapshot();
         if (purpose == Purpose.WORK) {
             // Not ended by a cancel, since other commands wait for the same delivery.
             GuestCommands guest = session.guest().scripts(Map.of(), new StopSignal());
-            variables = session.deliverCredentials(vaultViews.getLast(), attached.settings(), guest);
-            if (attached.waited()) {
+            variables = session.deliverCredentials(vault, attached.settings(), guest);
+            if (attached.slow()) {
                 session.clearAbandonedUploads(session.guest().scripts(only("HOME"), stop));
             }
         }

@@ -22,6 +22,9 @@ final class Purge {
         try {
             if (services.lifecycle() instanceof ManagedLifecycle lifecycle) {
                 lifecycle.remove(conversation, true);
+            } else if (conversation.facts().run().isRecorded()) {
+                leaveToManagedMode(services, conversation);
+                return;
             } else {
                 clearUnmanaged(services, conversation);
             }
@@ -34,23 +37,31 @@ final class Purge {
         }
     }
 
+    /** A managed sandbox may still be running on the home, so that and the conversation's records must stay. */
+    private static void leaveToManagedMode(Services services, Conversation conversation) {
+        Placement placement = conversation.placement();
+        // The managed sandbox can write the home. So job records that lie there could name any process of the host.
+        boolean jobsInHome =
+                services.backend().layout(placement).dataDirectory().startsWith(placement.home() + "/");
+        if (!jobsInHome) {
+            clearUnmanaged(services, conversation);
+        }
+        services.events()
+                .warn("Conversation " + Text.quoted(conversation.id().value())
+                        + " also had a sandbox that mikan manages, which " + services.mode()
+                        + " cannot reach, so its directory and home stay. "
+                        + (jobsInHome ? "Kill any jobs that it has here, and purge" : "Purge")
+                        + " it again with that --sandbox and its workspace.");
+    }
+
     /** The sandbox stays. Its jobs end, since they hold secrets, and what mikan put there for the conversation goes. */
     private static void clearUnmanaged(Services services, Conversation conversation) {
-        Placement placement = conversation.placement();
-        GuestLayout layout = services.backend().layout(placement);
-        if (conversation.facts().run().isRecorded()) {
-            services.events()
-                    .warn("Conversation " + Text.quoted(conversation.id().value())
-                            + " also had a sandbox that mikan manages, which " + services.mode()
-                            + " cannot reach. Purge it again with that --sandbox and its workspace.");
-            // That sandbox could write the home, so process ids found there must not be acted on.
-            if (layout.dataDirectory().startsWith(placement.home() + "/")) {
-                return;
-            }
-        }
-        if (conversation.lastUse().isEmpty()) {
+        // An earlier purge, in another mode, has erased the time of the last use.
+        if (conversation.lastUse().isEmpty() && !conversation.facts().purged()) {
             return;
         }
+        Placement placement = conversation.placement();
+        GuestLayout layout = services.backend().layout(placement);
         try (Runner runner = services.backend().runner(placement)) {
             GuestCommands guest = Guest.scriptsAtRoot(runner);
             StoredVault vault = services.store().vaults().forCommands(conversation.key());

@@ -46,9 +46,9 @@ final class Session {
      * The sandbox runs, and is not stopped or replaced until {@code lock} is closed.
      *
      * @param settings those that it was checked against
-     * @param waited whether it took the slow path
+     * @param slow whether it took the slow path
      */
-    record Attachment(Held lock, Settings settings, boolean waited) {}
+    record Attachment(Held lock, Settings settings, boolean slow) {}
 
     private final Services services;
     private final Conversation conversation;
@@ -195,14 +195,14 @@ final class Session {
                 }
                 runner.warm();
                 checked = true;
-            } catch (MikanException e) {
-                throw services.can(Capability.LIFECYCLE) && e.kind() == Kind.UNAVAILABLE
-                        ? ManagedLifecycle.withWayOut(e)
-                        : e;
-            } finally {
-                if (!checked) {
-                    running.lease().close();
+            } catch (RuntimeException | Error e) {
+                running.lease().close();
+                if (e instanceof MikanException known
+                        && known.kind() == Kind.UNAVAILABLE
+                        && services.can(Capability.LIFECYCLE)) {
+                    throw ManagedLifecycle.withWayOut(known);
                 }
+                throw e;
             }
         }
         return provision;
@@ -243,11 +243,14 @@ final class Session {
         return users.getAndUpdate(count -> count == RETIRED ? count : count + 1) != RETIRED;
     }
 
-    /** Returns whether it had to wait. The caller has retained the session. */
-    boolean awaitTurn() {
-        boolean full = turns.availablePermits() == 0;
+    /** A guess at whether a new lease will have to wait, for a turn or for the sandbox. */
+    boolean mayWait() {
+        return !checked || turns.availablePermits() == 0 || !runner.connected();
+    }
+
+    /** The caller has retained the session. */
+    void awaitTurn() {
         turns.acquireUninterruptibly();
-        return full;
     }
 
     /** Undoes {@link #tryRetain}, and gives back the turn if it was had. */

@@ -45,11 +45,12 @@ final class Sweeper {
                         .checkLater(
                                 conversation, sessions.peek(conversation.id()).map(Session::runner))
                         .thenAccept(answer -> {
-                            // A job that is seen counts as use. So this guest has shown no job for the whole idle
-                            // timeout.
-                            if (answer == JobWatcher.Answer.NO_ANSWER && lifecycle.stopIfIdle(conversation, settings)) {
-                                stopped.add(conversation.id());
-                                sessions.evict(conversation.id());
+                            if (answer == JobWatcher.Answer.NO_ANSWER) {
+                                jobWatcher.noteUnanswered(conversation);
+                                if (lifecycle.stopIfIdle(conversation, settings)) {
+                                    stopped.add(conversation.id());
+                                    sessions.evict(conversation.id());
+                                }
                             }
                         }))
                 .toArray(CompletableFuture<?>[]::new);

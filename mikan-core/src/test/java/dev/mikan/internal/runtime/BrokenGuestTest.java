@@ -69,10 +69,12 @@ class BrokenGuestTest extends ApiFixture {
         Sandbox later = open(IMAGE).conversation(id);
         assertRefused(Kind.UNAVAILABLE, () -> later.run("true"), "mikan rm");
 
-        eventually(() -> {
-            idle();
-            return !sandboxes.prune().isEmpty();
-        });
+        // One question without an answer is not enough to give up on a job.
+        Sandboxes sweeping = open(IMAGE);
+        idle();
+        assertThat(sweeping.prune()).isEmpty();
+        idle();
+        assertThat(sweeping.prune()).containsExactly(sandbox.id());
         assertRefused(Kind.UNAVAILABLE, () -> later.run("true"), "mikan rm");
         later.remove();
         assertThat(output(later, "cat ~/file")).isEqualTo("kept");

@@ -3,6 +3,7 @@ package dev.mikan.internal.runtime;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mikan.Command;
+import dev.mikan.Event;
 import dev.mikan.Execution;
 import dev.mikan.Job;
 import dev.mikan.MikanException.Kind;
@@ -116,6 +117,35 @@ class ChangedSetupTest extends ApiFixture {
         sandbox.setMount(WorkspaceMount.FULL);
         assertThat(sandbox.run("true").notices()).singleElement().asString().contains("will be replaced");
         assertThat(sandbox.jobs().get(job.id()).state()).isEqualTo(Job.State.RUNNING);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {LOCAL, IMAGE})
+    void underTheFullMountOnlyAReplacedWorkspaceIsStale(String mode) {
+        Sandbox sandbox = open(mode).conversation(id);
+        sandbox.setMount(WorkspaceMount.FULL);
+        sandbox.jobs().start(Command.of("sleep 300"));
+        output(sandbox, "mv ../skills ../old; mkdir ../skills");
+        assertThat(output(sandbox, "echo on")).isEqualTo("on");
+
+        shell("cd " + top + "; mv workspace away; cp -a away workspace");
+        assertRefused(Kind.CONFLICT, () -> sandbox.run("true"), "was replaced on the host");
+    }
+
+    @Test
+    void theNoticeOfAReplacementOutlivesTheCommandThatWasCancelledDuringIt() throws IOException {
+        var running = new CompletableFuture<Execution>();
+        Sandbox sandbox = open(builder(LOCAL).onEvent(event -> {
+                    if (event instanceof Event.Lifecycle change && change.transition() == Event.Transition.REPLACED) {
+                        running.join().cancel();
+                    }
+                }))
+                .conversation("a");
+        sandbox.warm();
+        settings("'network': 'none'");
+        running.complete(sandbox.start(Command.of("true"), (stream, bytes) -> {}));
+        assertThat(running.join().await().notices()).isEmpty();
+        eventually(() -> sandbox.run("true").notices().toString().contains("was replaced"));
     }
 
     @Test

@@ -41,6 +41,15 @@ class DamagedStateTest extends ApiFixture {
     }
 
     @Test
+    void aRunningSandboxWithADamagedRecordGivesWayWhenNoOtherCan() throws IOException {
+        settings("'maxRunning': 1");
+        Sandboxes sandboxes = open(LOCAL);
+        output(sandboxes.conversation("c"), "true");
+        Files.writeString(state.resolve("conversations/c/facts"), "");
+        assertThat(output(sandboxes.conversation("d"), "echo in")).isEqualTo("in");
+    }
+
+    @Test
     void anIdWithAHashedKeyOutlivesDamageToThePlainOne() throws IOException {
         Sandboxes sandboxes = open(HOST);
         output(sandboxes.conversation("c"), "true");

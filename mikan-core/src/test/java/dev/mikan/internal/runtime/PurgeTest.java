@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -108,6 +109,7 @@ class PurgeTest extends ApiFixture {
     @CsvSource({
         "'sleep 3; cp -a state copy',copy,false",
         "'cp -r state copy; rm copy/instance',copy,false",
+        "'cp -r state copy',copy,false",
         "true,state,true"
     })
     void aRecordWithoutItsLocationIsRecalledOnlyWhereItWasWritten(String how, String from, boolean recalled)
@@ -195,6 +197,37 @@ class PurgeTest extends ApiFixture {
     }
 
     @Test
+    void aSecondPurgeInTheRightModeStillEndsTheJobsThere() {
+        docker().cli(
+                        "run",
+                        "-d",
+                        "--init",
+                        "--network=none",
+                        "--name",
+                        id,
+                        "-w",
+                        "/workspace",
+                        docker().busybox(),
+                        "sleep",
+                        "600");
+        Sandbox sandbox = open("container:" + id).conversation("a");
+        sandbox.jobs().start(Command.of("sleep 301"));
+        open(HOST).conversation("a").purge();
+        sandbox.purge();
+        assertThat(docker().cli("exec", id, "ps")).contains("sleep 600").doesNotContain("sleep 301");
+    }
+
+    @Test
+    void inLocalASandboxOfTheFirstReleaseIsWarnedOf() throws IOException {
+        output(open(LOCAL).conversation("a"), "true");
+        try (Stream<Path> runs = Files.list(state.resolve("local"))) {
+            Files.delete(runs.findFirst().orElseThrow().resolve("owner"));
+        }
+        open(LOCAL).conversation("a").purge();
+        assertThat(warnings()).singleElement().asString().contains("older release", "still runs");
+    }
+
+    @Test
     void inEveryModeItIsRefusedWhileACommandRuns() {
         Sandbox sandbox = open(HOST).conversation("a");
         sandbox.vault().putEnv("A", "1");
@@ -207,8 +240,12 @@ class PurgeTest extends ApiFixture {
 
     @Test
     void aPurgeInAnUnmanagedModeWarnsOfWhatAManagedOneLeft() {
-        output(open(LOCAL).conversation("a"), "touch file");
+        Sandbox managed = open(LOCAL).conversation("a");
+        managed.vault().putFile("key", "tangerine".getBytes(UTF_8));
+        output(managed, "touch ~/file");
         open(HOST).conversation("a").purge();
+        assertThat(filesWith("tangerine")).isEmpty();
+        output(managed, "test -e ~/file");
         assertThat(warnings()).singleElement().asString().contains("also had a sandbox", "--sandbox");
     }
 

@@ -7,11 +7,8 @@ import dev.mikan.internal.guest.GuestCommands;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.spi.Locks.Held;
-import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 
 /**
@@ -36,11 +33,8 @@ public final class Uploads {
         var upload = new Upload(name, path, state.locks().exclusive("upload:" + name));
         try {
             // Not synced to disk: it has to outlive this process, and a write should not wait for more.
-            Path record = Files.createFile(
-                    PrivateFiles.createDirectories(directory).resolve(name),
-                    PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-            Files.write(record, path.getBytes(UTF_8));
-        } catch (IOException | MikanException e) {
+            PrivateFiles.writeUnsynced(directory.resolve(name), path);
+        } catch (MikanException e) {
             // A full state disk is no reason to refuse the upload.
         }
         return upload;

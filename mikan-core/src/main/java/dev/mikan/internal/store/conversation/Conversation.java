@@ -6,10 +6,8 @@ import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.spi.Placement;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.util.Arrays;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
 
 /** A conversation that owns its key, and its entry in the state directory. Other processes may change the entry. */
 public final class Conversation {
@@ -17,17 +15,6 @@ public final class Conversation {
     private final Placement placement;
     private final Path factsFile;
     private final Path usedFile;
-    private volatile @Nullable Parsed parsed;
-
-    private static final class Parsed {
-        final byte[] content;
-        final Facts facts;
-
-        Parsed(byte[] content, Facts facts) {
-            this.content = content;
-            this.facts = facts;
-        }
-    }
 
     Conversation(StateDirectory state, ConversationId id, String key) {
         this.state = state;
@@ -63,16 +50,9 @@ public final class Conversation {
 
     /** Reads the entry anew. */
     public Facts facts() {
-        byte[] content = PrivateFiles.read(factsFile).orElse(null);
-        if (content == null) {
-            return Facts.fresh(id());
-        }
-        Parsed known = parsed;
-        if (known == null || !Arrays.equals(known.content, content)) {
-            known = new Parsed(content, Facts.parse(content, factsFile));
-            parsed = known;
-        }
-        return known.facts;
+        return PrivateFiles.read(factsFile)
+                .map(content -> Facts.parse(content, factsFile))
+                .orElseGet(() -> Facts.fresh(id()));
     }
 
     /** Changes the entry atomically, and writes nothing if it stays the same. */
@@ -106,6 +86,23 @@ public final class Conversation {
         }
     }
 
+    /** Notes that its guest did not say whether jobs run. Returns false if that was noted already. */
+    public boolean markUnanswered() {
+        if (unansweredFile().toFile().exists()) {
+            return false;
+        }
+        PrivateFiles.writeUnsynced(unansweredFile(), "");
+        return true;
+    }
+
+    public void clearUnanswered() {
+        var unused = unansweredFile().toFile().delete();
+    }
+
+    private Path unansweredFile() {
+        return factsFile.resolveSibling("unanswered");
+    }
+
     /** Holds a random value, which each login link carries and which a purge deletes. */
     Path loginLinksFile() {
         return factsFile.resolveSibling("links");
@@ -114,6 +111,7 @@ public final class Conversation {
     /** Forgets all about it but its key. */
     void markPurged() {
         PrivateFiles.delete(usedFile);
+        clearUnanswered();
         update(facts -> new Facts(id(), Optional.empty(), Facts.Run.NONE, false, true));
     }
 

@@ -20,7 +20,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * Everything that is stored for one conversation on the host. Whatever acts on all of it goes through this class, so a
+ * Everything that mikan stores for one conversation on the host, apart from what a back end keeps for itself. Whatever acts on all of it goes through this class, so a
  * new kind of data is added here and nowhere else.
  *
  * <p>A purge has two steps. {@link #deleteSecrets} touches only what mikan wrote. {@link #deleteFiles} deletes what
@@ -70,7 +70,8 @@ public final class ConversationData {
         if (vaults.byKey(conversation.key()).delete()) {
             events.accept(new Event.Deleted(conversation.id(), state.vaults().resolve(conversation.key())));
         }
-        delete(conversation.placement().credentials());
+        // The directory itself stays for now, since a running sandbox may have it mounted.
+        PrivateFiles.entries(conversation.placement().credentials()).forEach(PrivateFiles::delete);
     }
 
     /** @param workspace present if the conversation has a directory of its own there */
@@ -78,13 +79,15 @@ public final class ConversationData {
         workspace.ifPresent(
                 found -> delete(found.root().resolve(conversation.placement().directoryName())));
         delete(conversation.placement().home());
+        delete(conversation.placement().credentials());
         PrivateFiles.delete(state.uploads(conversation.key()));
         DELIVERY_KINDS.forEach(kind -> PrivateFiles.delete(state.deliveryRecord(conversation.key(), kind)));
         conversation.markPurged();
     }
 
     private void delete(Path path) {
-        if (Files.exists(path, NOFOLLOW_LINKS)) {
+        // Not Files.exists, which is also false for a path that cannot be reached.
+        if (!Files.notExists(path, NOFOLLOW_LINKS)) {
             PrivateFiles.delete(path);
             events.accept(new Event.Deleted(conversation.id(), path));
         }

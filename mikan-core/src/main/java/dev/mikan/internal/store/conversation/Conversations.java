@@ -95,7 +95,7 @@ public final class Conversations implements VaultStore.Keys {
     public Set<String> directoryNames(Path workspace) {
         var damaged = new HashSet<>(keys());
         var names = new HashSet<String>();
-        for (Conversation conversation : byKeys(keys(), fault -> {})) {
+        for (Conversation conversation : byKeys(List.copyOf(damaged), fault -> {})) {
             damaged.remove(conversation.key());
             names.add(conversation.placement().directoryName());
         }

@@ -1,12 +1,10 @@
 package dev.mikan.internal.store.conversation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import dev.mikan.ConversationId;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -47,17 +45,9 @@ final class KeyOwners {
 
     /** Writes whichever record is missing. */
     void record(Conversation conversation) {
-        Path file = secondFile(conversation.key());
         if (secondRecord(conversation.key()).isEmpty()) {
-            try {
-                // With no fsync, to keep a first command fast. A file that is cut short counts as missing.
-                Files.writeString(
-                        PrivateFiles.createDirectories(requireNonNull(file.getParent()))
-                                .resolve(conversation.key()),
-                        conversation.id() + "\n");
-            } catch (IOException e) {
-                throw PrivateFiles.failure("write", file, e);
-            }
+            // Not synced, to keep a first command fast. A file that is cut short counts as missing.
+            PrivateFiles.writeUnsynced(secondFile(conversation.key()), conversation.id() + "\n");
         }
         conversation.createFacts();
     }

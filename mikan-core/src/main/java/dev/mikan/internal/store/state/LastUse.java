@@ -33,7 +33,8 @@ public record LastUse(String mode, Optional<Path> workspace) {
     }
 
     public static void write(StateDirectory state, String mode, Path workspace) {
-        // In this order, so that a crash cannot make a copy vouch for the original's workspace.
+        // The location comes second. Otherwise a crash in a copy would leave the original's workspace marked as its
+        // own.
         writeIfChanged(state, FILE, mode + "\n" + workspace);
         writeIfChanged(state, LOCATION, state.root().toString());
     }
@@ -43,13 +44,25 @@ public record LastUse(String mode, Optional<Path> workspace) {
     }
 
     /**
-     * For a record of the first release, which wrote no location. A copy that keeps times leaves the file changed long
-     * after it was modified, and a copy that is used beside its original has no {@code instance}, or a newer one.
+     * For a record of the first release, which wrote no location. These are the signs of a copy:
+     *
+     * <ul>
+     *   <li>If it kept the times, the file's status changed long after its content did.
+     *   <li>If it did not, the {@code used} files have finer times than the whole milliseconds that mikan sets.
+     *   <li>If it is to run beside the original, {@code instance} is missing, or newer than the record.
+     * </ul>
      */
     private static boolean looksUncopied(Path root) {
         try {
             Instant written = Files.getLastModifiedTime(root.resolve(FILE)).toInstant();
             Instant changed = ((FileTime) Files.getAttribute(root.resolve(FILE), "unix:ctime")).toInstant();
+            for (Path conversation : PrivateFiles.entries(root.resolve("conversations"))) {
+                Path used = conversation.resolve("used");
+                if (Files.exists(used)
+                        && Files.getLastModifiedTime(used).toInstant().getNano() % 1_000_000 != 0) {
+                    return false;
+                }
+            }
             return changed.isBefore(written.plus(WRITE_TIME))
                     && !Files.getLastModifiedTime(root.resolve("instance"))
                             .toInstant()

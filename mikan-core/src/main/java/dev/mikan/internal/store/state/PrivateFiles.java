@@ -153,6 +153,17 @@ public final class PrivateFiles {
         }
     }
 
+    /** Like {@link #write}, but neither atomic nor synced: for a small record whose reader allows for a torn one. */
+    public static void writeUnsynced(Path file, String text) {
+        createDirectories(requireNonNull(file.getParent()));
+        try {
+            Files.deleteIfExists(file);
+            Files.writeString(Files.createFile(file, FILE), text);
+        } catch (IOException e) {
+            throw failure("write", file, e);
+        }
+    }
+
     /** The error for a file operation that failed, where {@code verb} is such as "read". */
     public static MikanException failure(String verb, Path path, IOException cause) {
         return new MikanException(

@@ -18,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -101,6 +102,13 @@ public final class Workspace {
         var identity = new StringBuilder().append(inode(root.resolve(placement.directoryName())));
         SHARED.forEach(name -> identity.append(',').append(inode(root.resolve(name))));
         return identity.toString();
+    }
+
+    /** Whether two results of {@link #identity} differ in every file. */
+    public static boolean haveNothingInCommon(String identity, String other) {
+        // A file's own identity holds a comma too, inside its brackets.
+        String between = ",(?![^(]*\\))";
+        return Collections.disjoint(List.of(identity.split(between, -1)), List.of(other.split(between, -1)));
     }
 
     /** Identifies what is at a path, without following a link. It is "none" if nothing is. */
