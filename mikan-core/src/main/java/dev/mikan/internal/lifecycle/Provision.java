@@ -25,6 +25,6 @@ public sealed interface Provision {
      */
     record NoRoom(int maxRunning, List<Conversation> flagged) implements Provision {}
 
-    /** @param byJobs whether a {@link JobFlags job flag} is in the way, and not a command */
+    /** A replacement that waits: with {@code byJobs} for a {@link JobFlags job flag}, and otherwise for a command. */
     record Postponed(Drift drift, boolean byJobs) {}
 }

@@ -145,7 +145,9 @@ final class Session {
                                         + WAIT_TIMEOUT.toSeconds() + " s. Try again later, or raise that setting.");
                     }
                     if (poll % POLLS_PER_JOB_CHECK == 0) {
-                        full.flagged().forEach(other -> jobWatcher.checkLater(other, Optional.empty()));
+                        for (Conversation other : full.flagged()) {
+                            var unused = jobWatcher.checkLater(other, Optional.empty());
+                        }
                     }
                 }
             }

@@ -73,6 +73,23 @@ abstract class ApiFixture {
         return docker;
     }
 
+    /** Starts a container as a user would, and returns its mode string. */
+    String startContainer() {
+        docker().cli(
+                        "run",
+                        "-d",
+                        "--init",
+                        "--network=none",
+                        "--name",
+                        id,
+                        "-w",
+                        "/workspace",
+                        docker().busybox(),
+                        "sleep",
+                        "600");
+        return "container:" + id;
+    }
+
     /** With no mode and no workspace, and no sweeper. */
     Sandboxes.Builder bare() {
         return Sandboxes.builder()

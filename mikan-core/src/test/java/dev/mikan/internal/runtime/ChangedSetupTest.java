@@ -44,21 +44,8 @@ class ChangedSetupTest extends ApiFixture {
     @ParameterizedTest
     @ValueSource(strings = {HOST, "container:"})
     void aModeThatCannotTakeTheNetworkAwayRefusesCommandsOnceThatIsAskedFor(String mode) throws IOException {
-        if (!mode.equals(HOST)) {
-            docker().cli(
-                            "run",
-                            "-d",
-                            "--init",
-                            "--network=none",
-                            "--name",
-                            id,
-                            "-w",
-                            "/workspace",
-                            docker().busybox(),
-                            "sleep",
-                            "600");
-        }
-        Sandbox sandbox = open(mode.equals(HOST) ? mode : mode + id).conversation("a");
+
+        Sandbox sandbox = open(mode.equals(HOST) ? mode : startContainer()).conversation("a");
         Job job = sandbox.jobs().start(Command.of("sleep 300"));
         settings("'network': 'none'");
 

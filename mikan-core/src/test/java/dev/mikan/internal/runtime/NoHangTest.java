@@ -2,7 +2,6 @@ package dev.mikan.internal.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.mikan.Command;
 import dev.mikan.Execution;
@@ -57,12 +56,15 @@ class NoHangTest extends ApiFixture {
             Sandbox sandbox = sandboxes.conversation("a");
             sandbox.warm();
             var started = new ConcurrentLinkedQueue<Execution>();
-            Thread starter = Thread.ofPlatform()
-                    .start(() -> catchThrowable(() -> {
-                        while (started.size() < 200) {
-                            started.add(sandbox.start(Command.of("sleep 300"), (stream, bytes) -> {}));
-                        }
-                    }));
+            Thread starter = Thread.ofPlatform().start(() -> {
+                try {
+                    while (started.size() < 200) {
+                        started.add(sandbox.start(Command.of("sleep 300"), (stream, bytes) -> {}));
+                    }
+                } catch (MikanException closed) {
+                    // A refusal is the other right answer.
+                }
+            });
             while (started.isEmpty()) {
                 Thread.onSpinWait();
             }

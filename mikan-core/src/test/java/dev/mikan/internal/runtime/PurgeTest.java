@@ -169,20 +169,9 @@ class PurgeTest extends ApiFixture {
     @Test
     void inASharedContainerItKeepsTheCommonVaultAndTheOthersJobs() throws IOException {
         settings("'projectFiles': true");
-        docker().cli(
-                        "run",
-                        "-d",
-                        "--init",
-                        "--network=none",
-                        "--name",
-                        id,
-                        "-w",
-                        "/workspace",
-                        docker().busybox(),
-                        "sleep",
-                        "600");
+
         open(HOST).conversation("a").vault().putEnv("OWN", "tangerine");
-        Sandboxes sandboxes = open("container:" + id);
+        Sandboxes sandboxes = open(startContainer());
         Sandbox sandbox = sandboxes.conversation("a");
         Sandbox other = sandboxes.conversation("b");
         sandbox.vault().putFile("key", "common".getBytes(UTF_8));
@@ -198,19 +187,8 @@ class PurgeTest extends ApiFixture {
 
     @Test
     void aSecondPurgeInTheRightModeStillEndsTheJobsThere() {
-        docker().cli(
-                        "run",
-                        "-d",
-                        "--init",
-                        "--network=none",
-                        "--name",
-                        id,
-                        "-w",
-                        "/workspace",
-                        docker().busybox(),
-                        "sleep",
-                        "600");
-        Sandbox sandbox = open("container:" + id).conversation("a");
+
+        Sandbox sandbox = open(startContainer()).conversation("a");
         sandbox.jobs().start(Command.of("sleep 301"));
         open(HOST).conversation("a").purge();
         sandbox.purge();

@@ -4,8 +4,6 @@ import dev.mikan.Capability;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.SandboxFiles;
-import dev.mikan.SandboxFiles.Entry;
-import dev.mikan.SandboxFiles.Type;
 import dev.mikan.WorkspaceMount;
 import dev.mikan.internal.guest.BoundedBuffer;
 import dev.mikan.internal.guest.GuestCommands;
@@ -61,17 +59,18 @@ public final class GuestFiles {
         FileScripts.check(begin(path).edit(oldText, newText), "edit", path);
     }
 
-    public List<Entry> list(String path) {
+    public List<SandboxFiles.Entry> list(String path) {
         var listing = new BoundedBuffer(
                 "The listing of " + Text.quoted(path) + " is over the limit of 16 MiB. Use a command such as find.");
         FileScripts.check(begin(path).list(listing), "list", path);
         return ENTRY.matcher(listing.text())
                 .results()
                 .map(entry -> {
-                    Type type = type(Integer.parseInt(entry.group(1), 16));
-                    return new Entry(entry.group(3), type, type == Type.FILE ? Long.parseLong(entry.group(2)) : 0);
+                    SandboxFiles.Type type = type(Integer.parseInt(entry.group(1), 16));
+                    return new SandboxFiles.Entry(
+                            entry.group(3), type, type == SandboxFiles.Type.FILE ? Long.parseLong(entry.group(2)) : 0);
                 })
-                .sorted(Comparator.comparing(Entry::name))
+                .sorted(Comparator.comparing(SandboxFiles.Entry::name))
                 .toList();
     }
 
@@ -86,12 +85,12 @@ public final class GuestFiles {
                 == FileScripts.NOT_KEPT;
     }
 
-    private static Type type(int mode) {
+    private static SandboxFiles.Type type(int mode) {
         return switch (mode >> 12) {
-            case 0x8 -> Type.FILE;
-            case 0x4 -> Type.DIRECTORY;
-            case 0xA -> Type.SYMLINK;
-            default -> Type.OTHER;
+            case 0x8 -> SandboxFiles.Type.FILE;
+            case 0x4 -> SandboxFiles.Type.DIRECTORY;
+            case 0xA -> SandboxFiles.Type.SYMLINK;
+            default -> SandboxFiles.Type.OTHER;
         };
     }
 

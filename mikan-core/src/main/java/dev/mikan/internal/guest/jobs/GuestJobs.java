@@ -53,7 +53,7 @@ public final class GuestJobs {
         return reply.code() == RUNNING;
     }
 
-    /** @param label what listings show of the command, with no secret in it */
+    /** Starts a job. {@code label} is what listings show of the command, with no secret in it. */
     public Job start(String id, Command command, Map<String, String> variables, String label, Instant now) {
         var env = new LinkedHashMap<>(variables);
         env.putAll(command.env());

@@ -74,7 +74,7 @@ public final class ConversationData {
         PrivateFiles.entries(conversation.placement().credentials()).forEach(PrivateFiles::delete);
     }
 
-    /** @param workspace present if the conversation has a directory of its own there */
+    /** Deletes its home and records and, if {@code workspace} is given, its directory there. */
     public void deleteFiles(Optional<Workspace> workspace) {
         workspace.ifPresent(
                 found -> delete(found.root().resolve(conversation.placement().directoryName())));

@@ -100,8 +100,8 @@ public final class SettingsFile {
     private Settings parse(Optional<ByteBuffer> content) {
         String source = Text.line(path.toString());
         var warnings = new ArrayList<String>();
-        Map<String, Object> values = content.map(
-                        bytes -> SettingsJson.read(TextFiles.decode(bytes.array(), source), source, warnings::add))
+        Map<String, Object> values = content.map(ByteBuffer::array)
+                .map(bytes -> SettingsJson.read(TextFiles.decode(bytes, source), source, warnings::add))
                 .orElse(Map.of());
         var section = new SettingsSection(values, source, "sandbox.");
         Settings settings = Settings.read(section, modeReader);

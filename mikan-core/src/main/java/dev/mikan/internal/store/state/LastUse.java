@@ -9,6 +9,7 @@ import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 
 /**
  * The mode and workspace of the last managed sandbox, so that {@code mikan ls} needs no flags.
@@ -58,8 +59,7 @@ public record LastUse(String mode, Optional<Path> workspace) {
             Instant changed = ((FileTime) Files.getAttribute(root.resolve(FILE), "unix:ctime")).toInstant();
             for (Path conversation : PrivateFiles.entries(root.resolve("conversations"))) {
                 Path used = conversation.resolve("used");
-                if (Files.exists(used)
-                        && Files.getLastModifiedTime(used).toInstant().getNano() % 1_000_000 != 0) {
+                if (Files.exists(used) && Files.getLastModifiedTime(used).to(TimeUnit.NANOSECONDS) % 1_000_000 != 0) {
                     return false;
                 }
             }
