@@ -66,9 +66,9 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>io.javalin</groupId>
-      <artifactId>javalin</artifactId>
-      <version>7.3.0</version>
+      <groupId>org.eclipse.jetty</groupId>
+      <artifactId>jetty-server</artifactId>
+      <version>12.1.15</version>
     </dependency>
     <dependency>
       <groupId>io.modelcontextprotocol.sdk</groupId>
@@ -138,7 +138,7 @@
               <arguments>
                 <argument>-classpath</argument>
                 <classpath/>
-                <argument>dev.mikan.cli.Main</argument>
+                <argument>dev.mikan.app.cli.Main</argument>
                 <argument>completion</argument>
               </arguments>
               <outputFile>${project.build.directory}/mikan.bash</outputFile>

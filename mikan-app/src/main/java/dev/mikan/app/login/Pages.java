@@ -1,0 +1,142 @@
+package dev.mikan.app.login;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.github.mustachejava.DefaultMustacheFactory;
+import com.github.mustachejava.Mustache;
+import dev.mikan.Vault;
+import dev.mikan.internal.util.Text;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The HTML, for pages under the path {@code root}. The template escapes every value, and there is no script. */
+record Pages(String root) {
+    private static final Mustache TEMPLATE = new DefaultMustacheFactory("dev/mikan/app/login").compile("page.html");
+    private static final List<Map.Entry<String, String>> FORMS =
+            List.of(Map.entry("variable", "Variable"), Map.entry("file", "File"), Map.entry("env", "Paste a .env"));
+
+    /**
+     * What the page shows besides the contents of the vault.
+     *
+     * @param form the id of the open form, as the browser sent it
+     * @param prefilled values to put back into its fields after an error; never a secret
+     */
+    record View(String form, Map<String, String> prefilled, Optional<String> confirmation, Optional<String> problem) {}
+
+    /** A resource in the same directory as the template. */
+    static String asset(String name) {
+        try (InputStream in = requireNonNull(Pages.class.getResourceAsStream(name), name)) {
+            return new String(in.readAllBytes(), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** A page with only a message. */
+    String message(String title, String text) {
+        return render(Map.of("title", title, "message", Map.of("text", Text.escape(text))));
+    }
+
+    /**
+     * A page that forwards to the provider. An HTTP redirect would be blocked, because the Content-Security-Policy's
+     * form-action also applies to the redirects after a form.
+     */
+    String redirect(OAuthService service, URI destination) {
+        return render(Map.of(
+                "title", "On to " + service.label(),
+                "message", Map.of("text", "You will come back here afterwards."),
+                "destination", destination.toString()));
+    }
+
+    String vault(LinkStore.Link link, long minutesLeft, String browser, List<OAuthService> services, View view) {
+        Optional<Preset> preset = Preset.byId(view.form());
+        boolean chosen = preset.isPresent()
+                || FORMS.stream().anyMatch(form -> form.getKey().equals(view.form()));
+        String open = chosen ? view.form() : "variable";
+        var page = new HashMap<String, Object>();
+        page.put("self", root + "/" + link.token);
+        page.put("browser", browser);
+        page.put("name", link.vault.name());
+        page.put("audience", audience(link.vault));
+        page.put("timeLeft", minutesLeft + (minutesLeft == 1 ? " minute" : " minutes"));
+        page.put("stored", stored(link.vault));
+        page.put("hasServices", !services.isEmpty());
+        page.put("services", services.stream().map(Pages::service).toList());
+        page.put(
+                "forms",
+                FORMS.stream()
+                        .map(form -> choice(form.getKey(), form.getValue(), open))
+                        .toList());
+        page.put(
+                "presets",
+                Preset.ALL.stream()
+                        .map(each -> choice(each.id(), each.label(), open))
+                        .toList());
+        page.put("open", open);
+        page.put(open + "Form", true);
+        page.put("focus", chosen && view.problem().isEmpty());
+        page.put("kept", view.prefilled());
+        preset.ifPresent(found -> page.put("preset", preset(found)));
+        view.confirmation().ifPresent(confirmation -> page.put("news", Text.escape(confirmation)));
+        view.problem().ifPresent(problem -> page.put("problem", Text.escape(problem)));
+        return render(Map.of("title", "Store credentials", "vault", page));
+    }
+
+    private static String audience(Vault vault) {
+        if (vault.name().startsWith("shared/")) {
+            return "This is a shared profile: every conversation that gets a copy can read what you store.";
+        }
+        return vault.isCommon()
+                ? "Every conversation in this container can read what you store."
+                : "Commands in this conversation can read what you store here.";
+    }
+
+    private static List<Map<String, String>> stored(Vault vault) {
+        return Stream.concat(
+                        vault.envNames().stream().map(name -> Map.of("entry", name, "shown", name, "kind", "variable")),
+                        vault.files().stream()
+                                .map(file -> Map.of(
+                                        "entry",
+                                        file.name(),
+                                        "shown",
+                                        Text.name(file.name()),
+                                        "kind",
+                                        "file",
+                                        "target",
+                                        Text.name(file.target()))))
+                .toList();
+    }
+
+    private static Map<String, Object> service(OAuthService service) {
+        return Map.of("id", service.id(), "label", service.label(), "missing", String.join(" and ", service.missing()));
+    }
+
+    private static Map<String, Object> choice(String id, String label, String open) {
+        return Map.of("id", id, "label", label, "current", id.equals(open));
+    }
+
+    private static Map<String, Object> preset(Preset preset) {
+        List<Map<String, Object>> fields = preset.fields().stream()
+                .map(field -> Map.<String, Object>of(
+                        "label", field.label(),
+                        "required", field.required(),
+                        "key", field.names().getFirst(),
+                        "names", String.join(" and ", field.names())))
+                .toList();
+        return Map.of("where", preset.where(), "fields", fields);
+    }
+
+    private String render(Map<String, Object> model) {
+        return TEMPLATE.execute(new StringWriter(), List.of(Map.of("root", root), model))
+                .toString();
+    }
+}

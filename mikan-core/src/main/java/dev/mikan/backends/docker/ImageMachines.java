@@ -1,0 +1,326 @@
+package dev.mikan.backends.docker;
+
+import dev.mikan.Limits;
+import dev.mikan.MikanException;
+import dev.mikan.Usage;
+import dev.mikan.backends.docker.engine.Engine;
+import dev.mikan.backends.docker.engine.EngineException;
+import dev.mikan.backends.docker.engine.EngineInfo;
+import dev.mikan.spi.BackendContext;
+import dev.mikan.spi.Drift;
+import dev.mikan.spi.Machine;
+import dev.mikan.spi.MachineSpec;
+import dev.mikan.spi.Machines;
+import dev.mikan.spi.Network;
+import dev.mikan.spi.NotStartedException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/**
+ * Creates, starts, replaces, stops and removes the containers of {@code image:}.
+ *
+ * <p>To replace a container, it creates the new one under a temporary name, checks that a shell opens in it, removes
+ * the old one, and renames the new one. Removing the old one is the commit point. After a crash, {@link
+ * #recoverReplacement} deletes the new container if the old one still exists, and otherwise renames it.
+ */
+final class ImageMachines implements Machines {
+    private final Engine engine;
+    private final String imageName;
+    private final BackendContext context;
+    private final ManagedContainers containers;
+    private final NetworkDriver networks;
+    private final ContainerLimits containerLimits;
+    private final ImageInspector inspector;
+    private final MountPermissions permissions;
+
+    ImageMachines(Engine engine, String imageName, BackendContext context, ManagedContainers containers) {
+        Path files = context.stateDirectory().resolve("image");
+        this.engine = engine;
+        this.imageName = imageName;
+        this.context = context;
+        this.containers = containers;
+        this.networks = NetworkDriver.of(engine, context.instance());
+        this.containerLimits = new ContainerLimits(engine, files.resolve("limits"));
+        this.inspector = new ImageInspector(engine, containers, context.locks(), files);
+        this.permissions = new MountPermissions(files.resolve("users"));
+    }
+
+    @Override
+    public String defaultImage() {
+        return imageName;
+    }
+
+    @Override
+    public Optional<Machine> find(String key) {
+        return containers.find(key).map(this::machine);
+    }
+
+    private Machine machine(Container container) {
+        return new Machine(
+                container.label(Labels.KEY),
+                container.id(),
+                container.running(),
+                container.startedAt(),
+                containerLimits.inForce(container));
+    }
+
+    private Machine found(String key) {
+        return find(key).orElseThrow(() -> gone(key));
+    }
+
+    private static NotStartedException gone(String key) {
+        return new NotStartedException(
+                "The container " + ManagedContainers.plainName(key)
+                        + " was removed while mikan worked on it. Try again.",
+                null);
+    }
+
+    @Override
+    public List<Machine> list() {
+        var machines = new TreeMap<String, Machine>();
+        for (ManagedContainers.Listed entry : containers.list(true)) {
+            if (entry.running() || entry.temporary()) {
+                find(entry.key()).ifPresent(machine -> machines.put(entry.key(), machine));
+            } else {
+                machines.putIfAbsent(entry.key(), new Machine(entry.key(), entry.id(), false, "", Limits.NONE));
+            }
+        }
+        return List.copyOf(machines.values());
+    }
+
+    @Override
+    public Set<String> runningKeys() {
+        return containers.list(false).stream()
+                .filter(ManagedContainers.Listed::running)
+                .map(ManagedContainers.Listed::key)
+                .collect(Collectors.toSet());
+    }
+
+    @Override
+    public Machine start(MachineSpec spec) {
+        String key = spec.placement().key();
+        Optional<Container> existing = recoverReplacement(key);
+        if (existing.isPresent() && existing.get().running()) {
+            containerLimits.set(existing.get(), spec.limits());
+            return found(key);
+        }
+        try {
+            if (existing.isPresent()) {
+                resume(existing.get(), spec);
+            } else {
+                create(spec);
+            }
+        } catch (MikanException e) {
+            throw undo(e, () -> stop(key));
+        }
+        return found(key);
+    }
+
+    private void create(MachineSpec spec) {
+        String key = spec.placement().key();
+        Map<String, Object> request = prepare(spec);
+        String plain = ManagedContainers.plainName(key);
+        String id =
+                explainingFailure(() -> containers.create(key, plain, request).orElseGet(() -> {
+                    String made = containers.createOrRefuse(key, containers.suffixedName(key), request);
+                    spec.notices()
+                            .accept("A container that mikan did not make for this state directory is called " + plain
+                                    + ", so this sandbox is " + containers.suffixedName(key) + ".");
+                    return made;
+                }));
+        try {
+            run(id);
+        } catch (MikanException e) {
+            throw undo(e, () -> containers.remove(id));
+        }
+    }
+
+    /** Prepares the image, the directories and the network, and returns the request that creates the container. */
+    private Map<String, Object> prepare(MachineSpec spec) {
+        String key = spec.placement().key();
+        ContainerConfig.checkEngine(engine, ImageOptions.of(spec), spec.limits());
+        Image image = Image.obtain(engine, spec.image(), context);
+        ImageInspector.ImageDetails details = inspector.of(image, spec);
+        HomeSeed.extract(details.home(), spec.placement().home());
+        permissions.grant(details.containerUser().access(), spec);
+        NetworkDriver.ContainerNetwork network =
+                spec.network() == Network.NONE ? NetworkDriver.ContainerNetwork.NONE : networks.prepare(spec);
+        return ContainerConfig.sandbox(engine, image, details, spec, containers.labels(key), network);
+    }
+
+    private String explainingFailure(Supplier<String> creation) {
+        try {
+            return creation.get();
+        } catch (EngineException e) {
+            throw explain(e, "create");
+        }
+    }
+
+    private void run(String id) {
+        try {
+            engine.post("/containers/" + id + "/start", null);
+        } catch (EngineException e) {
+            throw explain(e, "start");
+        }
+    }
+
+    private MikanException explain(EngineException e, String verb) {
+        if (e.status() == 404 || e.messageContains("marked for removal")) {
+            // The container or its network was removed, by hand or by the last request of a mikan that was killed.
+            return new NotStartedException("Could not " + verb + " the sandbox: " + e.reason() + ". Try again.", e);
+        }
+        return ContainerConfig.explain(
+                engine, e, verb + " a container of " + imageName, "Run mikan doctor to check the set-up.");
+    }
+
+    private void resume(Container container, MachineSpec spec) {
+        String key = spec.placement().key();
+        permissions.grant(MountAccess.of(container), spec);
+        if (hasNetwork(container)) {
+            networks.reconnect(container, spec);
+        }
+        if (engine.podman()) {
+            run(container.id());
+            containerLimits.set(containers.find(key).orElseThrow(() -> gone(key)), spec.limits());
+        } else {
+            containerLimits.set(container, spec.limits());
+            run(container.id());
+        }
+    }
+
+    private static boolean hasNetwork(Container container) {
+        return !container.label(Labels.NETWORK).equals(ContainerConfig.NO_NETWORK);
+    }
+
+    @Override
+    public Optional<Drift> drift(Machine machine, MachineSpec spec) {
+        return containers
+                .lastSeen(machine.key())
+                .filter(seen ->
+                        seen.id().equals(machine.handle()) && seen.startedAt().equals(machine.run()))
+                .or(() -> Container.inspect(engine, machine.handle()))
+                .flatMap(container -> ContainerConfig.drift(container, spec, engine));
+    }
+
+    @Override
+    public Machine replace(Machine old, MachineSpec spec) {
+        String key = old.key();
+        Optional<Container> before = recoverReplacement(key);
+        if (before.isEmpty()) {
+            return start(spec);
+        }
+        String id;
+        try {
+            Map<String, Object> request = prepare(spec);
+            id = explainingFailure(() -> containers.createOrRefuse(key, containers.replacementName(key), request));
+            run(id);
+            OneShotExec.checkShell(engine, id, context);
+            containers.remove(before.get().id());
+        } catch (MikanException e) {
+            throw undo(e, () -> {
+                tidy(key);
+                containers.find(key).ifPresent(kept -> permissions.grant(MountAccess.of(kept), spec));
+            });
+        }
+        containers.promote(key, id);
+        if (spec.network() == Network.NONE) {
+            networks.release(key, Optional.empty());
+        }
+        return found(key);
+    }
+
+    /** Runs the clean-up and returns the original failure. If the clean-up fails too, {@link #tidy} does it later. */
+    private static MikanException undo(MikanException failure, Runnable cleanUp) {
+        try {
+            cleanUp.run();
+        } catch (MikanException e) {
+            failure.addSuppressed(e);
+        }
+        return failure;
+    }
+
+    /** Finishes or undoes an interrupted replacement, and returns the conversation's container. */
+    private Optional<Container> recoverReplacement(String key) {
+        Optional<Container> current = containers.find(key);
+        if (current.isPresent() && current.get().name().equals(containers.replacementName(key))) {
+            containers.promote(key, current.get().id());
+            return containers.find(key);
+        }
+        if (current.isPresent()) {
+            containers
+                    .named(key, containers.replacementName(key))
+                    .ifPresent(leftover -> containers.remove(leftover.id()));
+        }
+        return current;
+    }
+
+    @Override
+    public Machine resize(Machine machine, Limits limits) {
+        containerLimits.set(Container.inspect(engine, machine.handle()).orElseThrow(() -> gone(machine.key())), limits);
+        return found(machine.key());
+    }
+
+    @Override
+    public void stop(String key) {
+        Optional<Container> container = recoverReplacement(key);
+        if (container.isPresent() && container.get().running()) {
+            try {
+                engine.post(container.get().path() + "/stop?t=2", null);
+            } catch (EngineException e) {
+                if (containers.find(key).filter(Container::running).isPresent()) {
+                    throw e.explain("stop " + container.get().name(), "Try again, or remove it with mikan rm.");
+                }
+            }
+            container = containers.find(key);
+        }
+        networks.release(key, container);
+        containerLimits.forget(key);
+    }
+
+    @Override
+    public void remove(String key, boolean purge) {
+        recoverReplacement(key).ifPresent(container -> containers.remove(container.id()));
+        tidy(key);
+    }
+
+    @Override
+    public Limits capacity() {
+        EngineInfo info = engine.info();
+        Limits size = info.cpus() > 0 ? Limits.NONE.withCpus((double) info.cpus()) : Limits.NONE;
+        return info.memoryBytes() >= Limits.MIN_MEMORY_BYTES ? size.withMemoryBytes(info.memoryBytes()) : size;
+    }
+
+    @Override
+    public Optional<Usage> usage(Machine machine) {
+        return containerLimits.usage(machine.handle());
+    }
+
+    @Override
+    public Set<String> untidy() {
+        var keys = new ArrayList<>(networks.keysWithNetworks());
+        List<ManagedContainers.Listed> entries = containers.list(true);
+        entries.stream()
+                .filter(entry -> entry.running() && entry.networked())
+                .forEach(entry -> keys.remove(entry.key()));
+        entries.stream().filter(ManagedContainers.Listed::temporary).forEach(entry -> keys.add(entry.key()));
+        return new TreeSet<>(keys);
+    }
+
+    @Override
+    public void tidy(String key) {
+        containers.named(key, containers.inspectionName(key)).ifPresent(leftover -> containers.remove(leftover.id()));
+        Optional<Container> container = recoverReplacement(key);
+        networks.release(key, container);
+        if (container.filter(Container::running).isEmpty()) {
+            containerLimits.forget(key);
+        }
+    }
+}

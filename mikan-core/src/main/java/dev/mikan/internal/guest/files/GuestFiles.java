@@ -1,0 +1,103 @@
+package dev.mikan.internal.guest.files;
+
+import dev.mikan.Capability;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.SandboxFiles;
+import dev.mikan.WorkspaceMount;
+import dev.mikan.internal.guest.BoundedBuffer;
+import dev.mikan.internal.guest.GuestCommands;
+import dev.mikan.internal.store.state.StateDirectory;
+import dev.mikan.internal.util.Text;
+import dev.mikan.spi.Placement;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** The file operations of {@link SandboxFiles}, as scripts in one guest. A path has passed {@link #checkPath}. */
+public final class GuestFiles {
+    private static final int MAX_PATH_CHARS = 4096;
+    private static final Pattern ENTRY = Pattern.compile("([0-9a-fA-F]{1,6})/(\\d{1,18})/\\./([^/]+)/\n");
+
+    /** The conversation whose files these are. {@code mount} counts only in a mode that mounts the workspace. */
+    public record Context(
+            StateDirectory state, Placement placement, Set<Capability> capabilities, WorkspaceMount mount) {}
+
+    private final GuestCommands guest;
+    private final Context context;
+
+    public GuestFiles(GuestCommands guest, Context context) {
+        this.guest = guest;
+        this.context = context;
+    }
+
+    public static void checkPath(String path) {
+        if (path.isEmpty() || path.length() > MAX_PATH_CHARS || path.indexOf('\0') >= 0) {
+            throw new MikanException(
+                    Kind.INVALID, "A path must have 1 to 4096 characters and no NUL, such as notes/a.txt.");
+        }
+    }
+
+    public void read(String path, OutputStream target) {
+        FileScripts.check(begin(path).read(target), "read", path);
+    }
+
+    public byte[] read(String path) {
+        var content = new BoundedBuffer(Text.quoted(path) + " is over the limit of 16 MiB. Read it as a stream.");
+        read(path, content);
+        return content.bytes();
+    }
+
+    public void write(String path, InputStream content) {
+        FileScripts.check(begin(path).store(content, List.of()), "write", path);
+    }
+
+    public void edit(String path, String oldText, String newText) {
+        FileScripts.check(begin(path).edit(oldText, newText), "edit", path);
+    }
+
+    public List<SandboxFiles.Entry> list(String path) {
+        var listing = new BoundedBuffer(
+                "The listing of " + Text.quoted(path) + " is over the limit of 16 MiB. Use a command such as find.");
+        FileScripts.check(begin(path).list(listing), "list", path);
+        return ENTRY.matcher(listing.text())
+                .results()
+                .map(entry -> {
+                    SandboxFiles.Type type = type(Integer.parseInt(entry.group(1), 16));
+                    return new SandboxFiles.Entry(
+                            entry.group(3), type, type == SandboxFiles.Type.FILE ? Long.parseLong(entry.group(2)) : 0);
+                })
+                .sorted(Comparator.comparing(SandboxFiles.Entry::name))
+                .toList();
+    }
+
+    public void delete(String path) {
+        FileScripts.check(begin(path).delete(), "delete", path);
+    }
+
+    /** Whether a managed sandbox's next replacement discards the file, although it is in no place for temporary files. */
+    public boolean isLostAtReplacement(String path) {
+        return guest.run(FileScripts.KEPT.with(path).withTimeout(FileScripts.TIMEOUT), OutputStream.nullOutputStream())
+                        .code()
+                == FileScripts.NOT_KEPT;
+    }
+
+    private static SandboxFiles.Type type(int mode) {
+        return switch (mode >> 12) {
+            case 0x8 -> SandboxFiles.Type.FILE;
+            case 0x4 -> SandboxFiles.Type.DIRECTORY;
+            case 0xA -> SandboxFiles.Type.SYMLINK;
+            default -> SandboxFiles.Type.OTHER;
+        };
+    }
+
+    /** First deletes what the uploads of a killed mikan have left. */
+    private FileOperation begin(String path) {
+        var uploads = new Uploads(guest, context.state(), context.placement().key());
+        uploads.clearAbandoned();
+        return new FileOperation(guest, new FileLocks(context), uploads, path);
+    }
+}

@@ -1,0 +1,219 @@
+package dev.mikan.internal.lifecycle;
+
+import dev.mikan.Event;
+import dev.mikan.Limits;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.WorkspaceMount;
+import dev.mikan.internal.lifecycle.Provision.Postponed;
+import dev.mikan.internal.store.conversation.Conversation;
+import dev.mikan.internal.store.conversation.Facts;
+import dev.mikan.internal.store.workspace.Workspace;
+import dev.mikan.spi.Drift;
+import dev.mikan.spi.GuestLayout;
+import dev.mikan.spi.Locks.Held;
+import dev.mikan.spi.Machine;
+import dev.mikan.spi.MachineSpec;
+import dev.mikan.spi.Machines;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** Brings one machine to its desired state. The caller holds the transition lock. */
+final class Provisioner {
+    /** Long enough for a caller that took the lease lock only to see whether it can go ahead. */
+    private static final Duration LEASE_TIMEOUT = Duration.ofMillis(50);
+
+    /** A mount stays with its file, so a restart is enough to mend this. */
+    private static final String FILES_REPLACED = "a mounted file or directory was replaced on the host";
+
+    /** The machine runs. See {@link Provision.Running}. */
+    record Done(boolean restarted, Optional<Postponed> postponed) {
+        static final Done RESTARTED = new Done(true, Optional.empty());
+    }
+
+    private final Machines machines;
+    private final MachinePlanner planner;
+    private final SandboxLocks locks;
+    private final JobFlags jobs;
+    private final IdleStopper stopper;
+    private final RunningLimit runningLimit;
+    private final Consumer<Event> events;
+
+    Provisioner(
+            Machines machines,
+            MachinePlanner planner,
+            SandboxLocks locks,
+            JobFlags jobs,
+            IdleStopper stopper,
+            RunningLimit runningLimit,
+            Consumer<Event> events) {
+        this.machines = machines;
+        this.planner = planner;
+        this.locks = locks;
+        this.jobs = jobs;
+        this.stopper = stopper;
+        this.runningLimit = runningLimit;
+        this.events = events;
+    }
+
+    /** Gives nothing if the machine must start and there is no room for it. */
+    Optional<Done> provision(Conversation conversation, DesiredState desired, Consumer<String> notices) {
+        Optional<Machine> machine = machines.find(conversation.key());
+        if (machine.filter(Machine::running).isPresent()) {
+            return Optional.of(update(conversation, desired, machine.get(), notices));
+        }
+        return runningLimit
+                .reserve(conversation.key(), desired.settings().maxRunning())
+                .map(place -> {
+                    try (place) {
+                        start(conversation, desired, machine, notices);
+                        return Done.RESTARTED;
+                    }
+                });
+    }
+
+    /** Whether a running machine is as {@link #provision} would leave it. */
+    boolean isCurrent(Conversation conversation, DesiredState desired, Machine machine) {
+        Facts.Run run = desired.runOf(machine);
+        MachineSpec spec = spec(conversation, desired, run.override(), notice -> {});
+        return run.isRecorded()
+                && spec.limits().equals(machine.limits())
+                && machines.drift(machine, spec).isEmpty();
+    }
+
+    private Done update(Conversation conversation, DesiredState desired, Machine machine, Consumer<String> notices) {
+        Facts.Run run = desired.runOf(machine);
+        MachineSpec spec = spec(conversation, desired, run.override(), notices);
+        Optional<Drift> drift = machines.drift(machine, spec);
+        boolean filesReplaced = !run.sources().isEmpty() && !run.sources().equals(sources(conversation, desired));
+        Optional<Postponed> postponed = Optional.empty();
+        if (drift.isPresent() || filesReplaced) {
+            try (Held idle =
+                    locks.tryExclusiveLease(conversation.key(), LEASE_TIMEOUT).orElse(null)) {
+                if (idle != null && !jobs.isRaised(conversation)) {
+                    renew(conversation, desired, machine, drift, notices);
+                    return Done.RESTARTED;
+                }
+                Drift reason = filesReplaced
+                        ? drift.filter(Drift::unsafe)
+                                .orElseGet(() -> new Drift(
+                                        FILES_REPLACED, hasStaleMount(run, spec, sources(conversation, desired))))
+                        : unlessOnlyWidened(drift.orElseThrow(), spec, desired, machine);
+                postponed = Optional.of(new Postponed(reason, idle != null));
+            }
+        } else if (!run.isRecorded()) {
+            // It was started by hand, or by a mikan that was killed before it could record the run.
+            record(conversation, desired, machine);
+        }
+        applyLimits(conversation, machine, spec.limits(), notices);
+        return new Done(false, postponed);
+    }
+
+    /** Where the whole workspace is the only mount, it is stale only if all that was in it has been replaced. */
+    private static boolean hasStaleMount(Facts.Run run, MachineSpec spec, String sources) {
+        return spec.mounts().size() > 1 || Workspace.haveNothingInCommon(run.sources(), sources);
+    }
+
+    /** The private mounts are a part of the full one, so commands may go on in them while the change waits. */
+    private Drift unlessOnlyWidened(Drift drift, MachineSpec spec, DesiredState desired, Machine machine) {
+        if (desired.mount() != WorkspaceMount.FULL || desired.runOf(machine).mount() != WorkspaceMount.PRIVATE) {
+            return drift;
+        }
+        MachineSpec narrow = planner.spec(
+                spec.placement(), desired.settings(), WorkspaceMount.PRIVATE, spec.limits(), spec.notices());
+        return new Drift(
+                drift.reason(),
+                machines.drift(machine, narrow).filter(Drift::unsafe).isPresent());
+    }
+
+    /** Replaces or restarts a running machine. The caller holds both locks. */
+    private void renew(
+            Conversation conversation,
+            DesiredState desired,
+            Machine old,
+            Optional<Drift> drift,
+            Consumer<String> notices) {
+        // Count it as running meanwhile, so that no other start takes its place.
+        try (Held place = runningLimit.hold(conversation.key())) {
+            if (drift.isPresent()) {
+                replace(conversation, desired, old, spec(conversation, desired, Limits.NONE, notices), drift.get());
+            } else {
+                var unused = stopper.stop(conversation, FILES_REPLACED);
+                notices.accept("The sandbox was restarted because " + FILES_REPLACED
+                        + ". Background processes and temporary limits have ended.");
+                start(conversation, desired, machines.find(conversation.key()), notices);
+            }
+        }
+    }
+
+    private void start(
+            Conversation conversation, DesiredState desired, Optional<Machine> stopped, Consumer<String> notices) {
+        MachineSpec spec = spec(conversation, desired, Limits.NONE, notices);
+        Optional<Drift> drift = stopped.flatMap(machine -> machines.drift(machine, spec));
+        if (drift.isPresent()) {
+            replace(conversation, desired, stopped.orElseThrow(), spec, drift.get());
+            return;
+        }
+        try {
+            record(conversation, desired, machines.start(spec));
+        } catch (MikanException e) {
+            throw stopped.isPresent() && e.kind() == Kind.UNAVAILABLE ? ManagedLifecycle.withWayOut(e) : e;
+        }
+        Event.Transition transition = stopped.isPresent() ? Event.Transition.STARTED : Event.Transition.CREATED;
+        events.accept(new Event.Lifecycle(conversation.id(), transition, "it was needed"));
+    }
+
+    private void replace(Conversation conversation, DesiredState desired, Machine old, MachineSpec spec, Drift drift) {
+        record(conversation, desired, machines.replace(old, spec));
+        spec.notices()
+                .accept("The sandbox was replaced because " + drift.reason() + ". Kept: $HOME, "
+                        + keptPaths(desired, spec)
+                        + ". All other files are gone, and so are background processes and temporary limits.");
+        events.accept(new Event.Lifecycle(conversation.id(), Event.Transition.REPLACED, drift.reason()));
+    }
+
+    /** What the old machine had mounted, and the new one has too. */
+    private static String keptPaths(DesiredState desired, MachineSpec spec) {
+        if (desired.run().mount() == WorkspaceMount.FULL
+                && desired.mount() == WorkspaceMount.FULL
+                && !spec.mounts().isEmpty()) {
+            return "and " + GuestLayout.WORKSPACE;
+        }
+        return GuestLayout.WORKSPACE + "/" + spec.placement().directoryName()
+                + ", and the shared MEMORY.md, skills and events"
+                + (spec.mounts().isEmpty() ? " if they are mounted" : "");
+    }
+
+    /** If the new limits cannot be applied, commands still run, under the old ones. */
+    private void applyLimits(Conversation conversation, Machine machine, Limits limits, Consumer<String> notices) {
+        if (limits.equals(machine.limits())) {
+            return;
+        }
+        try {
+            Limits applied = machines.resize(machine, limits).limits();
+            // An engine may keep default limits of its own where the settings have none.
+            if (!applied.equals(machine.limits())) {
+                events.accept(new Event.LimitsChanged(conversation.id(), "settings", applied));
+            }
+        } catch (MikanException e) {
+            notices.accept("The limits are still " + machine.limits() + ". " + e.getMessage());
+        }
+    }
+
+    private MachineSpec spec(
+            Conversation conversation, DesiredState desired, Limits override, Consumer<String> notices) {
+        Limits limits = planner.limits(override, desired.settings(), notices);
+        return planner.spec(conversation.placement(), desired.settings(), desired.mount(), limits, notices);
+    }
+
+    /** Looked up anew, because {@link #spec} creates the files that were missing. */
+    private String sources(Conversation conversation, DesiredState desired) {
+        return planner.desired(conversation, desired.settings()).sources();
+    }
+
+    private void record(Conversation conversation, DesiredState desired, Machine machine) {
+        var run = new Facts.Run(machine.run(), desired.mount(), sources(conversation, desired), Limits.NONE, false);
+        conversation.update(facts -> facts.withRun(run));
+    }
+}

@@ -1,0 +1,221 @@
+package dev.mikan.internal.runtime;
+
+import dev.mikan.Capability;
+import dev.mikan.ChatMessage;
+import dev.mikan.Command;
+import dev.mikan.ConversationId;
+import dev.mikan.Event;
+import dev.mikan.Execution;
+import dev.mikan.Jobs;
+import dev.mikan.Limits;
+import dev.mikan.LoginLinks;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.OutputListener;
+import dev.mikan.Result;
+import dev.mikan.Sandbox;
+import dev.mikan.SandboxFiles;
+import dev.mikan.SandboxStatus;
+import dev.mikan.Usage;
+import dev.mikan.Vault;
+import dev.mikan.WorkspaceMount;
+import dev.mikan.internal.lifecycle.ManagedLifecycle;
+import dev.mikan.internal.lifecycle.SandboxLocks;
+import dev.mikan.internal.runtime.chat.ChatCommands;
+import dev.mikan.internal.runtime.chat.LoginCommand;
+import dev.mikan.internal.runtime.chat.SandboxCommand;
+import dev.mikan.internal.store.Store;
+import dev.mikan.internal.store.conversation.Conversation;
+import dev.mikan.spi.Locks.Held;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The {@link Sandbox} of one id. The id claims its key at the first call that needs one; asking its status does not. */
+final class ConversationSandbox implements Sandbox {
+    private final Services services;
+    private final Sessions sessions;
+    private final Operations operations;
+    private final JobWatcher jobWatcher;
+    private final @Nullable LoginLinks loginLinks;
+    private final ConversationId id;
+
+    ConversationSandbox(
+            Services services,
+            Sessions sessions,
+            Operations operations,
+            JobWatcher jobWatcher,
+            @Nullable LoginLinks loginLinks,
+            ConversationId id) {
+        this.services = services;
+        this.sessions = sessions;
+        this.operations = operations;
+        this.jobWatcher = jobWatcher;
+        this.loginLinks = loginLinks;
+        this.id = id;
+    }
+
+    @Override
+    public ConversationId id() {
+        return id;
+    }
+
+    @Override
+    public String key() {
+        return claim().key();
+    }
+
+    @Override
+    public String workingDirectory() {
+        return services.backend().layout(claim().placement()).workingDirectory();
+    }
+
+    @Override
+    public Result run(String script) {
+        return run(Command.of(script));
+    }
+
+    @Override
+    public Result run(Command command) {
+        return new CommandCall(sessions, services.events(), id, command).run(operations);
+    }
+
+    @Override
+    public Execution start(Command command, OutputListener listener) {
+        return new CommandCall(sessions, services.events(), id, command).start(operations, listener);
+    }
+
+    /** The session's, which remembers what it has parsed, or else one that claims no key until it is changed. */
+    @Override
+    public Vault vault() {
+        return sessions.peek(id)
+                .<Vault>map(Session::vault)
+                .orElseGet(() -> services.store().vaults().conversation(id.value()));
+    }
+
+    @Override
+    public SandboxFiles files() {
+        return new ConversationFiles(services, sessions, operations, id);
+    }
+
+    @Override
+    public Jobs jobs() {
+        return new ConversationJobs(services, sessions, operations, jobWatcher, id);
+    }
+
+    @Override
+    public Optional<String> chat(ChatMessage message) {
+        Store store = services.store();
+        LoginLinks links = loginLinks;
+        // A link to its own vault claims the key, which must not change while the link is good, and ends at a purge.
+        LoginLinks guarded = links == null
+                ? null
+                : vault -> links.issue(
+                        vault.name().startsWith("shared/")
+                                ? vault
+                                : services.data(claim()).vaultForLoginLink());
+        var sandboxCommand = new SandboxCommand(
+                services.mode().toString(), services.backend().capabilities(), store::settings);
+        return new ChatCommands(sandboxCommand, new LoginCommand(store.vaults(), guarded)).handle(id, this, message);
+    }
+
+    @Override
+    public SandboxStatus status() {
+        Store store = services.store();
+        return Detached.call(
+                () -> services.lifecycle().status(store.conversations().preview(id), store.settings()));
+    }
+
+    @Override
+    public Optional<Usage> usage() {
+        return services.lifecycle() instanceof ManagedLifecycle lifecycle
+                ? Detached.call(() -> services.store().conversations().find(id).flatMap(lifecycle::usage))
+                : Optional.empty();
+    }
+
+    @Override
+    public void warm() {
+        operations.run(stop -> sessions.acquire(id, Purpose.WORK, stop).close());
+    }
+
+    @Override
+    public SandboxStatus setLimits(@Nullable String cpus, @Nullable String memory) {
+        ManagedLifecycle lifecycle = services.managed(Capability.LIMITS, "Setting limits");
+        return overrideLimits(
+                lifecycle,
+                Detached.call(() ->
+                        lifecycle.checkRequest(cpus, memory, services.store().settings())),
+                false);
+    }
+
+    @Override
+    public SandboxStatus boost() {
+        ManagedLifecycle lifecycle = services.managed(Capability.LIMITS, "boost");
+        Limits boost = services.store().settings().boost();
+        if (boost.equals(Limits.NONE)) {
+            throw new MikanException(
+                    Kind.CONFLICT,
+                    "No boost is configured. Set sandbox.boost.cpus or sandbox.boost.memory in settings.json.");
+        }
+        return overrideLimits(lifecycle, boost, true);
+    }
+
+    private SandboxStatus overrideLimits(ManagedLifecycle lifecycle, Limits limits, boolean boost) {
+        operations.run(stop -> {
+            try (Lease lease = sessions.acquire(id, Purpose.MANAGE, stop)) {
+                lease.whenAttached(
+                                () -> lifecycle.overrideLimits(lease.conversation(), lease.settings(), limits, boost))
+                        .forEach(notice -> sessions.notices().add(id, notice));
+            }
+        });
+        return status();
+    }
+
+    @Override
+    public void setMount(WorkspaceMount mount) {
+        services.require(Capability.WORKSPACE_MOUNT, "The mount mode " + mount.label());
+        Detached.run(() -> claim().update(facts -> facts.withMount(mount)));
+        services.events().accept(new Event.MountChanged(id, mount));
+    }
+
+    @Override
+    public void stop() {
+        ManagedLifecycle lifecycle = services.managed(Capability.LIFECYCLE, "stop");
+        whileUnused("stop", lifecycle::stop);
+    }
+
+    @Override
+    public void remove() {
+        ManagedLifecycle lifecycle = services.managed(Capability.LIFECYCLE, "rm");
+        whileUnused("remove", conversation -> lifecycle.remove(conversation, false));
+    }
+
+    @Override
+    public void purge() {
+        // Refused before anything is deleted, if the workspace is needed and not known.
+        var unusedWorkspace = services.mountedWorkspace();
+        // It may have nothing but a vault that mikan 0.5.3 left.
+        var unused = claim();
+        whileUnused("purge", conversation -> {
+            Purge.run(services, conversation);
+            sessions.notices().forget(id);
+        });
+    }
+
+    /** Does nothing for an id that has no key, and refuses while a command runs. */
+    private void whileUnused(String verb, Consumer<Conversation> work) {
+        operations.run(stop -> services.store().conversations().find(id).ifPresent(conversation -> {
+            try (Held both = new SandboxLocks(services.store().locks()).both(conversation.key(), verb)) {
+                sessions.evict(id);
+                work.accept(conversation);
+            }
+        }));
+    }
+
+    private Conversation claim() {
+        return sessions.peek(id)
+                .map(Session::conversation)
+                .orElseGet(() ->
+                        Detached.call(() -> services.store().conversations().claim(id)));
+    }
+}

@@ -1,0 +1,98 @@
+package dev.mikan.internal.runtime;
+
+import dev.mikan.Capability;
+import dev.mikan.ConversationId;
+import dev.mikan.LoginLinks;
+import dev.mikan.Sandbox;
+import dev.mikan.SandboxStatus;
+import dev.mikan.Sandboxes;
+import dev.mikan.Vaults;
+import dev.mikan.internal.store.conversation.Conversation;
+import dev.mikan.internal.store.conversation.Conversations;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** {@link Sandboxes} over one opened back end. */
+final class OpenSandboxes implements Sandboxes {
+    private final Services services;
+    private final @Nullable LoginLinks loginLinks;
+    private final Operations operations = new Operations();
+    private final JobWatcher jobWatcher;
+    private final Sessions sessions;
+    private final Sweeper sweeper;
+    private final AtomicBoolean closed = new AtomicBoolean();
+
+    OpenSandboxes(Services services, @Nullable LoginLinks loginLinks, boolean sweepInBackground) {
+        this.services = services;
+        this.loginLinks = loginLinks;
+        this.jobWatcher = new JobWatcher(services);
+        this.sessions = new Sessions(services, jobWatcher);
+        this.sweeper = new Sweeper(services, sessions, jobWatcher);
+        if (sweepInBackground) {
+            sweeper.start();
+        }
+    }
+
+    @Override
+    public Sandbox conversation(String id) {
+        return new ConversationSandbox(services, sessions, operations, jobWatcher, loginLinks, new ConversationId(id));
+    }
+
+    @Override
+    public List<SandboxStatus> list() {
+        Conversations conversations = services.store().conversations();
+        return Detached.call(() -> services.lifecycle()
+                .statuses(
+                        conversations.byKeys(conversations.keys(), services.events()::warn).stream()
+                                .filter(Conversation::isListed)
+                                .toList(),
+                        services.store().settings()));
+    }
+
+    @Override
+    public List<ConversationId> prune() {
+        services.require(Capability.LIFECYCLE, "prune");
+        return Detached.call(() -> Detached.join(sweeper.sweep(), () -> {}));
+    }
+
+    @Override
+    public Vaults vaults() {
+        return services.store().vaults();
+    }
+
+    @Override
+    public String mode() {
+        return services.mode().toString();
+    }
+
+    @Override
+    public Set<Capability> capabilities() {
+        return services.backend().capabilities();
+    }
+
+    @Override
+    public Path stateDirectory() {
+        return services.store().state().root();
+    }
+
+    @Override
+    public Duration defaultTimeout() {
+        return services.store().settings().timeout();
+    }
+
+    @Override
+    public void close() {
+        if (!closed.getAndSet(true)) {
+            operations.close();
+            sweeper.close();
+            Detached.run(() -> {
+                sessions.close();
+                services.backend().close();
+            });
+        }
+    }
+}

@@ -1,0 +1,127 @@
+package dev.mikan.internal.runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.mikan.Event;
+import dev.mikan.Finding;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.store.Store;
+import dev.mikan.internal.store.conversation.Conversations;
+import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.store.state.StateDirectory;
+import dev.mikan.internal.util.Text;
+import dev.mikan.spi.Backend;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Gathers the findings of {@code mikan doctor}. A check that throws is a problem, and those that depend on it are left out. */
+final class SetupCheck implements Consumer<Event> {
+    private final List<Finding> findings = new CopyOnWriteArrayList<>();
+    private volatile String subject = "java";
+
+    SetupCheck() {
+        findings.add(Finding.ok("java", Runtime.version().toString()));
+    }
+
+    /** Runs one check, and records what it gives or throws. */
+    <T> Optional<T> check(String about, Supplier<T> step, Function<T, String> success) {
+        subject = about;
+        try {
+            T value = step.get();
+            findings.add(Finding.ok(about, success.apply(value)));
+            return Optional.of(value);
+        } catch (MikanException e) {
+            findings.add(Finding.problem(about, String.valueOf(e.getMessage())));
+            return Optional.empty();
+        }
+    }
+
+    /** Refuses a state directory in which mikan could store nothing. It writes nothing to find that out. */
+    static StateDirectory writable(StateDirectory state) {
+        Path existing = state.root();
+        while (!Files.exists(existing)) {
+            existing = requireNonNull(existing.getParent());
+        }
+        var used = new ArrayList<>(List.of(existing));
+        Stream.of("locks", "conversations", "vaults", "homes", "audit")
+                .map(state.root()::resolve)
+                .filter(Files::exists)
+                .forEach(used::add);
+        for (Path path : used) {
+            if (!Files.isWritable(path)) {
+                throw new MikanException(
+                        Kind.STORAGE,
+                        Text.line(path.toString())
+                                + " cannot be written: it is read-only, or on a read-only file system. Make it writable, or choose another --state-dir.");
+            }
+        }
+        if (existing.toFile().getTotalSpace() > 0 && existing.toFile().getUsableSpace() == 0) {
+            throw new MikanException(
+                    Kind.STORAGE,
+                    "The disk of " + Text.line(existing.toString())
+                            + " is full. Free some space, or choose another --state-dir.");
+        }
+        return state;
+    }
+
+    /** Names each damaged record. */
+    Store checkConversations(Store store) {
+        Conversations conversations = store.conversations();
+        var unused = conversations.byKeys(
+                conversations.keys(), fault -> findings.add(Finding.problem("conversations", fault)));
+        return store;
+    }
+
+    void checkPermissions(Path stateRoot) {
+        List<Path> open = Stream.of(stateRoot, stateRoot.resolve("vaults"))
+                .filter(SetupCheck::isOpenToOthers)
+                .toList();
+        if (open.contains(stateRoot)) {
+            findings.add(Finding.warning(
+                    "permissions",
+                    "Other users can look into " + stateRoot + ". Run: chmod 700 "
+                            + open.stream().map(Path::toString).collect(Collectors.joining(" "))));
+        }
+    }
+
+    void checkBackend(Backend backend) {
+        try (backend) {
+            findings.addAll(backend.diagnose());
+        } catch (MikanException e) {
+            findings.add(Finding.problem(subject, String.valueOf(e.getMessage())));
+        }
+    }
+
+    List<Finding> findings() {
+        return List.copyOf(findings);
+    }
+
+    @Override
+    public void accept(Event event) {
+        if (event instanceof Event.Warning warning) {
+            findings.add(Finding.warning(subject, warning.message()));
+        }
+    }
+
+    private static boolean isOpenToOthers(Path path) {
+        try {
+            return Files.exists(path)
+                    && !PosixFilePermissions.toString(Files.getPosixFilePermissions(path))
+                            .endsWith("------");
+        } catch (IOException e) {
+            throw PrivateFiles.failure("inspect", path, e);
+        }
+    }
+}

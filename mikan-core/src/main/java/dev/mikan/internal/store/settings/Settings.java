@@ -1,0 +1,78 @@
+package dev.mikan.internal.store.settings;
+
+import dev.mikan.Limits;
+import dev.mikan.WorkspaceMount;
+import dev.mikan.spi.BackendSettings;
+import dev.mikan.spi.Network;
+import dev.mikan.spi.SettingValues;
+import dev.mikan.spi.SettingsSection;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Function;
+
+/**
+ * The settings at one moment. docs/settings.md gives each key's meaning.
+ *
+ * @param max as written, without its fallback to {@code boost} and {@code limits}
+ * @param modeOptions the keys that only the mode in use knows, as its provider read them
+ */
+public record Settings(
+        Limits limits,
+        Limits boost,
+        Limits max,
+        Duration idleTimeout,
+        Duration timeout,
+        int maxRunning,
+        Network network,
+        WorkspaceMount workspaceMount,
+        boolean sharedReadOnly,
+        boolean projectFiles,
+        Optional<String> defaultSharedVault,
+        Object modeOptions) {
+
+    private static final String DURATION = "a time with its unit, up to a year, such as \"90s\", \"10m\" or \"2h\"";
+    private static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(10);
+
+    /** Reads the keys that all modes share, and has {@code modeReader} read the rest. */
+    public static Settings read(SettingsSection section, Function<SettingsSection, Object> modeReader) {
+        return new Settings(
+                limits(section, ""),
+                limits(section, "boost."),
+                limits(section, "max."),
+                section.scalar("idleTimeout", DURATION, SettingValues::duration).orElse(DEFAULT_TIMEOUT),
+                section.scalar("timeout", DURATION, SettingValues::duration).orElse(DEFAULT_TIMEOUT),
+                section.scalar("maxRunning", "a whole number from 1 up, such as 200", SettingValues::count)
+                        .orElse(200),
+                section.scalar("network", "\"bridge\" or \"none\"", SettingValues.oneOf(Network.class))
+                        .orElse(Network.BRIDGE),
+                section.scalar(
+                                "image.workspaceMount",
+                                "\"private\" or \"full\"",
+                                SettingValues.oneOf(WorkspaceMount.class))
+                        .orElse(WorkspaceMount.PRIVATE),
+                section.flag("image.sharedReadOnly"),
+                section.flag("projectFiles"),
+                section.scalar(
+                        "defaultSharedVault",
+                        "a shared profile's name, such as \"team\"",
+                        SettingValues.matching("[A-Za-z0-9][A-Za-z0-9._-]{0,63}")),
+                modeReader.apply(section));
+    }
+
+    private static Limits limits(SettingsSection section, String group) {
+        Limits cpus = section.scalar(
+                        group + "cpus",
+                        "a number from 0.01 up, such as 0.5 or 2",
+                        text -> Limits.NONE.withCpus(Limits.parseCpus(text)))
+                .orElse(Limits.NONE);
+        return section.scalar(
+                        group + "memory",
+                        "a size from 16m up, such as \"512m\" or \"2g\"",
+                        text -> cpus.withMemoryBytes(Limits.parseMemory(text)))
+                .orElse(cpus);
+    }
+
+    public BackendSettings forBackend() {
+        return new BackendSettings(limits, boost, max, maxRunning, network, modeOptions);
+    }
+}

@@ -1,0 +1,247 @@
+package dev.mikan.backends.kubernetes;
+
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.guest.GuestScript;
+import dev.mikan.internal.util.Hex;
+import dev.mikan.internal.util.Text;
+import dev.mikan.spi.Drift;
+import dev.mikan.spi.GuestLayout;
+import dev.mikan.spi.MachineSpec;
+import dev.mikan.spi.Network;
+import dev.mikan.spi.Placement;
+import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.ContainerBuilder;
+import io.fabric8.kubernetes.api.model.LocalObjectReference;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodBuilder;
+import io.fabric8.kubernetes.api.model.PodSecurityContext;
+import io.fabric8.kubernetes.api.model.PodSecurityContextBuilder;
+import io.fabric8.kubernetes.api.model.Toleration;
+import io.fabric8.kubernetes.api.model.TolerationBuilder;
+import io.fabric8.kubernetes.api.model.Volume;
+import io.fabric8.kubernetes.api.model.VolumeBuilder;
+import io.fabric8.kubernetes.api.model.VolumeMount;
+import io.fabric8.kubernetes.api.model.VolumeMountBuilder;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Builds a conversation's pod, and checks whether a running pod still matches. No secret goes into a pod. */
+final class PodTemplate {
+    static final String CONTAINER = "sandbox";
+    static final String HOME = "/home/sandbox";
+
+    private static final GuestScript PREPARE = GuestScript.load(PodTemplate.class, "prepare.sh");
+    private static final String SPEC_HASH = "mikan.spec";
+    private static final Pattern USER = Pattern.compile("(\\d{1,9})(?::(\\d{1,9}))?");
+
+    /** The {@code fsGroup}. Storage that honours it makes the volumes writable for any user of the pod. */
+    private static final long VOLUME_GROUP = 2000;
+
+    /** A setting that a running pod cannot change, and the annotation that records its value. */
+    private record FixedSetting(String annotation, String name, String value, boolean unsafeWhenStale) {}
+
+    private final ObjectNames names;
+
+    PodTemplate(ObjectNames names) {
+        this.names = names;
+    }
+
+    static String directory(Placement placement) {
+        return GuestLayout.WORKSPACE + "/" + placement.directoryName();
+    }
+
+    /** @param rootPrepares whether root first makes the volumes writable, for storage that ignores {@code fsGroup} */
+    Pod pod(MachineSpec spec, boolean rootPrepares) {
+        String name = names.sandbox(spec.placement().key());
+        var settings = PodSettings.of(spec);
+        var volumes = new ArrayList<>(List.of(claim("own", name)));
+        var mounts = new ArrayList<>(List.of(
+                mount("own", "home", HOME, false), mount("own", "directory", directory(spec.placement()), false)));
+        settings.options().sharedClaim().ifPresent(shared -> {
+            volumes.add(claim("shared", shared));
+            for (String part : List.of("MEMORY.md", "skills", "events")) {
+                mounts.add(mount(
+                        "shared",
+                        part,
+                        GuestLayout.WORKSPACE + "/" + part,
+                        settings.options().sharedReadOnly()));
+            }
+        });
+
+        Container sandbox = container(CONTAINER, "while :; do sleep 2000000; done", settings)
+                .addNewEnv()
+                .withName("HOME")
+                .withValue(HOME)
+                .endEnv()
+                .withVolumeMounts(mounts)
+                .build();
+        Pod pod = base(name, settings, sandbox);
+        pod.getMetadata().getLabels().put(ObjectNames.KEY, spec.placement().key());
+        pod.getSpec().setVolumes(volumes);
+        if (rootPrepares || volumes.size() > 1) {
+            Container prepare = container("prepare", PREPARE.text(), settings)
+                    .withVolumeMounts(volumes.stream()
+                            .map(volume -> mount(volume.getName(), null, "/" + volume.getName(), false))
+                            .toList())
+                    .build();
+            if (rootPrepares) {
+                prepare.getSecurityContext().setRunAsUser(0L);
+                prepare.getSecurityContext().setRunAsNonRoot(false);
+            }
+            pod.getSpec().setInitContainers(List.of(prepare));
+        }
+        Map<String, String> annotations = pod.getMetadata().getAnnotations();
+        fixedSettings(settings).forEach(setting -> annotations.put(setting.annotation(), setting.value()));
+        annotations.put(SPEC_HASH, Hex.sha256(pod.getSpec().toString() + settings.network()));
+        return pod;
+    }
+
+    /** A pod with no volumes that ends at once, to learn whether these settings can run at all. */
+    Pod trial(String name, PodSettings settings) {
+        return base(name, settings, container(CONTAINER, "exit 0", settings).build());
+    }
+
+    /** Whether an existing pod was made from the same request. */
+    static boolean same(Pod existing, Pod wanted) {
+        return Objects.equals(
+                existing.getMetadata().getAnnotations().get(SPEC_HASH),
+                wanted.getMetadata().getAnnotations().get(SPEC_HASH));
+    }
+
+    Optional<Drift> drift(Pod pod, PodSettings settings) {
+        return fixedSettings(settings).stream()
+                .filter(setting -> !setting.value()
+                        .equals(pod.getMetadata().getAnnotations().get(setting.annotation())))
+                .map(setting -> new Drift("its " + setting.name() + " changed", setting.unsafeWhenStale()))
+                .max(Comparator.comparing(Drift::unsafe));
+    }
+
+    private List<FixedSetting> fixedSettings(PodSettings settings) {
+        String shared = settings.options()
+                .sharedClaim()
+                .map(claim -> claim + (settings.options().sharedReadOnly() ? ":ro" : ""))
+                .orElse("");
+        return List.of(
+                new FixedSetting("mikan.image", "image", settings.image(), false),
+                new FixedSetting(
+                        ObjectNames.NETWORK, "network setting", network(settings), settings.network() == Network.NONE),
+                new FixedSetting("mikan.user", "user", settings.options().user().orElse(""), false),
+                new FixedSetting("mikan.shared", "shared claim", shared, true),
+                new FixedSetting(
+                        "mikan.runtime",
+                        "runtime class",
+                        settings.options().runtimeClass().orElse(""),
+                        false));
+    }
+
+    private static String network(PodSettings settings) {
+        return settings.network().name().toLowerCase(Locale.ROOT);
+    }
+
+    private Pod base(String name, PodSettings settings, Container container) {
+        KubernetesOptions placement = settings.options();
+        return new PodBuilder()
+                .withNewMetadata()
+                .withName(name)
+                .addToLabels(names.labels())
+                .addToLabels(ObjectNames.NETWORK, network(settings))
+                .endMetadata()
+                .withNewSpec()
+                .withContainers(container)
+                .withHostname("sandbox")
+                // A pod that ends counts as stopped. A restart would bring back its boosted limits.
+                .withRestartPolicy("Never")
+                .withTerminationGracePeriodSeconds(2L)
+                // That makes the runtime's pause process the init, and it reaps orphans.
+                .withShareProcessNamespace(true)
+                .withAutomountServiceAccountToken(false)
+                .withEnableServiceLinks(false)
+                .withSecurityContext(security(settings.options().user()))
+                .withRuntimeClassName(placement.runtimeClass().orElse(null))
+                .withNodeSelector(new TreeMap<>(placement.nodeSelector()))
+                .withTolerations(placement.tolerations().stream()
+                        .map(PodTemplate::toleration)
+                        .toList())
+                .withImagePullSecrets(placement.pullSecrets().stream()
+                        .map(LocalObjectReference::new)
+                        .toList())
+                .endSpec()
+                .build();
+    }
+
+    private ContainerBuilder container(String name, String script, PodSettings settings) {
+        return new ContainerBuilder()
+                .withName(name)
+                .withImage(settings.image())
+                // Kubernetes expands $(NAME) in a command, and turns $$ into $.
+                .withCommand("sh", "-c", script.replace("$", "$$"))
+                .withWorkingDir("/")
+                .withResources(PodResources.of(settings.limits()))
+                .withTerminationMessagePolicy("FallbackToLogsOnError")
+                .withNewSecurityContext()
+                .withAllowPrivilegeEscalation(false)
+                .withNewCapabilities()
+                .withDrop("ALL")
+                .endCapabilities()
+                .endSecurityContext();
+    }
+
+    private static PodSecurityContext security(Optional<String> user) {
+        var security = new PodSecurityContextBuilder()
+                .withNewSeccompProfile()
+                .withType("RuntimeDefault")
+                .endSeccompProfile()
+                .withFsGroup(VOLUME_GROUP)
+                .withFsGroupChangePolicy("OnRootMismatch");
+        if (user.isPresent()) {
+            Matcher ids = USER.matcher(user.get());
+            if (!ids.matches()) {
+                throw new MikanException(
+                        Kind.INVALID,
+                        "Kubernetes takes a user only by number, and sandbox.image.user is " + Text.quoted(user.get())
+                                + ". Write it such as \"1000:1000\".");
+            }
+            long uid = Long.parseLong(ids.group(1));
+            security.withRunAsUser(uid)
+                    .withRunAsNonRoot(uid != 0)
+                    .withRunAsGroup(ids.group(2) == null ? null : Long.valueOf(ids.group(2)));
+        }
+        return security.build();
+    }
+
+    private static Toleration toleration(KubernetesOptions.Toleration given) {
+        return new TolerationBuilder()
+                .withKey(given.key().orElse(null))
+                .withOperator(given.operator().orElse(null))
+                .withValue(given.value().orElse(null))
+                .withEffect(given.effect().orElse(null))
+                .withTolerationSeconds(given.tolerationSeconds().orElse(null))
+                .build();
+    }
+
+    private static Volume claim(String name, String claim) {
+        return new VolumeBuilder()
+                .withName(name)
+                .withNewPersistentVolumeClaim(claim, false)
+                .build();
+    }
+
+    private static VolumeMount mount(String volume, @Nullable String part, String target, boolean readOnly) {
+        return new VolumeMountBuilder()
+                .withName(volume)
+                .withSubPath(part)
+                .withMountPath(target)
+                .withReadOnly(readOnly)
+                .build();
+    }
+}
