@@ -334,8 +334,11 @@ public final class ShellPool implements Runner {
                     }
                 }
                 surplus.forEach(shells::remove);
-                if (shells.values().stream()
-                        .anyMatch(slot -> slot.state() == State.OPENING && slot.age() > Watchdog.LATE_NANOS)) {
+                // While commands keep ending, nothing is stopped: the engine is only slow, and a look would slow it
+                // more.
+                if (System.nanoTime() - lastCommandEnd > Watchdog.LATE_NANOS
+                        && shells.values().stream()
+                                .anyMatch(slot -> slot.state() == State.OPENING && slot.age() > Watchdog.LATE_NANOS)) {
                     watchdog.resume(OptionalInt.empty());
                 }
                 boolean watching = watchdog.enabled() && !running.isEmpty();
