@@ -12,13 +12,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A string for a fresh {@code sh}, with how to run it. Immutable: each {@code with} method returns a copy. */
+/** A string for a fresh shell, with how to run it. Immutable: each {@code with} method returns a copy. */
 public final class Command {
     /** The most bytes of UTF-8 in a command. */
     public static final int MAX_BYTES = 1 << 20;
+
+    /** The shell of a command that names none. */
+    public static final String DEFAULT_SHELL = "sh";
+
+    /** For {@link #withShell}: bash where the sandbox has it, else {@code sh}. */
+    public static final String AUTO_SHELL = "auto";
+
+    private static final Pattern SHELL = Pattern.compile("[\\w/][\\w./+@-]{0,255}");
 
     /** Linux passes at most 6 MiB of arguments and variables to a process, and by default 2 MiB. */
     private static final int MAX_ENV_BYTES = 6 << 20;
@@ -30,18 +39,24 @@ public final class Command {
     private final Map<String, String> env;
     private final @Nullable Supplier<InputStream> stdin;
     private final @Nullable Duration timeout;
+    private final String shell;
+    private final boolean mergesOutput;
 
     private Command(
             String script,
             @Nullable String cwd,
             Map<String, String> env,
             @Nullable Supplier<InputStream> stdin,
-            @Nullable Duration timeout) {
+            @Nullable Duration timeout,
+            String shell,
+            boolean mergesOutput) {
         this.script = script;
         this.cwd = cwd;
         this.env = env;
         this.stdin = stdin;
         this.timeout = timeout;
+        this.shell = shell;
+        this.mergesOutput = mergesOutput;
     }
 
     /** A shell string, with no stdin and no timeout. */
@@ -50,7 +65,7 @@ public final class Command {
             throw new MikanException(
                     Kind.TOO_LARGE, "The command is over the limit of 1 MiB. Write it to a file and run that.");
         }
-        return new Command(checked("command", script), null, Map.of(), null, null);
+        return new Command(checked("command", script), null, Map.of(), null, null, DEFAULT_SHELL, false);
     }
 
     /** A program and its arguments, each of which arrives as one word whatever it holds. */
@@ -71,7 +86,7 @@ public final class Command {
         if (directory.isEmpty()) {
             throw new MikanException(Kind.INVALID, "The working directory is empty. Name one, or leave it out.");
         }
-        return new Command(script, checked("working directory", directory), env, stdin, timeout);
+        return new Command(script, checked("working directory", directory), env, stdin, timeout, shell, mergesOutput);
     }
 
     /** Adds a variable, which wins over one of the same name in the vault. */
@@ -90,13 +105,13 @@ public final class Command {
             throw new MikanException(
                     Kind.TOO_LARGE, "The command's variables are over the limit of 6 MiB in all. Use a file or stdin.");
         }
-        return new Command(script, cwd, Collections.unmodifiableMap(merged), stdin, timeout);
+        return new Command(script, cwd, Collections.unmodifiableMap(merged), stdin, timeout, shell, mergesOutput);
     }
 
     /** Gives the command these bytes as its input, each time it runs. */
     public Command withStdin(byte[] bytes) {
         byte[] copy = bytes.clone();
-        return new Command(script, cwd, env, () -> new ByteArrayInputStream(copy), timeout);
+        return new Command(script, cwd, env, () -> new ByteArrayInputStream(copy), timeout, shell, mergesOutput);
     }
 
     /**
@@ -104,7 +119,7 @@ public final class Command {
      * ended without ever seeing an end of input. The caller closes the stream.
      */
     public Command withStdin(InputStream stream) {
-        return new Command(script, cwd, env, () -> stream, timeout);
+        return new Command(script, cwd, env, () -> stream, timeout, shell, mergesOutput);
     }
 
     /** Ends the command after this long. Time spent starting the sandbox or waiting for a turn does not count. */
@@ -112,7 +127,33 @@ public final class Command {
         if (!limit.isPositive() || limit.compareTo(MAX_TIMEOUT) > 0) {
             throw new MikanException(Kind.INVALID, "A timeout must be above zero and at most a year, such as 30 s.");
         }
-        return new Command(script, cwd, env, stdin, limit);
+        return new Command(script, cwd, env, stdin, limit, shell, mergesOutput);
+    }
+
+    /**
+     * Runs in this shell instead of {@code sh}. If the sandbox lacks it, the command exits with 127 and says so.
+     *
+     * @param name {@link #AUTO_SHELL}, or the name or path of a shell with the syntax of {@code sh}, such as bash or zsh
+     */
+    public Command withShell(String name) {
+        if (!SHELL.matcher(name).matches()) {
+            throw new MikanException(
+                    Kind.INVALID, "That is not a shell. Give auto, or a name or path with no options, such as bash.");
+        }
+        return new Command(script, cwd, env, stdin, timeout, name, mergesOutput);
+    }
+
+    /** Sends stderr to stdout inside the sandbox, so that the two arrive in the order in which they were written. */
+    public Command withMergedOutput() {
+        return new Command(script, cwd, env, stdin, timeout, shell, true);
+    }
+
+    public String shell() {
+        return shell;
+    }
+
+    public boolean mergesOutput() {
+        return mergesOutput;
     }
 
     public String script() {

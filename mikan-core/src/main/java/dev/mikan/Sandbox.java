@@ -16,6 +16,21 @@ public interface Sandbox {
     /** The absolute path, inside the sandbox, at which commands start. */
     String workingDirectory();
 
+    /** The mode and the settings that apply to it. Looking at them starts nothing. */
+    default SandboxConfig config() {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "This Sandbox does not implement config().");
+    }
+
+    /**
+     * Looks for a shell in the sandbox, which it starts if need be.
+     *
+     * @param name as {@link Command#withShell} takes it
+     * @return the path of the shell that such a command would run in, or nothing if it is not installed
+     */
+    default Optional<String> findShell(String name) {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "This Sandbox does not implement findShell().");
+    }
+
     /** Runs a shell string to its end. */
     Result run(String script);
 

@@ -13,6 +13,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -72,13 +73,19 @@ public final class SettingsSection {
 
     /** An object with any names and scalar values, which is empty if it is missing. */
     public Map<String, String> map(String key, String expected) {
+        return map(key, expected, (name, value) -> value);
+    }
+
+    /** Like {@link #map(String, String)}. {@code parser} gets each name and value, and returns the value. */
+    public Map<String, String> map(String key, String expected, BinaryOperator<String> parser) {
         return value(
                         key,
                         expected,
                         value -> asMap(value).entrySet().stream()
                                 .collect(Collectors.toUnmodifiableMap(
                                         entry -> SettingValues.text(entry.getKey()),
-                                        entry -> SettingValues.text(entry.getValue()))))
+                                        entry -> parser.apply(
+                                                entry.getKey().toString(), SettingValues.text(entry.getValue())))))
                 .orElse(Map.of());
     }
 

@@ -35,7 +35,7 @@ import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
 
 /** What file operations and jobs do in every mode. */
-public abstract class FileContract extends CommandContract {
+public abstract class FileContract extends WorkplaceContract {
     @Case
     void aLargeFileMakesTheRoundTrip() throws Exception {
         SandboxFiles files = sandbox().files();

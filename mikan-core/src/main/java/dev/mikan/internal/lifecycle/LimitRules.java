@@ -15,9 +15,14 @@ import org.jspecify.annotations.Nullable;
 final class LimitRules {
     private LimitRules() {}
 
+    /** The most that a request may ask for. */
+    static Limits ceiling(Settings settings, Limits capacity) {
+        return settings.max().or(settings.boost()).or(settings.limits()).or(capacity);
+    }
+
     /** Reads an agent's request, and refuses one outside {@code sandbox.max} with the range that is allowed. */
     static Limits request(@Nullable String cpus, @Nullable String memory, Settings settings, Limits capacity) {
-        Limits most = settings.max().or(settings.boost()).or(settings.limits()).or(capacity);
+        Limits most = ceiling(settings, capacity);
         String allowed = " Ask for " + Limits.formatCpus(Limits.MIN_CPUS)
                 + (most.cpus().isPresent()
                         ? " to " + Limits.formatCpus(most.cpus().getAsDouble())

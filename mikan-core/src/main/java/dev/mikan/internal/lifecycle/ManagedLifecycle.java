@@ -134,6 +134,11 @@ public final class ManagedLifecycle implements Lifecycle {
         return LimitRules.request(cpus, memory, settings, machines.capacity());
     }
 
+    /** The most that {@link #checkRequest} allows. */
+    public Limits maxLimits(Settings settings) {
+        return LimitRules.ceiling(settings, machines.capacity());
+    }
+
     /** Sets limits that last until the machine stops, and returns notices. The caller holds a lease. */
     public List<String> overrideLimits(Conversation conversation, Settings settings, Limits asked, boolean boost) {
         var notices = new ArrayList<String>();

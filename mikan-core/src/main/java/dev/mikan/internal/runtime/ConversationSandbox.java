@@ -14,6 +14,7 @@ import dev.mikan.MikanException.Kind;
 import dev.mikan.OutputListener;
 import dev.mikan.Result;
 import dev.mikan.Sandbox;
+import dev.mikan.SandboxConfig;
 import dev.mikan.SandboxFiles;
 import dev.mikan.SandboxStatus;
 import dev.mikan.Usage;
@@ -68,6 +69,11 @@ final class ConversationSandbox implements Sandbox {
     @Override
     public String workingDirectory() {
         return services.backend().layout(claim().placement()).workingDirectory();
+    }
+
+    @Override
+    public SandboxConfig config() {
+        return new ConversationConfig(services);
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.mikan.internal.store.settings;
 
+import dev.mikan.Command;
+import dev.mikan.EnvName;
 import dev.mikan.Limits;
 import dev.mikan.WorkspaceMount;
 import dev.mikan.spi.BackendSettings;
@@ -7,6 +9,7 @@ import dev.mikan.spi.Network;
 import dev.mikan.spi.SettingValues;
 import dev.mikan.spi.SettingsSection;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -14,6 +17,7 @@ import java.util.function.Function;
  * The settings at one moment. docs/settings.md gives each key's meaning.
  *
  * @param max as written, without its fallback to {@code boost} and {@code limits}
+ * @param jobOutput in bytes
  * @param modeOptions the keys that only the mode in use knows, as its provider read them
  */
 public record Settings(
@@ -28,6 +32,9 @@ public record Settings(
         boolean sharedReadOnly,
         boolean projectFiles,
         Optional<String> defaultSharedVault,
+        String shell,
+        Map<String, String> env,
+        long jobOutput,
         Object modeOptions) {
 
     private static final String DURATION = "a time with its unit, up to a year, such as \"90s\", \"10m\" or \"2h\"";
@@ -56,6 +63,17 @@ public record Settings(
                         "defaultSharedVault",
                         "a shared profile's name, such as \"team\"",
                         SettingValues.matching("[A-Za-z0-9][A-Za-z0-9._-]{0,63}")),
+                section.scalar(
+                                "shell",
+                                "\"auto\", or a shell's name or path, such as \"zsh\"",
+                                text -> Command.of("").withShell(text).shell())
+                        .orElse(Command.AUTO_SHELL),
+                section.map(
+                        "env",
+                        "an object of variables' names and values, such as {\"CI\": \"true\"}",
+                        (name, value) -> new EnvName(name).checkValue(value)),
+                section.scalar("jobOutput", "a size from 16m up, such as \"100m\" or \"1g\"", Limits::parseMemory)
+                        .orElse(1L << 30),
                 modeReader.apply(section));
     }
 

@@ -17,6 +17,7 @@ import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -43,6 +44,9 @@ class SettingsFileTest {
             false,
             false,
             Optional.empty(),
+            "auto",
+            Map.of(),
+            1L << 30,
             "LocalOptions[readOnlyPaths=[]]");
 
     @TempDir
@@ -81,6 +85,7 @@ class SettingsFileTest {
                 "cpus": 0.5, "memory": "512Mi", "boost": {"cpus": "2", "memory": "2GB"}, "max.cpus": 4,
                 "idleTimeout": "1h30m", "timeout": "90s", "maxRunning": 7, "network": "none",
                 "projectFiles": true, "defaultSharedVault": "team",
+                "shell": "/bin/zsh", "env": {"CI": true, "WORKERS": 4}, "jobOutput": "100m",
                 "image": {"workspaceMount": "full", "sharedReadOnly": true}, "local": {"readOnlyPaths": ["/opt/tools"]}
                 """);
         assertThat(settings)
@@ -96,6 +101,9 @@ class SettingsFileTest {
                         true,
                         true,
                         Optional.of("team"),
+                        "/bin/zsh",
+                        Map.of("CI", "true", "WORKERS", "4"),
+                        100L << 20,
                         "LocalOptions[readOnlyPaths=[/opt/tools]]"));
         assertThat(warnings).isEmpty();
     }
