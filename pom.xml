@@ -19,6 +19,7 @@
     <module>mikan-core</module>
     <module>mikan-ssh</module>
     <module>mikan-kubernetes</module>
+    <module>mikan-tools</module>
     <module>mikan-app</module>
     <module>mikan-bench</module>
   </modules>
@@ -58,6 +59,11 @@
       <dependency>
         <groupId>dev.mikan</groupId>
         <artifactId>mikan-core</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.mikan</groupId>
+        <artifactId>mikan-tools</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

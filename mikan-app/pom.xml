@@ -30,6 +30,10 @@
     </dependency>
     <dependency>
       <groupId>dev.mikan</groupId>
+      <artifactId>mikan-tools</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.mikan</groupId>
       <artifactId>mikan-ssh</artifactId>
       <scope>runtime</scope>
     </dependency>

@@ -18,6 +18,7 @@ class ArchitectureTest {
             .importPackages("dev.mikan");
 
     private static final String APP = "dev.mikan.app..";
+    private static final String TOOLS = "dev.mikan.tools..";
     private static final String RUNTIME = "dev.mikan.internal.runtime..";
     private static final String LIFECYCLE = "dev.mikan.internal.lifecycle..";
     private static final String GUEST = "dev.mikan.internal.guest..";
@@ -44,13 +45,14 @@ class ArchitectureTest {
     void everyPackageIsInALayer() {
         classes()
                 .should()
-                .resideInAnyPackage("dev.mikan", APP, RUNTIME, LIFECYCLE, GUEST, STORE, BACKENDS, SPI, UTIL)
+                .resideInAnyPackage("dev.mikan", APP, TOOLS, RUNTIME, LIFECYCLE, GUEST, STORE, BACKENDS, SPI, UTIL)
                 .check(PRODUCT);
     }
 
     @Test
     void theFrontDoorsGoThroughThePublicApi() {
-        mayUse(APP, STATE, UTIL);
+        mayUse(APP, TOOLS, STATE, UTIL);
+        mayUse(TOOLS, STATE, UTIL);
     }
 
     @Test

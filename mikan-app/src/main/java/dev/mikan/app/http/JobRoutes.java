@@ -4,7 +4,7 @@ import dev.mikan.Command;
 import dev.mikan.Job;
 import dev.mikan.Jobs;
 import dev.mikan.app.http.Route.Access;
-import dev.mikan.app.wire.RequestFields;
+import dev.mikan.internal.util.RequestFields;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.LinkedHashMap;

@@ -2,9 +2,9 @@ package dev.mikan.app.http;
 
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
-import dev.mikan.app.wire.Spool;
 import dev.mikan.app.wire.SpooledText;
 import dev.mikan.app.wire.WireJson;
+import dev.mikan.internal.store.state.Spool;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Writer;

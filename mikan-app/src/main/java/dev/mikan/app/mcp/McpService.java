@@ -67,7 +67,7 @@ public final class McpService {
                         .build())
                 // The tools check their own arguments, in words that a model can act on.
                 .feature(ToolsFeature.ofAsync(
-                        new ToolRegistry(sandboxes, onCall),
+                        new ToolRegistry(onCall),
                         MAPPER,
                         (schema, arguments) -> ValidationResponse.asValid(""),
                         0,

@@ -2,15 +2,14 @@ package dev.mikan.app.mcp;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.mikan.MikanException;
-import dev.mikan.Sandbox;
-import dev.mikan.Sandboxes;
-import dev.mikan.SecretMask;
-import dev.mikan.app.wire.RequestFields;
 import dev.mikan.app.wire.WireJson;
-import dev.mikan.internal.util.Text;
+import dev.mikan.tools.AgentTools;
+import dev.mikan.tools.ToolDefinition;
+import dev.mikan.tools.ToolResult;
 import io.modelcontextprotocol.modern.McpSchema.CallToolOutcome;
 import io.modelcontextprotocol.modern.McpSchema.CallToolResult;
+import io.modelcontextprotocol.modern.McpSchema.ImageContent;
+import io.modelcontextprotocol.modern.McpSchema.TextContent;
 import io.modelcontextprotocol.modern.McpSchema.Tool;
 import io.modelcontextprotocol.modern.server.McpAsyncNotifier;
 import io.modelcontextprotocol.modern.server.McpAsyncResponse;
@@ -19,47 +18,39 @@ import io.modelcontextprotocol.modern.server.feature.McpAsyncTool;
 import io.modelcontextprotocol.modern.server.feature.McpAsyncToolRepository;
 import io.modelcontextprotocol.modern.server.feature.ToolsPage;
 import java.time.Duration;
-import java.util.LinkedHashMap;
-import java.util.List;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** Joins the definitions in {@code tools.json} to their handlers, and gives each call cancellation and progress. */
+/** Serves {@link AgentTools} to the MCP SDK, and gives each call cancellation and progress. */
 final class ToolRegistry implements McpAsyncToolRepository {
     private static final Duration PROGRESS_INTERVAL = Duration.ofSeconds(1);
 
-    private final Map<String, McpAsyncTool> tools = new LinkedHashMap<>();
+    private final Map<String, McpAsyncTool> tools = new HashMap<>();
     private final BiConsumer<String, String> onCall;
 
-    ToolRegistry(Sandboxes sandboxes, BiConsumer<String, String> onCall) {
+    ToolRegistry(BiConsumer<String, String> onCall) {
         this.onCall = onCall;
-        Map<String, ToolCall.Handler> handlers = Map.of(
-                "bash", new BashTool(sandboxes),
-                "read", new ReadTool(),
-                "write", WriteTools::write,
-                "edit", WriteTools::edit,
-                "job", new JobTool(sandboxes.stateDirectory()),
-                "sandbox", new SandboxTool(sandboxes));
-        for (Tool definition :
-                WireJson.MAPPER.readValue(ToolRegistry.class.getResourceAsStream("tools.json"), Tool[].class)) {
-            tools.put(definition.name(), tool(definition, requireNonNull(handlers.get(definition.name()))));
-        }
+        AgentTools.generalDefinitions().forEach(definition -> tools.put(definition.name(), tool(forMcp(definition))));
     }
 
     @Override
     public Mono<ToolsPage> list(McpRequestContext context, @Nullable String cursor) {
-        return Mono.just(ToolsPage.of(
-                tools.values().stream().map(McpAsyncTool::definition).toList()));
+        return Mono.fromFuture(CompletableFuture.supplyAsync(
+                () -> ToolsPage.of(AgentTools.of(SandboxBinding.sandboxOf(context)).definitions().stream()
+                        .map(ToolRegistry::forMcp)
+                        .toList()),
+                Thread::startVirtualThread));
     }
 
     @Override
@@ -67,29 +58,30 @@ final class ToolRegistry implements McpAsyncToolRepository {
         return Mono.justOrEmpty(tools.get(name));
     }
 
-    private McpAsyncTool tool(Tool definition, ToolCall.Handler handler) {
-        List<String> parameters = ((Map<?, ?>)
-                        requireNonNull(definition.inputSchema().get("properties")))
-                .keySet().stream().map(Object::toString).toList();
+    private static Tool forMcp(ToolDefinition definition) {
+        return WireJson.MAPPER.convertValue(definition, Tool.class);
+    }
+
+    private static CallToolResult forMcp(ToolResult result) {
+        var reply = CallToolResult.builder().isError(result.isError());
+        result.picture()
+                .ifPresent(picture -> reply.addContent(ImageContent.builder(picture.base64(), picture.mimeType())
+                        .build()));
+        if (!result.text().isEmpty()) {
+            reply.addContent(TextContent.builder(result.text()).build());
+        }
+        return reply.build();
+    }
+
+    private McpAsyncTool tool(Tool definition) {
         return McpAsyncTool.of(definition, (context, request) -> {
             var progress = new AtomicReference<Supplier<String>>(() -> "");
-            Map<String, Object> arguments = Objects.requireNonNullElse(request.arguments(), Map.of());
-            Mono<CallToolOutcome> result = onOwnThread(definition.name(), () -> {
-                Sandbox sandbox = SandboxBinding.sandboxOf(context);
-                UnaryOperator<String> masking = text -> text;
-                try {
-                    SecretMask mask = sandbox.vault().mask();
-                    masking = mask::apply;
-                    return handler.handle(new ToolCall(
-                            sandbox,
-                            new RequestFields(arguments, parameters),
-                            SandboxBinding.contentOf(context),
-                            mask,
-                            progress::set));
-                } catch (MikanException e) {
-                    return ToolCall.reply(Text.wholeLine(masking.apply(String.valueOf(e.getMessage()))), true);
-                }
-            });
+            var arguments = new HashMap<String, Object>(Objects.requireNonNullElse(request.arguments(), Map.of()));
+            // The parser has spooled the string, and left an empty one in its place.
+            arguments.replace("content", "", SandboxBinding.contentOf(context));
+            AgentTools sandboxTools = AgentTools.of(SandboxBinding.sandboxOf(context));
+            Mono<CallToolOutcome> result = onOwnThread(
+                    definition.name(), () -> forMcp(sandboxTools.call(definition.name(), arguments, progress::set)));
             return context.progressToken() == null
                     ? result.map(McpAsyncResponse::result)
                     : Mono.just(McpAsyncResponse.streaming(notifier ->

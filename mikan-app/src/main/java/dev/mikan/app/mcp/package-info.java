@@ -1,4 +1,4 @@
-/** The MCP server: six tools over one conversation's sandbox, served by the official Java SDK. */
+/** The MCP server: the agent's tools in one conversation's sandbox, served by the official Java SDK. */
 @NullMarked
 package dev.mikan.app.mcp;
 

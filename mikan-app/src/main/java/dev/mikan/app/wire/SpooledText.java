@@ -4,7 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.store.state.Spool;
+import dev.mikan.tools.ToolContent;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
 import java.nio.file.Path;
@@ -14,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Takes a JSON string that may be most of a request, and keeps it as UTF-8 in a {@link Spool}. Writing never fails, so
  * that the rest of the request can still be parsed; {@link #utf8()} reports what went wrong.
  */
-public final class SpooledText extends Writer {
+public final class SpooledText extends Writer implements ToolContent {
     private final Spool spool;
     private final String notUnicode;
     private @Nullable Writer encoder;
@@ -60,6 +63,16 @@ public final class SpooledText extends Writer {
             encoder.flush();
         }
         return spool;
+    }
+
+    @Override
+    public long size() throws IOException {
+        return utf8().size();
+    }
+
+    @Override
+    public InputStream open() throws IOException {
+        return utf8().from(0);
     }
 
     @Override

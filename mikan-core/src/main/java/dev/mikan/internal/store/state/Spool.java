@@ -1,9 +1,8 @@
-package dev.mikan.app.wire;
+package dev.mikan.internal.store.state;
 
 import static java.util.Objects.requireNonNullElse;
 
 import dev.mikan.MikanException;
-import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Text;
 import java.io.FileOutputStream;
 import java.io.IOException;

@@ -1,4 +1,4 @@
-package dev.mikan.app.mcp;
+package dev.mikan.tools;
 
 import dev.mikan.Capability;
 import dev.mikan.Limits;
@@ -6,17 +6,15 @@ import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Sandbox;
 import dev.mikan.SandboxStatus;
-import dev.mikan.Sandboxes;
 import dev.mikan.internal.util.Text;
-import io.modelcontextprotocol.modern.McpSchema.CallToolResult;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.StringJoiner;
 
 /** The tool {@code sandbox}. */
-record SandboxTool(Sandboxes sandboxes) implements ToolCall.Handler {
+final class SandboxTool implements ToolCall.Handler {
     @Override
-    public CallToolResult handle(ToolCall call) {
+    public ToolResult handle(ToolCall call) {
         var unused = call.arguments().requiredText("action");
         boolean set = call.arguments().choice("action", "status", "set").equals("set");
         Optional<String> cpus = call.arguments().quantity("cpus");
@@ -40,11 +38,11 @@ record SandboxTool(Sandboxes sandboxes) implements ToolCall.Handler {
     private String status(Sandbox sandbox) {
         SandboxStatus status = sandbox.status();
         var lines = new StringJoiner("\n");
-        lines.add("Mode: " + sandboxes.mode());
+        lines.add("Mode: " + sandbox.config().mode());
         lines.add("State: " + status.state().label()
                 + (status.state() == SandboxStatus.State.RUNNING ? "" : " (the next command starts it)"));
         lines.add("Working directory: " + Text.name(sandbox.workingDirectory()));
-        if (sandboxes.capabilities().contains(Capability.LIMITS)) {
+        if (sandbox.config().capabilities().contains(Capability.LIMITS)) {
             lines.add("Limits: " + status.limits() + (status.boosted() ? " (boosted)" : ""));
             sandbox.usage()
                     .ifPresent(usage -> lines.add(String.format(
@@ -55,7 +53,7 @@ record SandboxTool(Sandboxes sandboxes) implements ToolCall.Handler {
         } else {
             lines.add("Limits: this mode has none, and none can be set");
         }
-        lines.add("Default timeout: " + sandboxes.defaultTimeout().toSeconds() + " s");
+        lines.add("Default timeout: " + sandbox.config().timeout().toSeconds() + " s");
         return lines.toString();
     }
 }

@@ -1,12 +1,10 @@
-package dev.mikan.app.mcp;
+package dev.mikan.tools;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.util.Text;
-import io.modelcontextprotocol.modern.McpSchema.CallToolResult;
-import io.modelcontextprotocol.modern.McpSchema.ImageContent;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -29,7 +27,7 @@ final class ReadTool implements ToolCall.Handler {
             "image/webp", Pattern.compile("RIFF.{4}WEBP", Pattern.DOTALL));
 
     @Override
-    public CallToolResult handle(ToolCall call) throws IOException {
+    public ToolResult handle(ToolCall call) throws IOException {
         String path = call.arguments().requiredText("path");
         var page = new LineRange(
                 call.arguments().count("offset", 1).orElse(1L),
@@ -47,13 +45,12 @@ final class ReadTool implements ToolCall.Handler {
             }
         }
         if (content.imageType == null) {
-            return ToolCall.reply(page.text(), false);
+            return ToolResult.of(page.text(), false);
         }
-        String data = Base64.getEncoder().encodeToString(content.held.toByteArray());
-        return CallToolResult.builder()
-                .addContent(ImageContent.builder(data, content.imageType).build())
-                .isError(false)
-                .build();
+        return ToolResult.of(
+                new ToolResult.Picture(
+                        content.imageType, Base64.getEncoder().encodeToString(content.held.toByteArray())),
+                "");
     }
 
     /** Detects a file's type from its first bytes. It buffers an image, passes text on, and refuses anything else. */

@@ -1,4 +1,4 @@
-package dev.mikan.app.wire;
+package dev.mikan.internal.util;
 
 import java.io.IOException;
 import java.io.OutputStream;

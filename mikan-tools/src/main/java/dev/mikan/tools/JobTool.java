@@ -1,19 +1,17 @@
-package dev.mikan.app.mcp;
+package dev.mikan.tools;
 
 import dev.mikan.Job;
 import dev.mikan.Jobs;
 import dev.mikan.internal.util.Text;
-import io.modelcontextprotocol.modern.McpSchema.CallToolResult;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
 
 /** The tool {@code job}. */
-record JobTool(Path state) implements ToolCall.Handler {
+final class JobTool implements ToolCall.Handler {
     @Override
-    public CallToolResult handle(ToolCall call) throws IOException {
+    public ToolResult handle(ToolCall call) throws IOException {
         Jobs jobs = call.sandbox().jobs();
         var unused = call.arguments().requiredText("action");
         return switch (call.arguments().choice("action", "list", "status", "output", "kill")) {
@@ -24,7 +22,7 @@ record JobTool(Path state) implements ToolCall.Handler {
         };
     }
 
-    private static CallToolResult list(ToolCall call, List<Job> jobs) {
+    private static ToolResult list(ToolCall call, List<Job> jobs) {
         if (jobs.isEmpty()) {
             return call.done("There are no jobs. Start one with bash, with background set to true.");
         }
@@ -35,12 +33,12 @@ record JobTool(Path state) implements ToolCall.Handler {
                         : "[Older jobs are left out.]\n" + Excerpt.tail(all, Excerpt.MAX_BYTES, Excerpt.MAX_LINES));
     }
 
-    private CallToolResult output(ToolCall call, Jobs jobs) throws IOException {
+    private ToolResult output(ToolCall call, Jobs jobs) throws IOException {
         String id = call.arguments().requiredText("id");
         long offset = call.arguments().count("offset", 0).orElse(0L);
         // Get the state before the output: if the job had already ended, the output is complete.
         Job job = jobs.get(id);
-        try (var transcript = new Transcript(call, state)) {
+        try (var transcript = new Transcript(call)) {
             String note = "Job " + id + " " + describeState(job) + ".";
             if (job.state() == Job.State.RUNNING) {
                 long next = transcript.appendAvailable(stream -> jobs.output(id, offset, stream));
@@ -51,7 +49,7 @@ record JobTool(Path state) implements ToolCall.Handler {
                 }
             }
             String text = transcript.text();
-            return ToolCall.reply(Excerpt.withNote(text, text.isEmpty() ? "No output. " + note : note), false);
+            return ToolResult.of(Excerpt.withNote(text, text.isEmpty() ? "No output. " + note : note), false);
         }
     }
 

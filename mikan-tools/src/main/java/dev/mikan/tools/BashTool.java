@@ -1,4 +1,4 @@
-package dev.mikan.app.mcp;
+package dev.mikan.tools;
 
 import dev.mikan.Command;
 import dev.mikan.Completion;
@@ -6,24 +6,23 @@ import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Outcome;
 import dev.mikan.Output;
-import dev.mikan.Sandboxes;
 import dev.mikan.internal.util.Text;
-import io.modelcontextprotocol.modern.McpSchema.CallToolResult;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.math.BigDecimal;
 import java.time.Duration;
 
 /** The tool {@code bash}. */
-record BashTool(Sandboxes sandboxes) implements ToolCall.Handler {
+final class BashTool implements ToolCall.Handler {
     @Override
-    public CallToolResult handle(ToolCall call) throws IOException {
+    public ToolResult handle(ToolCall call) throws IOException {
         Command command = Command.of(call.arguments().requiredText("command"));
         if (call.arguments().flag("background")) {
             return inBackground(call, command);
         }
-        Duration timeout = call.arguments().seconds("timeout").orElseGet(sandboxes::defaultTimeout);
-        try (var transcript = new Transcript(call, sandboxes.stateDirectory())) {
+        Duration timeout =
+                call.arguments().seconds("timeout").orElseGet(call.sandbox().config()::timeout);
+        try (var transcript = new Transcript(call)) {
             call.describeProgress().accept(transcript::lastLine);
             Completion end;
             try (OutputStream stdout = transcript.newStream();
@@ -35,7 +34,7 @@ record BashTool(Sandboxes sandboxes) implements ToolCall.Handler {
                         .await();
             }
             if (Thread.currentThread().isInterrupted()) {
-                return ToolCall.reply("Cancelled.", true);
+                return ToolResult.of("Cancelled.", true);
             }
             String text = transcript.text();
             boolean failed = end.exitCode().orElse(1) != 0;
@@ -47,11 +46,11 @@ record BashTool(Sandboxes sandboxes) implements ToolCall.Handler {
             for (String notice : end.notices()) {
                 text = Excerpt.withNote(text, "Notice: " + Text.line(call.mask().apply(notice)));
             }
-            return ToolCall.reply(text, failed);
+            return ToolResult.of(text, failed);
         }
     }
 
-    private static CallToolResult inBackground(ToolCall call, Command command) {
+    private static ToolResult inBackground(ToolCall call, Command command) {
         if (call.arguments().has("timeout")) {
             throw new MikanException(
                     Kind.INVALID,

@@ -1,4 +1,4 @@
-package dev.mikan.app.mcp;
+package dev.mikan.tools;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

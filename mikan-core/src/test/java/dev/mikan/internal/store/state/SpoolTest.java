@@ -1,8 +1,7 @@
-package dev.mikan.app.wire;
+package dev.mikan.internal.store.state;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.mikan.internal.store.state.PrivateFiles;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,4 +1,4 @@
-package dev.mikan.app.mcp;
+package dev.mikan.tools;
 
 /** Cuts text to fit in a tool's reply. */
 final class Excerpt {

@@ -1,8 +1,7 @@
-package dev.mikan.app.wire;
+package dev.mikan.internal.util;
 
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
-import dev.mikan.internal.util.Text;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Collection;

@@ -1,4 +1,4 @@
-package dev.mikan.app.wire;
+package dev.mikan.internal.util;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,24 +1,21 @@
-package dev.mikan.app.mcp;
+package dev.mikan.tools;
 
-import dev.mikan.app.wire.Spool;
 import dev.mikan.internal.util.Text;
-import io.modelcontextprotocol.modern.McpSchema.CallToolResult;
 import java.io.IOException;
 
 /** The tools {@code write} and {@code edit}. */
 final class WriteTools {
     private WriteTools() {}
 
-    static CallToolResult write(ToolCall call) throws IOException {
+    static ToolResult write(ToolCall call) throws IOException {
         String path = call.arguments().requiredText("path");
-        var unused = call.arguments().requiredText("content");
-        Spool content = call.content().utf8();
-        call.sandbox().files().write(path, content.from(0));
+        ToolContent content = call.content();
+        call.sandbox().files().write(path, content.open());
         return call.done("Wrote " + content.size() + " bytes to "
                 + Text.name(call.mask().apply(path)) + "." + warning(call, path));
     }
 
-    static CallToolResult edit(ToolCall call) {
+    static ToolResult edit(ToolCall call) {
         String path = call.arguments().requiredText("path");
         call.sandbox()
                 .files()

@@ -1,4 +1,4 @@
-package dev.mikan.app.mcp;
+package dev.mikan.tools;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -6,12 +6,11 @@ import dev.mikan.Command;
 import dev.mikan.MikanException;
 import dev.mikan.Result;
 import dev.mikan.SecretMask;
-import dev.mikan.app.wire.Spool;
-import dev.mikan.app.wire.WholeCharacters;
+import dev.mikan.internal.store.state.Spool;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
+import dev.mikan.internal.util.WholeCharacters;
 import java.io.OutputStream;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.function.ToLongFunction;
 
@@ -29,9 +28,9 @@ final class Transcript implements AutoCloseable {
     private final Spool spool;
     private volatile String recent = "";
 
-    Transcript(ToolCall call, Path state) {
+    Transcript(ToolCall call) {
         this.call = call;
-        this.spool = Spool.forOutput(state, MAX_SAVED_BYTES);
+        this.spool = Spool.forOutput(call.sandbox().config().stateDirectory(), MAX_SAVED_BYTES);
     }
 
     /** Stdout and stderr each need their own stream, so that one cannot split a secret or a character in the other. */

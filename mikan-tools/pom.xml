@@ -1,0 +1,31 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.mikan</groupId>
+    <artifactId>mikan-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>mikan-tools</artifactId>
+  <description>An agent's tools, for any framework.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.mikan</groupId>
+      <artifactId>mikan-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-nop</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.mikan</groupId>
+      <artifactId>mikan-core</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

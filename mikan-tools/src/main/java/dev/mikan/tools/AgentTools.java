@@ -1,0 +1,108 @@
+package dev.mikan.tools;
+
+import dev.mikan.MikanException;
+import dev.mikan.Sandbox;
+import dev.mikan.SecretMask;
+import dev.mikan.internal.util.Text;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The tools {@code bash}, {@code read}, {@code write}, {@code edit}, {@code job} and {@code sandbox}, in one sandbox. It
+ * is cheap to make, and safe to use from many threads.
+ *
+ * {@snippet :
+ * AgentTools tools = AgentTools.of(sandboxes.conversation("D123"));
+ * ToolResult result = tools.call("bash", Map.of("command", "make test"));
+ * }
+ */
+public final class AgentTools {
+    private record Tool(ToolDefinition definition, ToolCall.Handler handler) {
+        Tool(String name, ToolCall.Handler handler) {
+            this(ToolDefinition.load(name), handler);
+        }
+    }
+
+    private static final List<Tool> TOOLS = List.of(
+            new Tool("bash", new BashTool()),
+            new Tool("read", new ReadTool()),
+            new Tool("write", WriteTools::write),
+            new Tool("edit", WriteTools::edit),
+            new Tool("job", new JobTool()),
+            new Tool("sandbox", new SandboxTool()));
+
+    private final Sandbox sandbox;
+
+    private AgentTools(Sandbox sandbox) {
+        this.sandbox = sandbox;
+    }
+
+    public static AgentTools of(Sandbox sandbox) {
+        return new AgentTools(sandbox);
+    }
+
+    /** The tools as they are described for any sandbox. */
+    public static List<ToolDefinition> generalDefinitions() {
+        return TOOLS.stream().map(Tool::definition).toList();
+    }
+
+    /** The tools as they are described for this sandbox. It starts the sandbox, to see which shell that has. */
+    public List<ToolDefinition> definitions() {
+        return TOOLS.stream()
+                .map(tool -> tool.handler().describe(tool.definition(), sandbox))
+                .toList();
+    }
+
+    /**
+     * Runs a tool. A failed command, a refusal and a wrong argument are all results, for the model to read. An interrupt
+     * cancels the call.
+     */
+    public ToolResult call(String name, Map<String, ? extends @Nullable Object> arguments) {
+        return call(name, arguments, latestLine -> {});
+    }
+
+    /**
+     * Like {@link #call(String, Map)}.
+     *
+     * @param progress is given, when a command starts, a source of its latest line of output that any thread may ask
+     */
+    public ToolResult call(
+            String name, Map<String, ? extends @Nullable Object> arguments, Consumer<Supplier<String>> progress) {
+        UnaryOperator<String> masking = text -> text;
+        try {
+            SecretMask mask = sandbox.vault().mask();
+            masking = mask::apply;
+            Tool tool = find(name);
+            return tool.handler()
+                    .handle(new ToolCall(
+                            sandbox,
+                            Arguments.fields(tool.definition(), arguments),
+                            Arguments.content(tool.definition(), arguments),
+                            mask,
+                            progress));
+        } catch (MikanException e) {
+            return ToolResult.of(Text.wholeLine(masking.apply(String.valueOf(e.getMessage()))), true);
+        } catch (IOException e) {
+            return ToolResult.of("mikan failed: " + masking.apply(Text.reason(e)) + ". Try again.", true);
+        }
+    }
+
+    private static Tool find(String name) {
+        return TOOLS.stream()
+                .filter(tool -> tool.definition().name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> new MikanException(
+                        MikanException.Kind.INVALID,
+                        "There is no tool " + Text.quoted(name) + ". Use one of "
+                                + String.join(
+                                        ", ",
+                                        generalDefinitions().stream()
+                                                .map(ToolDefinition::name)
+                                                .toList()) + "."));
+    }
+}
