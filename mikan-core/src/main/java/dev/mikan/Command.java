@@ -81,7 +81,7 @@ public final class Command {
         return "'" + word.replace("'", "'\\''") + "'";
     }
 
-    /** Runs in this directory of the sandbox. A relative path starts at {@link Sandbox#workingDirectory()}. */
+    /** Runs in this directory of the sandbox. A relative path starts at {@link Sandbox#workingDirectory()}, and {@code ~} is the home. */
     public Command withCwd(String directory) {
         if (directory.isEmpty()) {
             throw new MikanException(Kind.INVALID, "The working directory is empty. Name one, or leave it out.");

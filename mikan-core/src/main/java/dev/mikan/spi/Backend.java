@@ -10,6 +10,11 @@ import java.util.Set;
 public interface Backend extends AutoCloseable {
     Set<Capability> capabilities();
 
+    /** Whether commands run anywhere but in the operator's own account on this machine. */
+    default boolean isSandboxed() {
+        return true;
+    }
+
     /** Where things are inside this conversation's sandbox. Cheap, and asks no engine. */
     GuestLayout layout(Placement placement);
 

@@ -14,6 +14,7 @@ import java.util.Optional;
  *
  * @param cwd an absolute path in the guest
  * @param env added to the guest's own environment; it may hold secrets
+ * @param setup one line for {@code sh} to run after it has exported {@code env}, and before the script; or empty
  * @param stdin without it the command reads {@code /dev/null}
  * @param timeout the runner enforces it, from the moment that the command is sent
  * @param output may block, and is not called after the run returns
@@ -22,10 +23,23 @@ public record Invocation(
         String script,
         String cwd,
         Map<String, String> env,
+        String setup,
         Optional<InputStream> stdin,
         Optional<Duration> timeout,
         Sink output,
         StopSignal stop) {
+    /** An invocation with no setup. */
+    public Invocation(
+            String script,
+            String cwd,
+            Map<String, String> env,
+            Optional<InputStream> stdin,
+            Optional<Duration> timeout,
+            Sink output,
+            StopSignal stop) {
+        this(script, cwd, env, "", stdin, timeout, output, stop);
+    }
+
     /** Takes output. The array is the caller's, and is valid only during the call. Calls may overlap across streams. */
     @FunctionalInterface
     public interface Sink {

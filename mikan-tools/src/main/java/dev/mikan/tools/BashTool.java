@@ -16,7 +16,9 @@ import java.time.Duration;
 final class BashTool implements ToolCall.Handler {
     @Override
     public ToolResult handle(ToolCall call) throws IOException {
-        Command command = Command.of(call.arguments().requiredText("command"));
+        Command command = Command.of(call.arguments().requiredText("command"))
+                .withShell(call.sandbox().config().shell())
+                .withMergedOutput();
         if (call.arguments().flag("background")) {
             return inBackground(call, command);
         }

@@ -25,11 +25,11 @@ class CommandToolsTest extends ToolsFixture {
     }
 
     @Test
-    void aSecretOrACharacterStaysWholeWhenTheOtherStreamCutsIn() throws IOException {
+    void aSecretOrACharacterStaysWholeWhenItArrivesInPiecesOnEitherStream() throws IOException {
         String text = ok(
                 "bash",
                 "command",
-                "printf hunter2-; printf '\\342' >&2; sleep 0.1; printf 'secret-value.'; sleep 0.1; printf '\\202\\254' >&2");
+                "printf hunter2-; sleep 0.1; printf 'secret-value.\\342' >&2; sleep 0.1; printf '\\202\\254'");
 
         assertThat(text).contains("€", mask(SECRET)).doesNotContain("hunter2");
     }

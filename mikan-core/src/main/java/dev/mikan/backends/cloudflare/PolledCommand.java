@@ -92,7 +92,7 @@ final class PolledCommand {
     private Optional<GuestReport> start() throws IOException {
         byte[] script = ("cd -- " + Command.quote(invocation.cwd())
                         + " 2>/dev/null || { : >\"$MIKAN_RUN/nocwd\"; exit; }; unset MIKAN_RUN\n"
-                        + CommandScript.keepingStdin(invocation.script(), invocation.env(), calls.id()))
+                        + CommandScript.keepingStdin(invocation, calls.id()))
                 .getBytes(UTF_8);
         var payload = new ArrayDeque<InputStream>(List.of(new ByteArrayInputStream(script)));
         if (invocation.stdin().isPresent()) {

@@ -34,6 +34,11 @@ final class HostBackend implements Backend {
     }
 
     @Override
+    public boolean isSandboxed() {
+        return false;
+    }
+
+    @Override
     public GuestLayout layout(Placement placement) {
         String workspace = context.workspace().map(Path::toString).orElse("/");
         return new GuestLayout(workspace, placement.home().resolve(".mikan").toString(), Optional.empty(), false);

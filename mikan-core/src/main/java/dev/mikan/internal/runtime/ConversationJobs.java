@@ -41,8 +41,7 @@ record ConversationJobs(
                         () -> jobs(lease)
                                 .start(
                                         jobId,
-                                        command,
-                                        lease.variables(),
+                                        lease.prepare(command),
                                         masked,
                                         services.clock().instant()));
                 services.events().accept(new Event.JobStarted(id, jobId, masked));

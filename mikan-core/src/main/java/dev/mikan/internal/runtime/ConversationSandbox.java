@@ -20,6 +20,9 @@ import dev.mikan.SandboxStatus;
 import dev.mikan.Usage;
 import dev.mikan.Vault;
 import dev.mikan.WorkspaceMount;
+import dev.mikan.internal.guest.BoundedBuffer;
+import dev.mikan.internal.guest.GuestCommands;
+import dev.mikan.internal.guest.environment.Shells;
 import dev.mikan.internal.lifecycle.ManagedLifecycle;
 import dev.mikan.internal.lifecycle.SandboxLocks;
 import dev.mikan.internal.runtime.chat.ChatCommands;
@@ -27,13 +30,17 @@ import dev.mikan.internal.runtime.chat.LoginCommand;
 import dev.mikan.internal.runtime.chat.SandboxCommand;
 import dev.mikan.internal.store.Store;
 import dev.mikan.internal.store.conversation.Conversation;
+import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Locks.Held;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The {@link Sandbox} of one id. The id claims its key at the first call that needs one; asking its status does not. */
 final class ConversationSandbox implements Sandbox {
+    private static final Duration FIND_TIMEOUT = Duration.ofSeconds(30);
+
     private final Services services;
     private final Sessions sessions;
     private final Operations operations;
@@ -74,6 +81,23 @@ final class ConversationSandbox implements Sandbox {
     @Override
     public SandboxConfig config() {
         return new ConversationConfig(services);
+    }
+
+    @Override
+    public Optional<String> findShell(String name) {
+        Command find =
+                Command.of(Shells.find(Command.of("").withShell(name).shell())).withTimeout(FIND_TIMEOUT);
+        return operations.call(stop -> {
+            try (Lease lease = sessions.acquire(id, Purpose.WORK, stop)) {
+                var path = new BoundedBuffer(
+                        "The sandbox gave too long a path for the shell " + name + ". Choose another.");
+                GuestCommands.Reply reply = lease.scripts("PATH").run(find, path);
+                if (reply.code() < 0) {
+                    reply.check("look for the shell " + name);
+                }
+                return reply.code() == 0 ? Optional.of(Text.line(path.text().strip())) : Optional.empty();
+            }
+        });
     }
 
     @Override

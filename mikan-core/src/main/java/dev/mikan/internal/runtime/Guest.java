@@ -6,13 +6,13 @@ import dev.mikan.Command;
 import dev.mikan.Outcome;
 import dev.mikan.Output;
 import dev.mikan.internal.guest.GuestCommands;
+import dev.mikan.internal.guest.environment.PreparedCommand;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Invocation;
 import dev.mikan.spi.Runner;
 import dev.mikan.spi.StopSignal;
 import java.io.OutputStream;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Consumer;
 
@@ -39,17 +39,20 @@ final class Guest {
         return new Guest(runner, "/", false, notice -> {}).scripts(Map.of(), new StopSignal());
     }
 
-    /** The command's own variables win over {@code variables}. */
-    Outcome run(Command command, Map<String, String> variables, Invocation.Sink output, StopSignal stop) {
-        Map<String, String> env = variables;
-        if (!command.env().isEmpty()) {
-            env = new LinkedHashMap<>(variables);
-            env.putAll(command.env());
-        }
-        String cwd = command.cwd()
+    /** Takes only the input and the timeout from {@code command}, and the rest from {@code prepared}. */
+    Outcome run(Command command, PreparedCommand prepared, Invocation.Sink output, StopSignal stop) {
+        String cwd = prepared.cwd()
                 .map(path -> path.startsWith("/") ? path : workingDirectory + "/" + path)
                 .orElse(workingDirectory);
-        var invocation = new Invocation(command.script(), cwd, env, command.stdin(), command.timeout(), output, stop);
+        var invocation = new Invocation(
+                prepared.script(),
+                cwd,
+                prepared.variables(),
+                prepared.setup(),
+                command.stdin(),
+                command.timeout(),
+                output,
+                stop);
         try {
             return runner.run(invocation);
         } catch (Invocation.MissingDirectory e) {
@@ -91,7 +94,7 @@ final class Guest {
                     stderr.add(bytes, offset, length);
                 }
             };
-            Outcome outcome = run(command, variables, output, stop);
+            Outcome outcome = run(command, PreparedCommand.plain(command, variables), output, stop);
             return new GuestCommands.Reply(
                     pump.finish() ? outcome : new Outcome.Cancelled(), Text.line(new String(stderr.bytes(), UTF_8)));
         };

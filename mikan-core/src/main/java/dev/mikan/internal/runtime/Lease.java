@@ -7,6 +7,7 @@ import dev.mikan.Completion;
 import dev.mikan.MikanException;
 import dev.mikan.Outcome;
 import dev.mikan.internal.guest.GuestCommands;
+import dev.mikan.internal.guest.environment.PreparedCommand;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.store.vault.VaultSnapshot;
@@ -18,6 +19,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -71,7 +73,7 @@ final class Lease implements AutoCloseable {
     Completion run(Command command, Invocation.Sink output) {
         return whenAttached(() -> {
             long start = System.nanoTime();
-            Outcome outcome = session.guest().run(command, variables, output, stop);
+            Outcome outcome = session.guest().run(command, prepare(command), output, stop);
             return new Completion(outcome, Duration.ofNanos(System.nanoTime() - start), List.of());
         });
     }
@@ -82,9 +84,9 @@ final class Lease implements AutoCloseable {
                 whenAttached(() -> session.guest().scripts(only(names), stop).run(command, stdout));
     }
 
-    /** The variables that a command gets. */
-    Map<String, String> variables() {
-        return variables;
+    /** A user's command, with its shell and all of its variables. */
+    PreparedCommand prepare(Command command) {
+        return session.environment().prepare(command, variables);
     }
 
     /** The text with the vault's values masked, for an event. */
@@ -149,7 +151,8 @@ final class Lease implements AutoCloseable {
         if (purpose == Purpose.WORK) {
             // Not ended by a cancel, since other commands wait for the same delivery.
             GuestCommands guest = session.guest().scripts(Map.of(), new StopSignal());
-            variables = session.deliverCredentials(vault, attached.settings(), guest);
+            variables = new TreeMap<>(attached.settings().env());
+            variables.putAll(session.deliverCredentials(vault, attached.settings(), guest));
             if (attached.slow()) {
                 session.clearAbandonedUploads(session.guest().scripts(only("HOME"), stop));
             }

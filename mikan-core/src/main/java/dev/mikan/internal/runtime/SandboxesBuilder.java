@@ -8,6 +8,7 @@ import dev.mikan.LoginLinks;
 import dev.mikan.MikanException;
 import dev.mikan.Sandboxes;
 import dev.mikan.Vaults;
+import dev.mikan.internal.guest.environment.GuestEnvironment;
 import dev.mikan.internal.guest.shell.ShellPool;
 import dev.mikan.internal.store.Store;
 import dev.mikan.internal.store.conversation.Conversations;
@@ -105,7 +106,9 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
             Store store = openStore(state, chosen, events);
             Optional<Workspace> files = workspace(state);
             Backend backend = openBackend(chosen, store, files, events);
-            return new OpenSandboxes(Services.of(chosen, store, backend, files, clock, events), loginLinks, sweep);
+            var forCommands = new GuestEnvironment(backend.isSandboxed(), environment.getOrDefault("TZ", ""));
+            return new OpenSandboxes(
+                    Services.of(chosen, store, backend, forCommands, files, clock, events), loginLinks, sweep);
         });
     }
 

@@ -3,6 +3,7 @@ package dev.mikan.internal.runtime;
 import dev.mikan.Capability;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.guest.environment.GuestEnvironment;
 import dev.mikan.internal.lifecycle.JobFlags;
 import dev.mikan.internal.lifecycle.Lifecycle;
 import dev.mikan.internal.lifecycle.ManagedLifecycle;
@@ -28,6 +29,7 @@ record Services(
         Backend backend,
         Lifecycle lifecycle,
         JobFlags jobFlags,
+        GuestEnvironment environment,
         Optional<Workspace> workspace,
         InstantSource clock,
         Events events) {
@@ -36,6 +38,7 @@ record Services(
             Mode mode,
             Store store,
             Backend backend,
+            GuestEnvironment environment,
             Optional<Workspace> workspace,
             InstantSource clock,
             Events events) {
@@ -46,7 +49,7 @@ record Services(
                 .<Lifecycle>map(machines -> new ManagedLifecycle(
                         machines, can.contains(Capability.LIMITS), store, mounted, jobFlags, clock, events))
                 .orElseGet(() -> new UnmanagedLifecycle(new SandboxLocks(store.locks())));
-        return new Services(mode, store, backend, lifecycle, jobFlags, workspace, clock, events);
+        return new Services(mode, store, backend, lifecycle, jobFlags, environment, workspace, clock, events);
     }
 
     boolean can(Capability capability) {

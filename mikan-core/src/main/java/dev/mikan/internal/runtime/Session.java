@@ -5,6 +5,7 @@ import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.guest.GuestCommands;
 import dev.mikan.internal.guest.credentials.CredentialDelivery;
+import dev.mikan.internal.guest.environment.GuestEnvironment;
 import dev.mikan.internal.guest.files.Uploads;
 import dev.mikan.internal.lifecycle.ManagedLifecycle;
 import dev.mikan.internal.lifecycle.Provision;
@@ -289,6 +290,10 @@ final class Session {
 
     Guest guest() {
         return guest;
+    }
+
+    GuestEnvironment environment() {
+        return services.environment();
     }
 
     GuestLayout layout() {

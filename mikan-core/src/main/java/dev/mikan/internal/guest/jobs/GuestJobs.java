@@ -9,6 +9,7 @@ import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.guest.BoundedBuffer;
 import dev.mikan.internal.guest.GuestCommands;
 import dev.mikan.internal.guest.GuestScript;
+import dev.mikan.internal.guest.environment.PreparedCommand;
 import dev.mikan.internal.guest.shell.CommandScript;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
@@ -18,9 +19,7 @@ import java.io.OutputStream;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
@@ -54,13 +53,11 @@ public final class GuestJobs {
     }
 
     /** Starts a job. {@code label} is what listings show of the command, with no secret in it. */
-    public Job start(String id, Command command, Map<String, String> variables, String label, Instant now) {
-        var env = new LinkedHashMap<>(variables);
-        env.putAll(command.env());
+    public Job start(String id, PreparedCommand command, String label, Instant now) {
         String tag = Hex.random(8);
         Command launcher = SCRIPT.with(
                         dataDirectory, "start", id, tag, String.valueOf(now.toEpochMilli()), Text.line(label))
-                .withStdin(CommandScript.forJob(command.script(), env, tag).getBytes(UTF_8));
+                .withStdin(CommandScript.forJob(command, tag).getBytes(UTF_8));
         return one(command.cwd().map(launcher::withCwd).orElse(launcher), "start", id);
     }
 

@@ -143,7 +143,7 @@ final class CommandExecution {
                 + CommandState.printMark(Mark.NOCWD) + "; exit 1; }; "
                 + (invocation.stdin().isPresent() ? CommandState.printMark(Mark.GO) : "exec </dev/null")
                 + "; unset OLDPWD mikan_mark; ";
-        String prefix = CommandScript.prefix(preamble, invocation.env());
+        String prefix = CommandScript.prefix(preamble, invocation.env(), invocation.setup());
         String body = CommandScript.body(invocation.script(), tag);
         boolean cached = shell.hasCachedPrefix(prefix);
         String lines = cached ? body : prefix + body;

@@ -1,6 +1,8 @@
 package dev.mikan.internal.guest.shell;
 
 import dev.mikan.Command;
+import dev.mikan.internal.guest.environment.PreparedCommand;
+import dev.mikan.spi.Invocation;
 import java.util.Map;
 
 /** What a fresh {@code sh -s} reads in order to behave as {@code sh -c COMMAND} would. */
@@ -14,28 +16,29 @@ public final class CommandScript {
     private CommandScript() {}
 
     /** A script that reads no input, and sends both of its outputs to descriptor 4. */
-    public static String forJob(String command, Map<String, String> env, String tag) {
-        return of("exec </dev/null >&4 2>&4 4>&-; ", command, env, tag);
+    public static String forJob(PreparedCommand command, String tag) {
+        return of("exec </dev/null >&4 2>&4 4>&-; ", command.variables(), command.setup(), command.script(), tag);
     }
 
     /** A script for a shell that does not read it from stdin, which is left to the command. */
-    public static String keepingStdin(String command, Map<String, String> env, String tag) {
-        return of("", command, env, tag);
+    public static String keepingStdin(Invocation invocation, String tag) {
+        return of("", invocation.env(), invocation.setup(), invocation.script(), tag);
     }
 
     /** The braces make the shell parse all of it before running any, so a script that is cut short does nothing. */
-    private static String of(String preamble, String command, Map<String, String> env, String tag) {
-        return prefix(preamble, env) + body(command, tag) + SUFFIX;
+    private static String of(String preamble, Map<String, String> env, String setup, String command, String tag) {
+        return prefix(preamble, env, setup) + body(command, tag) + SUFFIX;
     }
 
     /**
      * The part that does not depend on the command. It uses {@code command export}, because a plain {@code export} ends
      * the shell at a read-only name, such as bash's {@code UID}.
      */
-    static String prefix(String preamble, Map<String, String> env) {
+    static String prefix(String preamble, Map<String, String> env, String setup) {
         var script = new StringBuilder("{ ").append(preamble).append("{ :");
         env.forEach((name, value) ->
                 script.append("; command export ").append(name).append('=').append(Command.quote(value)));
+        script.append(setup.isEmpty() ? "" : "; " + setup);
         return script.append("; } 2>/dev/null; export " + TAG_VARIABLE + "=").toString();
     }
 
