@@ -21,7 +21,7 @@ import java.util.stream.IntStream;
 
 /** The HTTP API and MCP in {@code image:}, as real processes with the audit log on, beside {@code docker exec}. */
 final class ApiScenario implements Scenario {
-    private static final String MODE = "image:" + Tools.BUSYBOX;
+    private static final String MODE = "image:" + Tools.DEBIAN;
     private static final int ROUNDS = 10;
     private static final int WARM_UP = 5000;
     private static final int CONVERSATIONS = 32;
@@ -30,8 +30,10 @@ final class ApiScenario implements Scenario {
     private static final String INITIALIZE = """
             {"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},\
             "clientInfo":{"name":"bench","version":"1"}}}""";
+
+    /** As cheap as {@code true}, and it fails in any shell but bash. */
     private static final String CALL = """
-            {"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"bash","arguments":{"command":"true"}}}""";
+            {"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"bash","arguments":{"command":"test $0 = bash"}}}""";
 
     private int lastId;
 
@@ -91,7 +93,7 @@ final class ApiScenario implements Scenario {
             Samples times = requireNonNull(samples.get(way));
             report.figure("Warm true, " + way + ", median", times.median(), "ms");
             report.figure("Warm true, " + way + ", 99th percentile", times.percentile(99), "ms");
-            report.atLeast("docker exec / " + way, cli.median() / times.median(), way.equals("HTTP") ? 15 : 10);
+            report.atLeast("docker exec / " + way, cli.median() / times.median(), 15);
         }
     }
 

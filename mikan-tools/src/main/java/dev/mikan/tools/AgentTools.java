@@ -28,6 +28,8 @@ public final class AgentTools {
         }
     }
 
+    private static final String NO_PICTURES = "In this program, pictures cannot be shown to you: examine one with bash.";
+
     private static final List<Tool> TOOLS = List.of(
             new Tool("bash", new BashTool()),
             new Tool("read", new ReadTool()),
@@ -37,13 +39,20 @@ public final class AgentTools {
             new Tool("sandbox", new SandboxTool()));
 
     private final Sandbox sandbox;
+    private final boolean pictures;
 
-    private AgentTools(Sandbox sandbox) {
+    private AgentTools(Sandbox sandbox, boolean pictures) {
         this.sandbox = sandbox;
+        this.pictures = pictures;
     }
 
     public static AgentTools of(Sandbox sandbox) {
-        return new AgentTools(sandbox);
+        return new AgentTools(sandbox, true);
+    }
+
+    /** The same tools, for a framework or a model that takes only text from a tool. {@code read} then refuses pictures. */
+    public AgentTools withoutPictures() {
+        return new AgentTools(sandbox, false);
     }
 
     /** The tools as they are described for any sandbox. */
@@ -55,6 +64,7 @@ public final class AgentTools {
     public List<ToolDefinition> definitions() {
         return TOOLS.stream()
                 .map(tool -> tool.handler().describe(tool.definition(), sandbox))
+                .map(tool -> pictures || !tool.name().equals("read") ? tool : tool.withDescription(tool.description() + " " + NO_PICTURES))
                 .toList();
     }
 
@@ -66,6 +76,11 @@ public final class AgentTools {
         return call(name, arguments, latestLine -> {});
     }
 
+    /** Like {@link #call(String, Map)}, with the arguments as the JSON text that the model sent. */
+    public ToolResult call(String name, String arguments) {
+        return run(name, () -> Arguments.parse(arguments), latestLine -> {});
+    }
+
     /**
      * Like {@link #call(String, Map)}.
      *
@@ -73,18 +88,18 @@ public final class AgentTools {
      */
     public ToolResult call(
             String name, Map<String, ? extends @Nullable Object> arguments, Consumer<Supplier<String>> progress) {
+        return run(name, () -> arguments, progress);
+    }
+
+    private ToolResult run(String name, Supplier<Map<?, ?>> given, Consumer<Supplier<String>> progress) {
         UnaryOperator<String> masking = text -> text;
         try {
             SecretMask mask = sandbox.vault().mask();
             masking = mask::apply;
             Tool tool = find(name);
-            return tool.handler()
-                    .handle(new ToolCall(
-                            sandbox,
-                            Arguments.fields(tool.definition(), arguments),
-                            Arguments.content(tool.definition(), arguments),
-                            mask,
-                            progress));
+            var arguments = new Arguments(tool.definition(), given.get());
+            ToolResult result = tool.handler().handle(new ToolCall(sandbox, arguments.fields(), arguments.content(), mask, progress));
+            return pictures || result.picture().isEmpty() ? result : ToolResult.of("That file is a picture. " + NO_PICTURES, true);
         } catch (MikanException e) {
             return ToolResult.of(Text.wholeLine(masking.apply(String.valueOf(e.getMessage()))), true);
         } catch (IOException e) {
@@ -94,7 +109,7 @@ public final class AgentTools {
 
     private static Tool find(String name) {
         return TOOLS.stream()
-                .filter(tool -> tool.definition().name().equals(name))
+                .filter(tool -> tool.definition().name().equalsIgnoreCase(name))
                 .findFirst()
                 .orElseThrow(() -> new MikanException(
                         MikanException.Kind.INVALID,

@@ -35,7 +35,15 @@ public record ToolDefinition(
     }
 
     List<String> parameters() {
-        return ((Map<?, ?>) requireNonNull(inputSchema.get("properties")))
-                .keySet().stream().map(Object::toString).toList();
+        return properties().keySet().stream().map(Object::toString).toList();
+    }
+
+    /** A parameter's JSON type, such as {@code string}. */
+    String typeOf(String parameter) {
+        return String.valueOf(((Map<?, ?>) requireNonNull(properties().get(parameter))).get("type"));
+    }
+
+    private Map<?, ?> properties() {
+        return (Map<?, ?>) requireNonNull(inputSchema.get("properties"));
     }
 }

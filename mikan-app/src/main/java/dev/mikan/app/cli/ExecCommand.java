@@ -41,6 +41,9 @@ final class ExecCommand implements Callable<Integer> {
     @Option(names = "--cwd", paramLabel = "DIR", description = "The working directory, inside the sandbox.")
     private @Nullable String cwd;
 
+    @Option(names = "--shell", paramLabel = "SHELL", description = "The shell: sh (the default), a name or path, or auto for bash where it is installed.")
+    private @Nullable String shell;
+
     @Option(
             names = {"-e", "--env"},
             paramLabel = "NAME=VALUE",
@@ -74,6 +77,6 @@ final class ExecCommand implements Callable<Integer> {
             throw Arguments.wrong(
                     spec, "Give the workspace, then --, then the command, as in: mikan exec demo -- 'echo hello'.");
         }
-        return new ExecRequest(options.selection(), workspace, words, variables, cwd, timeout, passStdin);
+        return new ExecRequest(options.selection(), workspace, words, variables, cwd, shell, timeout, passStdin);
     }
 }

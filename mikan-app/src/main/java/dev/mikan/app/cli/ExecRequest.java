@@ -20,6 +20,7 @@ record ExecRequest(
         List<String> words,
         List<String> variables,
         @Nullable String cwd,
+        @Nullable String shell,
         @Nullable Duration timeout,
         boolean passStdin) {
 
@@ -55,6 +56,9 @@ record ExecRequest(
         }
         if (cwd != null) {
             command = command.withCwd(cwd);
+        }
+        if (shell != null) {
+            command = command.withShell(shell);
         }
         if (timeout != null) {
             command = command.withTimeout(timeout);

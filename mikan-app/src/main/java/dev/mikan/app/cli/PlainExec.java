@@ -17,7 +17,7 @@ import java.util.function.IntSupplier;
  */
 final class PlainExec {
     private static final Set<String> SINGLE_VALUED_OPTIONS =
-            Set.of("--sandbox", "--state-dir", "--conversation", "--cwd", "--timeout");
+            Set.of("--sandbox", "--state-dir", "--conversation", "--cwd", "--shell", "--timeout");
 
     private PlainExec() {}
 
@@ -75,7 +75,7 @@ final class PlainExec {
                         Arguments.path(workspace),
                         all.subList(separator + 1, all.size()),
                         variables,
-                        values.get("--cwd"),
+                        values.get("--cwd"), values.get("--shell"),
                         timeout == null ? null : Arguments.duration(timeout),
                         values.containsKey("-i")));
     }

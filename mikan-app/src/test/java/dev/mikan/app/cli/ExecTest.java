@@ -28,6 +28,13 @@ class ExecTest extends WithMikan {
         assertThat(directory.resolve("new/demo/made")).exists();
     }
 
+    @Test
+    void theShellIsShUnlessAnotherIsNamed() {
+        assertThat(mikan.run("exec", "demo", "--", "echo $0").orThrow()).isEqualTo("sh\n");
+        assertThat(mikan.run("exec", "--shell=auto", "demo", "--", "echo $0 {a,b}").orThrow()).isEqualTo("bash a b\n");
+        assertThat(mikan.run("exec", "--shell=bash -x", "demo", "--", "true").exitCode()).isEqualTo(2);
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"exec --conversation=D1", "--conversation D1 exec"})
     void severalWordsKeepTheirBoundaries(String start) throws IOException {

@@ -23,20 +23,25 @@ final class Guest {
 
     private final Runner runner;
     private final String workingDirectory;
+    private final boolean makesDirectory;
     private final boolean keepsUnreadInput;
     private final Consumer<String> notices;
 
-    /** @param keepsUnreadInput whether a command that could not start has left its stdin untouched */
-    Guest(Runner runner, String workingDirectory, boolean keepsUnreadInput, Consumer<String> notices) {
+    /**
+     * @param makesDirectory whether a missing working directory is made again. In a sandbox, that would hide a missing mount.
+     * @param keepsUnreadInput whether a command that could not start has left its stdin untouched
+     */
+    Guest(Runner runner, String workingDirectory, boolean makesDirectory, boolean keepsUnreadInput, Consumer<String> notices) {
         this.runner = runner;
         this.workingDirectory = workingDirectory;
+        this.makesDirectory = makesDirectory;
         this.keepsUnreadInput = keepsUnreadInput;
         this.notices = notices;
     }
 
     /** For mikan's own scripts that need nothing of the conversation's directory, which a command may have broken. */
     static GuestCommands scriptsAtRoot(Runner runner) {
-        return new Guest(runner, "/", false, notice -> {}).scripts(Map.of(), new StopSignal());
+        return new Guest(runner, "/", false, false, notice -> {}).scripts(Map.of(), new StopSignal());
     }
 
     /** Takes only the input and the timeout from {@code command}, and the rest from {@code prepared}. */
@@ -56,28 +61,31 @@ final class Guest {
         try {
             return runner.run(invocation);
         } catch (Invocation.MissingDirectory e) {
-            if (!mendWorkingDirectory() || (invocation.stdin().isPresent() && !keepsUnreadInput)) {
+            // Another command may have mended it meanwhile, so this one is tried again in any case.
+            mendWorkingDirectory();
+            if (invocation.stdin().isPresent() && !keepsUnreadInput) {
                 throw e;
             }
             return runner.run(invocation);
         }
     }
 
-    /** After {@code chmod 644 .} no command could run, not even the one that would undo it. Returns whether it did so. */
-    private boolean mendWorkingDirectory() {
-        Command mend = Command.of(
-                        "d=" + Command.quote(workingDirectory) + "; [ -d \"$d\" ] && ! cd \"$d\" && chmod u+rwx \"$d\"")
-                .withTimeout(MEND_TIMEOUT);
-        boolean mended = !workingDirectory.equals("/")
-                && scriptsAtRoot(runner)
-                                .run(mend, OutputStream.nullOutputStream())
-                                .code()
-                        == 0;
-        if (mended) {
-            notices.accept(
-                    "The working directory could not be entered, so its owner was given back all permissions on it.");
+    /** After {@code chmod 644 .} or {@code rm -r $PWD} no command could run, not even the one that would undo it. */
+    private void mendWorkingDirectory() {
+        if (workingDirectory.equals("/")) {
+            return;
         }
-        return mended;
+        mend("[ -d \"$d\" ] && ! cd \"$d\" && chmod u+rwx \"$d\"", "The working directory could not be entered, so its owner was given back all permissions on it.");
+        if (makesDirectory) {
+            mend("[ ! -d \"$d\" ] && mkdir -p \"$d\"", "The working directory had been deleted, so it was made again, empty.");
+        }
+    }
+
+    private void mend(String script, String notice) {
+        Command mend = Command.of("d=" + Command.quote(workingDirectory) + "; " + script).withTimeout(MEND_TIMEOUT);
+        if (scriptsAtRoot(runner).run(mend, OutputStream.nullOutputStream()).code() == 0) {
+            notices.accept(notice);
+        }
     }
 
     /** Runs mikan's own scripts. Raising {@code cancel} ends them all; one script's timeout ends only that script. */

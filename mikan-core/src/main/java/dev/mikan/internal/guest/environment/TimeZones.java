@@ -56,12 +56,11 @@ final class TimeZones {
     }
 
     /** For a host with no zone files: the zone is a rule already, or Java knows its present offset. */
-    private static String withoutFile(String zone) {
+    static String withoutFile(String zone) {
         if (zone.startsWith("/")) {
             return "UTC0";
         }
-        if (zone.matches(".*\\d.*") && !zone.startsWith("Etc/")
-                || !ZoneId.getAvailableZoneIds().contains(zone)) {
+        if (!ZoneId.getAvailableZoneIds().contains(zone)) {
             return zone;
         }
         ZoneOffset offset = ZoneId.of(zone).getRules().getOffset(Instant.now());
