@@ -25,7 +25,8 @@ public interface Sandbox {
      * Looks for a shell in the sandbox, which it starts if need be.
      *
      * @param name as {@link Command#withShell} takes it
-     * @return the path of the shell that such a command would run in, or nothing if it is not installed
+     * @return the shell that such a command would run in, as {@code command -v} names it, or nothing if it is not
+     *     installed
      */
     default Optional<String> findShell(String name) {
         throw new MikanException(MikanException.Kind.UNSUPPORTED, "This Sandbox does not implement findShell().");

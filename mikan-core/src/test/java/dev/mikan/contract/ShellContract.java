@@ -21,9 +21,11 @@ public abstract class ShellContract extends CommandContract {
     void autoIsBashWhereTheGuestHasItAndOtherwiseSh() {
         Sandbox sandbox = sandbox();
         String bash = sandbox.run("command -v bash").stdout().strip();
+        String sh = sandbox.run("command -v sh").stdout().strip();
 
         assertThat(sandbox.findShell("bash").orElse("")).isEqualTo(bash);
-        assertThat(sandbox.findShell("auto").orElseThrow()).endsWith(bash.isEmpty() ? "/sh" : bash);
+        assertThat(sandbox.findShell("sh")).contains(sh);
+        assertThat(sandbox.findShell("auto")).contains(bash.isEmpty() ? sh : bash);
         if (bash.isEmpty()) {
             assertThat(output(sandbox, auto("echo \"it's\" $0 $#"))).isEqualTo("it's sh 0\n");
         } else {
@@ -41,7 +43,8 @@ public abstract class ShellContract extends CommandContract {
         String text = "x" + "🍊".repeat(45_000);
         String word = unique();
 
-        Result result = sandbox.run(auto("cat; v='" + text + "'; printf %s \"$v\"; exit 7").withStdin("in ".getBytes(StandardCharsets.UTF_8)));
+        Result result = sandbox.run(auto("cat; v='" + text + "'; printf %s \"$v\"; exit 7")
+                .withStdin("in ".getBytes(StandardCharsets.UTF_8)));
 
         assertThat(result.stdout().equals("in " + text)).isTrue();
         assertThat(result.outcome()).isEqualTo(new Outcome.Exited(7));
@@ -85,8 +88,10 @@ public abstract class ShellContract extends CommandContract {
         try {
             Command show = auto("echo $GH_PROMPT_DISABLED $PAGER $PATH").withEnv("PATH", "/usr/bin:/bin");
 
-            assertThat(output(sandbox, show)).isEqualTo((can(Capability.VAULT_ENV) ? "vault" : "1") + " cat /usr/bin:/bin\n");
-            assertThat(output(sandbox, show.withEnv("GH_PROMPT_DISABLED", "own").withEnv("PAGER", ""))).isEqualTo("own /usr/bin:/bin\n");
+            assertThat(output(sandbox, show))
+                    .isEqualTo((can(Capability.VAULT_ENV) ? "vault" : "1") + " cat /usr/bin:/bin\n");
+            assertThat(output(sandbox, show.withEnv("GH_PROMPT_DISABLED", "own").withEnv("PAGER", "")))
+                    .isEqualTo("own /usr/bin:/bin\n");
         } finally {
             sandbox.vault().removeEnv("GH_PROMPT_DISABLED");
         }

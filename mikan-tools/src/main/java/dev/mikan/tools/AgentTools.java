@@ -28,7 +28,8 @@ public final class AgentTools {
         }
     }
 
-    private static final String NO_PICTURES = "In this program, pictures cannot be shown to you: examine one with bash.";
+    private static final String NO_PICTURES =
+            "In this program, pictures cannot be shown to you: examine one with bash.";
 
     private static final List<Tool> TOOLS = List.of(
             new Tool("bash", new BashTool()),
@@ -64,7 +65,9 @@ public final class AgentTools {
     public List<ToolDefinition> definitions() {
         return TOOLS.stream()
                 .map(tool -> tool.handler().describe(tool.definition(), sandbox))
-                .map(tool -> pictures || !tool.name().equals("read") ? tool : tool.withDescription(tool.description() + " " + NO_PICTURES))
+                .map(tool -> pictures || !tool.name().equals("read")
+                        ? tool
+                        : tool.withDescription(tool.description() + " " + NO_PICTURES))
                 .toList();
     }
 
@@ -98,8 +101,11 @@ public final class AgentTools {
             masking = mask::apply;
             Tool tool = find(name);
             var arguments = new Arguments(tool.definition(), given.get());
-            ToolResult result = tool.handler().handle(new ToolCall(sandbox, arguments.fields(), arguments.content(), mask, progress));
-            return pictures || result.picture().isEmpty() ? result : ToolResult.of("That file is a picture. " + NO_PICTURES, true);
+            ToolResult result = tool.handler()
+                    .handle(new ToolCall(sandbox, arguments.fields(), arguments.content(), mask, progress));
+            return pictures || result.picture().isEmpty()
+                    ? result
+                    : ToolResult.of("That file is a picture. " + NO_PICTURES, true);
         } catch (MikanException e) {
             return ToolResult.of(Text.wholeLine(masking.apply(String.valueOf(e.getMessage()))), true);
         } catch (IOException e) {

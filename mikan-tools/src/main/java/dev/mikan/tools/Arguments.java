@@ -48,8 +48,20 @@ final class Arguments {
             Map.entry("cpus", Set.of("cpu")));
 
     private static final Set<String> REMARKS = Set.of(
-            "description", "explanation", "justification", "reason", "reasoning", "thought", "comment", "summary",
-            "title", "purpose", "intent", "instruction", "instructions", "note");
+            "description",
+            "explanation",
+            "justification",
+            "reason",
+            "reasoning",
+            "thought",
+            "comment",
+            "summary",
+            "title",
+            "purpose",
+            "intent",
+            "instruction",
+            "instructions",
+            "note");
 
     private static final Set<String> WRAPPERS = Set.of("arguments", "args", "input", "parameters", "params");
 
@@ -59,8 +71,8 @@ final class Arguments {
     /** What models put in a field that they do not want. Zero means the default in every number field. */
     private static final Set<String> BLANKS = Set.of("", "null", "none", "undefined", "0", "0.0", "false");
 
-    private static final Map<String, String> ACTIONS = Map.of(
-            "logs", "output", "log", "output", "read", "output", "stop", "kill", "cancel", "kill", "ls", "list");
+    private static final Map<String, String> ACTIONS =
+            Map.of("logs", "output", "log", "output", "read", "output", "stop", "kill", "cancel", "kill", "ls", "list");
 
     private final ToolDefinition tool;
     private final Map<String, Object> values = new HashMap<>();
@@ -98,7 +110,8 @@ final class Arguments {
         }
         String text = tool.parameters().contains("content") ? fields().requiredText("content") : "";
         if (!UTF_8.newEncoder().canEncode(text)) {
-            throw new MikanException(Kind.INVALID, "The content is not valid Unicode. Write binary data with bash and base64 -d.");
+            throw new MikanException(
+                    Kind.INVALID, "The content is not valid Unicode. Write binary data with bash and base64 -d.");
         }
         byte[] bytes = text.getBytes(UTF_8);
         return new ToolContent() {
@@ -135,7 +148,8 @@ final class Arguments {
 
     private Optional<String> fieldFor(String name) {
         return tool.parameters().stream()
-                .filter(field -> fold(field).equals(name) || ALIASES.getOrDefault(field, Set.of()).contains(name))
+                .filter(field -> fold(field).equals(name)
+                        || ALIASES.getOrDefault(field, Set.of()).contains(name))
                 .findFirst();
     }
 
@@ -158,7 +172,8 @@ final class Arguments {
         Object other = value == null ? null : values.put(field, value);
         if (other != null && !other.equals(value)) {
             throw new MikanException(
-                    Kind.INVALID, "Two fields stand for '" + field + "', with different values. Give only '" + field + "'.");
+                    Kind.INVALID,
+                    "Two fields stand for '" + field + "', with different values. Give only '" + field + "'.");
         }
     }
 
@@ -169,7 +184,11 @@ final class Arguments {
         if (field.equals("command") && value instanceof List<?> list && !list.isEmpty()) {
             List<String> words = list.stream().map(String::valueOf).toList();
             // Several items that begin with a whole command could be meant in sequence, or as one. That is refused.
-            return words.size() == 1 ? words.getFirst() : words.getFirst().contains(" ") ? value : Command.ofArguments(words).script();
+            return words.size() == 1
+                    ? words.getFirst()
+                    : words.getFirst().contains(" ")
+                            ? value
+                            : Command.ofArguments(words).script();
         }
         if (value instanceof String text && !VERBATIM.contains(field)) {
             return text.isBlank() ? null : field.equals("action") ? ACTIONS.getOrDefault(word(text), word(text)) : text;
@@ -190,7 +209,9 @@ final class Arguments {
         }
         if (field.equals("timeout") || field.equals("wait")) {
             String time = word(value) + (givenName.equals("timeoutms") ? "ms" : "");
-            return Durations.parse(time).<Object>map(duration -> duration.toMillis() / 1000.0).orElse(value instanceof String || givenName.equals("timeoutms") ? time : value);
+            return Durations.parse(time)
+                    .<Object>map(duration -> duration.toMillis() / 1000.0)
+                    .orElse(value instanceof String || givenName.equals("timeoutms") ? time : value);
         }
         return value instanceof String text ? text.strip() : value;
     }

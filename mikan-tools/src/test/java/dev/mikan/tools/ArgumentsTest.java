@@ -13,22 +13,23 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Arguments as models send them. */
 class ArgumentsTest extends ToolsFixture {
     @ParameterizedTest
-    @ValueSource(strings = {
-        "{'command': 'echo hi', 'timeout': ''}",
-        "{'command': 'echo hi', 'timeout': 0, 'background': '', 'cwd': ''}",
-        "{'command': 'echo hi', 'timeout': 'null', 'background': 'False', 'cwd': null}",
-        "{'command': 'echo hi', 'timeout': ' 30 ', 'background': 0}",
-        "{'command': 'echo hi', 'timeout': '2m'}",
-        "{'command': 'echo hi', 'timeout_ms': 30000}",
-        "{'command': 'echo hi', 'description': 'Greets', 'requires_approval': false, 'env': {}}",
-        "{'cmd': 'echo hi', 'run_in_background': false}",
-        "{'Command': 'echo hi', 'cmd': 'echo hi',}",
-        "{'command': ['bash', '-c', 'echo hi']}",
-        "{'command': ['echo hi']}",
-        "{'command': 'true\necho hi'}",
-        "{'arguments': {'command': 'echo hi'}}",
-        "'{\\'command\\': \\'echo hi\\'}'"
-    })
+    @ValueSource(
+            strings = {
+                "{'command': 'echo hi', 'timeout': ''}",
+                "{'command': 'echo hi', 'timeout': 0, 'background': '', 'cwd': ''}",
+                "{'command': 'echo hi', 'timeout': 'null', 'background': 'False', 'cwd': null}",
+                "{'command': 'echo hi', 'timeout': ' 30 ', 'background': 0}",
+                "{'command': 'echo hi', 'timeout': '2m'}",
+                "{'command': 'echo hi', 'timeout_ms': 30000}",
+                "{'command': 'echo hi', 'description': 'Greets', 'requires_approval': false, 'env': {}}",
+                "{'cmd': 'echo hi', 'run_in_background': false}",
+                "{'Command': 'echo hi', 'cmd': 'echo hi',}",
+                "{'command': ['bash', '-c', 'echo hi']}",
+                "{'command': ['echo hi']}",
+                "{'command': 'true\necho hi'}",
+                "{'arguments': {'command': 'echo hi'}}",
+                "'{\\'command\\': \\'echo hi\\'}'"
+            })
     void aCallWhoseMeaningIsPlainRuns(String json) {
         ToolResult result = AgentTools.of(sandbox).call("bash", json.replace('\'', '"'));
 
@@ -58,7 +59,8 @@ class ArgumentsTest extends ToolsFixture {
 
         assertThat(failed("write", "path", "log", "content", "more", "append", true))
                 .contains("no field 'append'", "nothing was done", "path, content");
-        assertThat(failed("write", "path", "log", "file", "other", "content", "")).contains("Two fields stand for 'path'");
+        assertThat(failed("write", "path", "log", "file", "other", "content", ""))
+                .contains("Two fields stand for 'path'");
         assertThat(failed("write", "path", "log")).contains("'content' is missing");
         assertThat(failed("write", "path", "log", "content", Map.of("a", 1))).contains("must be a string");
         assertThat(failed("write", "path", "log", "content", "\ud83c")).contains("not valid Unicode");
@@ -84,6 +86,7 @@ class ArgumentsTest extends ToolsFixture {
         assertThat(failed("job", "action", "tail")).contains("list, status, output, kill");
         assertThat(ok("job", "action", " List", "id", "")).contains("no jobs");
         assertThat(failed("sandbox", "action", "status", "memory", "1g")).contains("use the action set");
-        assertThat(ok("sandbox", "action", "status", "cpus", 0, "memory", "")).contains("Mode: host", "none can be set");
+        assertThat(ok("sandbox", "action", "status", "cpus", 0, "memory", ""))
+                .contains("Mode: host", "none can be set");
     }
 }

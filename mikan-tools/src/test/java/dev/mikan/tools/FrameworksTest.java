@@ -49,7 +49,10 @@ class FrameworksTest extends ToolsFixture {
 
     @BeforeAll
     void drawPicture() throws IOException {
-        ImageIO.write(new BufferedImage(50, 50, BufferedImage.TYPE_INT_RGB), "png", workspace.resolve("picture.png").toFile());
+        ImageIO.write(
+                new BufferedImage(50, 50, BufferedImage.TYPE_INT_RGB),
+                "png",
+                workspace.resolve("picture.png").toFile());
     }
 
     @Test
@@ -64,23 +67,34 @@ class FrameworksTest extends ToolsFixture {
 
             @Override
             public ChatResponse call(Prompt prompt) {
-                assertThat(((ToolCallingChatOptions) prompt.getOptions()).getToolCallbacks()).hasSize(6);
+                assertThat(((ToolCallingChatOptions) prompt.getOptions()).getToolCallbacks())
+                        .hasSize(6);
                 if (prompt.getInstructions().getLast() instanceof ToolResponseMessage results) {
                     seen.add(results.getResponses().getFirst().responseData());
                 }
                 var message = AssistantMessage.builder().content("done");
                 if (script.hasNext()) {
                     Step step = script.next();
-                    message.toolCalls(List.of(new AssistantMessage.ToolCall("call" + seen.size(), "function", step.tool(), step.arguments())));
+                    message.toolCalls(List.of(new AssistantMessage.ToolCall(
+                            "call" + seen.size(), "function", step.tool(), step.arguments())));
                 }
                 return new ChatResponse(List.of(new Generation(message.build())));
             }
         };
 
-        String answer = ChatClient.create(model).prompt("Go").tools(SpringAiTools.of(sandbox)).call().content();
+        String answer = ChatClient.create(model)
+                .prompt("Go")
+                .tools(SpringAiTools.of(sandbox))
+                .call()
+                .content();
 
         assertThat(answer).isEqualTo("done");
-        assertThat(seen).hasSize(5).startsWith("{\"output\":\"made\\n\"}", "{\"output\":\"orange lemon\\n\"}", "{\"error\":\"oops\\n[Exit code 3.]\"}");
+        assertThat(seen)
+                .hasSize(5)
+                .startsWith(
+                        "{\"output\":\"made\\n\"}",
+                        "{\"output\":\"orange lemon\\n\"}",
+                        "{\"error\":\"oops\\n[Exit code 3.]\"}");
         assertThat(seen.get(3)).startsWith("{\"error\":\"The arguments are not");
         assertThat(seen.get(4)).contains("pictures cannot be shown");
     }
@@ -89,17 +103,25 @@ class FrameworksTest extends ToolsFixture {
     void langChain4jRunsACommandAndReadsAFileAndAFailureIsAResult() {
         List<ToolExecutionResultMessage> seen = runLangChain4j(LangChain4jTools.of(sandbox), SCRIPT);
 
-        assertThat(seen).extracting(ToolExecutionResultMessage::text).startsWith("made\n", "orange lemon\n", "oops\n[Exit code 3.]");
-        assertThat(seen).extracting(ToolExecutionResultMessage::isError).containsExactly(false, false, true, true, true);
+        assertThat(seen)
+                .extracting(ToolExecutionResultMessage::text)
+                .startsWith("made\n", "orange lemon\n", "oops\n[Exit code 3.]");
+        assertThat(seen)
+                .extracting(ToolExecutionResultMessage::isError)
+                .containsExactly(false, false, true, true, true);
         assertThat(seen.get(4).text()).contains("pictures cannot be shown");
     }
 
     @Test
     void langChain4jPassesOnAPictureWhenAskedToAndOutputThatIsOnlyWhiteSpace() {
         List<ToolExecutionResultMessage> seen = runLangChain4j(
-                LangChain4jTools.withPictures(sandbox), List.of(SCRIPT.getLast(), new Step("bash", "{\"command\": \"echo\"}")));
+                LangChain4jTools.withPictures(sandbox),
+                List.of(SCRIPT.getLast(), new Step("bash", "{\"command\": \"echo\"}")));
 
-        assertThat(((ImageContent) seen.getFirst().contents().getFirst()).image().mimeType()).isEqualTo("image/png");
+        assertThat(((ImageContent) seen.getFirst().contents().getFirst())
+                        .image()
+                        .mimeType())
+                .isEqualTo("image/png");
         assertThat(seen.getLast().isError()).isFalse();
         // Anthropic's API refuses a block of text that is blank.
         assertThat(seen.getLast().text()).isNotBlank();
@@ -107,14 +129,19 @@ class FrameworksTest extends ToolsFixture {
 
     @Test
     void langChain4jGetsTheWholeSchema() {
-        ToolSpecification job = LangChain4jTools.of(sandbox).keySet().stream().filter(tool -> tool.name().equals("job")).findFirst().orElseThrow();
+        ToolSpecification job = LangChain4jTools.of(sandbox).keySet().stream()
+                .filter(tool -> tool.name().equals("job"))
+                .findFirst()
+                .orElseThrow();
 
         assertThat(job.parameters().required()).containsExactly("action");
-        assertThat(((JsonEnumSchema) job.parameters().properties().get("action")).enumValues()).contains("output", "kill");
+        assertThat(((JsonEnumSchema) job.parameters().properties().get("action")).enumValues())
+                .contains("output", "kill");
         assertThat(job.parameters().properties().get("offset").description()).contains("offset");
     }
 
-    private static List<ToolExecutionResultMessage> runLangChain4j(Map<ToolSpecification, ToolExecutor> tools, List<Step> steps) {
+    private static List<ToolExecutionResultMessage> runLangChain4j(
+            Map<ToolSpecification, ToolExecutor> tools, List<Step> steps) {
         var seen = new ArrayList<ToolExecutionResultMessage>();
         Iterator<Step> script = steps.iterator();
         var model = new dev.langchain4j.model.chat.ChatModel() {
@@ -127,13 +154,24 @@ class FrameworksTest extends ToolsFixture {
                 AiMessage message = AiMessage.from("done");
                 if (script.hasNext()) {
                     Step step = script.next();
-                    message = AiMessage.from(ToolExecutionRequest.builder().id("call" + seen.size()).name(step.tool()).arguments(step.arguments()).build());
+                    message = AiMessage.from(ToolExecutionRequest.builder()
+                            .id("call" + seen.size())
+                            .name(step.tool())
+                            .arguments(step.arguments())
+                            .build());
                 }
-                return dev.langchain4j.model.chat.response.ChatResponse.builder().aiMessage(message).build();
+                return dev.langchain4j.model.chat.response.ChatResponse.builder()
+                        .aiMessage(message)
+                        .build();
             }
         };
 
-        assertThat(AiServices.builder(Assistant.class).chatModel(model).tools(tools).build().chat("Go")).isEqualTo("done");
+        assertThat(AiServices.builder(Assistant.class)
+                        .chatModel(model)
+                        .tools(tools)
+                        .build()
+                        .chat("Go"))
+                .isEqualTo("done");
         return seen;
     }
 }

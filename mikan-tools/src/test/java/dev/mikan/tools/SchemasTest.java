@@ -16,13 +16,16 @@ class SchemasTest extends ToolsFixture {
     void everySchemaIsAFlatObjectOfPlainValues() {
         List<ToolDefinition> tools = AgentTools.of(sandbox).withoutPictures().definitions();
 
-        assertThat(tools).extracting(ToolDefinition::name).containsExactly("bash", "read", "write", "edit", "job", "sandbox");
+        assertThat(tools)
+                .extracting(ToolDefinition::name)
+                .containsExactly("bash", "read", "write", "edit", "job", "sandbox");
         assertThat(tools).allSatisfy(tool -> {
             JsonNode schema = JsonMapper.shared().readTree(tool.inputSchemaJson());
             assertThat(tool.description()).hasSizeBetween(1, MAX_DESCRIPTION);
             assertThat(schema.propertyNames()).isSubsetOf("type", "properties", "required");
             assertThat(schema.get("type").asString()).isEqualTo("object");
-            assertThat(schema.path("required").valueStream().map(JsonNode::asString)).isSubsetOf(tool.parameters());
+            assertThat(schema.path("required").valueStream().map(JsonNode::asString))
+                    .isSubsetOf(tool.parameters());
             assertThat(tool.parameters()).isNotEmpty().allMatch(name -> name.matches("[a-zA-Z]{1,64}"));
             assertThat(schema.get("properties").values()).allSatisfy(SchemasTest::isPlain);
         });

@@ -41,7 +41,10 @@ final class ExecCommand implements Callable<Integer> {
     @Option(names = "--cwd", paramLabel = "DIR", description = "The working directory, inside the sandbox.")
     private @Nullable String cwd;
 
-    @Option(names = "--shell", paramLabel = "SHELL", description = "The shell: sh (the default), a name or path, or auto for bash where it is installed.")
+    @Option(
+            names = "--shell",
+            paramLabel = "SHELL",
+            description = "The shell: sh (the default), a name or path, or auto for bash where it is installed.")
     private @Nullable String shell;
 
     @Option(

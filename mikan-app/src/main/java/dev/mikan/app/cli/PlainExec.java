@@ -75,7 +75,8 @@ final class PlainExec {
                         Arguments.path(workspace),
                         all.subList(separator + 1, all.size()),
                         variables,
-                        values.get("--cwd"), values.get("--shell"),
+                        values.get("--cwd"),
+                        values.get("--shell"),
                         timeout == null ? null : Arguments.duration(timeout),
                         values.containsKey("-i")));
     }

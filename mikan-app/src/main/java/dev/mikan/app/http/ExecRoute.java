@@ -30,7 +30,8 @@ import tools.jackson.core.JsonGenerator;
 
 /** Runs a command, and either collects its output or streams it. In both cases a disconnect cancels the command. */
 record ExecRoute(Sandboxes sandboxes, BodyReader bodies) {
-    private static final List<String> FIELDS = List.of("command", "cwd", "shell", "env", "stdin", "timeoutSeconds", "encoding");
+    private static final List<String> FIELDS =
+            List.of("command", "cwd", "shell", "env", "stdin", "timeoutSeconds", "encoding");
 
     Route route() {
         return Route.of("POST C/exec", Access.CONVERSATION, this::handle);
@@ -38,7 +39,9 @@ record ExecRoute(Sandboxes sandboxes, BodyReader bodies) {
 
     /** The parts that a command and a job have in common. */
     static Command command(RequestFields body) {
-        Command command = Command.of(body.requiredText("command")).withEnv(body.texts("env")).withShell(body.text("shell").orElse(Command.DEFAULT_SHELL));
+        Command command = Command.of(body.requiredText("command"))
+                .withEnv(body.texts("env"))
+                .withShell(body.text("shell").orElse(Command.DEFAULT_SHELL));
         return body.text("cwd").map(command::withCwd).orElse(command);
     }
 

@@ -31,8 +31,11 @@ class ExecTest extends WithMikan {
     @Test
     void theShellIsShUnlessAnotherIsNamed() {
         assertThat(mikan.run("exec", "demo", "--", "echo $0").orThrow()).isEqualTo("sh\n");
-        assertThat(mikan.run("exec", "--shell=auto", "demo", "--", "echo $0 {a,b}").orThrow()).isEqualTo("bash a b\n");
-        assertThat(mikan.run("exec", "--shell=bash -x", "demo", "--", "true").exitCode()).isEqualTo(2);
+        assertThat(mikan.run("exec", "--shell=auto", "demo", "--", "echo $0 {a,b}")
+                        .orThrow())
+                .isEqualTo("bash a b\n");
+        assertThat(mikan.run("exec", "--shell=bash -x", "demo", "--", "true").exitCode())
+                .isEqualTo(2);
     }
 
     @ParameterizedTest

@@ -16,7 +16,8 @@ import org.junit.jupiter.api.Test;
 class PlainExecTest {
     @Test
     void theUsualSpellingsNeedNoFullParser() {
-        String[] arguments = "exec --sandbox=image:x --conversation D1 -i -e A=b --timeout=5 --shell bash demo -- ls -l".split(" ");
+        String[] arguments =
+                "exec --sandbox=image:x --conversation D1 -i -e A=b --timeout=5 --shell bash demo -- ls -l".split(" ");
 
         assertThat(PlainExec.parse(arguments)).contains(fullyParsed(arguments));
     }

@@ -49,8 +49,14 @@ class ExecRouteTest extends OnHost {
 
     @Test
     void theShellIsShUnlessAnotherIsNamed() {
-        assertThat(api.post(chat + "/exec", Map.of("command", "echo $0")).is(200).field("stdout")).isEqualTo("sh\n");
-        assertThat(api.post(chat + "/exec", Map.of("command", "echo $0 {a,b}", "shell", "bash")).is(200).field("stdout")).isEqualTo("bash a b\n");
+        assertThat(api.post(chat + "/exec", Map.of("command", "echo $0"))
+                        .is(200)
+                        .field("stdout"))
+                .isEqualTo("sh\n");
+        assertThat(api.post(chat + "/exec", Map.of("command", "echo $0 {a,b}", "shell", "bash"))
+                        .is(200)
+                        .field("stdout"))
+                .isEqualTo("bash a b\n");
         api.post(chat + "/exec", Map.of("command", "true", "shell", "bash; id")).is(400);
     }
 

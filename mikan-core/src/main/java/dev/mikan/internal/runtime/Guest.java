@@ -31,7 +31,12 @@ final class Guest {
      * @param makesDirectory whether a missing working directory is made again. In a sandbox, that would hide a missing mount.
      * @param keepsUnreadInput whether a command that could not start has left its stdin untouched
      */
-    Guest(Runner runner, String workingDirectory, boolean makesDirectory, boolean keepsUnreadInput, Consumer<String> notices) {
+    Guest(
+            Runner runner,
+            String workingDirectory,
+            boolean makesDirectory,
+            boolean keepsUnreadInput,
+            Consumer<String> notices) {
         this.runner = runner;
         this.workingDirectory = workingDirectory;
         this.makesDirectory = makesDirectory;
@@ -75,14 +80,19 @@ final class Guest {
         if (workingDirectory.equals("/")) {
             return;
         }
-        mend("[ -d \"$d\" ] && ! cd \"$d\" && chmod u+rwx \"$d\"", "The working directory could not be entered, so its owner was given back all permissions on it.");
+        mend(
+                "[ -d \"$d\" ] && ! cd \"$d\" && chmod u+rwx \"$d\"",
+                "The working directory could not be entered, so its owner was given back all permissions on it.");
         if (makesDirectory) {
-            mend("[ ! -d \"$d\" ] && mkdir -p \"$d\"", "The working directory had been deleted, so it was made again, empty.");
+            mend(
+                    "[ ! -d \"$d\" ] && mkdir -p \"$d\"",
+                    "The working directory had been deleted, so it was made again, empty.");
         }
     }
 
     private void mend(String script, String notice) {
-        Command mend = Command.of("d=" + Command.quote(workingDirectory) + "; " + script).withTimeout(MEND_TIMEOUT);
+        Command mend = Command.of("d=" + Command.quote(workingDirectory) + "; " + script)
+                .withTimeout(MEND_TIMEOUT);
         if (scriptsAtRoot(runner).run(mend, OutputStream.nullOutputStream()).code() == 0) {
             notices.accept(notice);
         }

@@ -79,7 +79,12 @@ final class Session {
         this.notices = notices;
         this.runner = services.backend().runner(conversation.placement());
         this.layout = services.backend().layout(conversation.placement());
-        this.guest = new Guest(runner, layout.workingDirectory(), !services.backend().isSandboxed(), services.can(Capability.STREAMING), notices);
+        this.guest = new Guest(
+                runner,
+                layout.workingDirectory(),
+                !services.backend().isSandboxed(),
+                services.can(Capability.STREAMING),
+                notices);
         this.vault = services.store().vaults().forCommands(conversation.key());
         this.credentials = new CredentialDelivery(
                 services.store().state(),

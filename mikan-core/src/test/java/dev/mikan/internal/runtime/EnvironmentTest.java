@@ -24,7 +24,8 @@ class EnvironmentTest extends ApiFixture {
 
     private Sandbox startedWith(String mode, Map<String, String> variables) {
         Sandboxes.Builder builder = builder(mode);
-        var environment = new HashMap<>(mode.startsWith("image:") ? docker().environment() : Map.of("PATH", "/usr/bin:/bin"));
+        var environment =
+                new HashMap<>(mode.startsWith("image:") ? docker().environment() : Map.of("PATH", "/usr/bin:/bin"));
         environment.putAll(variables);
         return open(builder.environment(environment)).conversation(id);
     }
@@ -34,7 +35,8 @@ class EnvironmentTest extends ApiFixture {
     void aCommandCountsCharactersAndHasMikansTimeZone(String mode) throws IOException {
         settings(mode.equals(HOST) ? "" : "'network': 'none'");
 
-        assertThat(output(startedWith(mode, Map.of("TZ", "JST-9")), "printf 日本 | wc -m; date +%z")).isEqualTo("2\n+0900");
+        assertThat(output(startedWith(mode, Map.of("TZ", "JST-9")), "printf 日本 | wc -m; date +%z"))
+                .isEqualTo("2\n+0900");
     }
 
     @ParameterizedTest
@@ -43,7 +45,8 @@ class EnvironmentTest extends ApiFixture {
         settings("'network': 'none'");
         Sandbox sandbox = startedWith(mode, Map.of("TZ", ":America/New_York"));
 
-        assertThat(output(sandbox, "date -d 2026-01-15 +%z; date -d 2026-07-15 +%z")).isEqualTo("-0500\n-0400");
+        assertThat(output(sandbox, "date -d 2026-01-15 +%z; date -d 2026-07-15 +%z"))
+                .isEqualTo("-0500\n-0400");
     }
 
     @Test
@@ -55,7 +58,8 @@ class EnvironmentTest extends ApiFixture {
         Sandbox sandbox = open("image:" + image).conversation(id);
         try {
             sandbox.vault().putEnv(Map.of("A", "vault", "B", "vault"));
-            Command show = Command.of("echo $GIT_PAGER $EDITOR $PAGER $A $B $TZ").withEnv("B", "command");
+            Command show =
+                    Command.of("echo $GIT_PAGER $EDITOR $PAGER $A $B $TZ").withEnv("B", "command");
 
             assertThat(sandbox.run(show).stdout()).isEqualTo("cat image settings vault command EST5\n");
 
@@ -75,7 +79,9 @@ class EnvironmentTest extends ApiFixture {
     void onTheHostTheOperatorsEditorIsNotInheritedAndNpmAndGitKeepTheirSettings() {
         Sandbox sandbox = startedWith(HOST, Map.of("EDITOR", "vim", "GIT_EDITOR", "vim", "LANG", "en_GB.UTF-8"));
 
-        assertThat(output(sandbox, "echo $EDITOR $GIT_EDITOR $LANG $NPM_CONFIG_PREFIX $GIT_CONFIG_PARAMETERS $TAR_OPTIONS"))
+        assertThat(output(
+                        sandbox,
+                        "echo $EDITOR $GIT_EDITOR $LANG $NPM_CONFIG_PREFIX $GIT_CONFIG_PARAMETERS $TAR_OPTIONS"))
                 .isEqualTo("true true en_GB.UTF-8");
     }
 

@@ -43,7 +43,9 @@ public final class LangChain4jTools {
     private static Map<ToolSpecification, ToolExecutor> adapt(AgentTools tools) {
         var adapted = new LinkedHashMap<ToolSpecification, ToolExecutor>();
         for (ToolDefinition tool : tools.definitions()) {
-            String json = JsonMapper.shared().writeValueAsString(Map.of("name", tool.name(), "description", tool.description(), "parameters", tool.inputSchema()));
+            String json = JsonMapper.shared()
+                    .writeValueAsString(Map.of(
+                            "name", tool.name(), "description", tool.description(), "parameters", tool.inputSchema()));
             adapted.put(ToolSpecification.fromJson(json), new Executor(tools, tool.name()));
         }
         return adapted;
@@ -59,11 +61,15 @@ public final class LangChain4jTools {
         public ToolExecutionResult executeWithContext(ToolExecutionRequest request, InvocationContext context) {
             ToolResult result = call(request);
             var contents = new ArrayList<Content>();
-            result.picture().ifPresent(picture -> contents.add(ImageContent.from(picture.base64(), picture.mimeType())));
+            result.picture()
+                    .ifPresent(picture -> contents.add(ImageContent.from(picture.base64(), picture.mimeType())));
             if (!result.text().isEmpty()) {
                 contents.add(TextContent.from(result.text()));
             }
-            return ToolExecutionResult.builder().isError(result.isError()).resultContents(contents).build();
+            return ToolExecutionResult.builder()
+                    .isError(result.isError())
+                    .resultContents(contents)
+                    .build();
         }
 
         private ToolResult call(ToolExecutionRequest request) {

@@ -27,7 +27,8 @@ public final class SpringAiTools {
     public static List<ToolCallback> of(Sandbox sandbox) {
         AgentTools tools = AgentTools.of(sandbox).withoutPictures();
         return tools.definitions().stream()
-                .<ToolCallback>map(tool -> new Callback(tools, new DefaultToolDefinition(tool.name(), tool.description(), tool.inputSchemaJson())))
+                .<ToolCallback>map(tool -> new Callback(
+                        tools, new DefaultToolDefinition(tool.name(), tool.description(), tool.inputSchemaJson())))
                 .toList();
     }
 

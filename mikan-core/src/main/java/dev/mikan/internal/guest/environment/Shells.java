@@ -15,11 +15,12 @@ public final class Shells {
 
     private Shells() {}
 
-    /** A script that prints the shell's path, or fails. */
+    /** A script that prints the shell's path, or fails. For a shell of its own, busybox gives a name and no path. */
     public static String find(String shell) {
         return shell.equals(Command.AUTO_SHELL)
                 ? "command -v bash || command -v sh"
-                : "p=$(command -v " + shell + ") && [ -f \"$p\" ] && [ -x \"$p\" ] && echo \"$p\"";
+                : "p=$(command -v " + shell
+                        + ") && case $p in */*) [ -f \"$p\" ] && [ -x \"$p\" ];; esac && echo \"$p\"";
     }
 
     /** A script that runs {@code script} in {@code shell}, which has passed {@link Command#withShell}. */
