@@ -59,7 +59,7 @@ public final class GuestEnvironment {
         setupWithPath = steps.add(EXTEND_PATH).toString();
     }
 
-    /** @param variables those of {@code sandbox.env} and the vault */
+    /** Prepares a command that gets {@code variables}: those of {@code sandbox.env} and the vault. */
     public PreparedCommand prepare(Command command, Map<String, String> variables) {
         var all = new LinkedHashMap<>(overrides);
         all.putAll(variables);
