@@ -200,7 +200,7 @@ final class Arguments {
         if (isBlank(value) || word(value).equals("no")) {
             return null;
         }
-        return Set.of("true", "yes", "1").contains(word(value)) ? Boolean.TRUE : value;
+        return Set.of("true", "yes", "1").contains(word(value)) ? true : value;
     }
 
     private static @Nullable Object number(String field, String givenName, Object value) {
