@@ -30,9 +30,9 @@ class ExecTest extends WithMikan {
 
     @Test
     void theShellIsShUnlessAnotherIsNamed() {
-        assertThat(mikan.run("exec", "demo", "--", "echo $0").orThrow()).isEqualTo("sh\n");
+        assertThat(mikan.run("exec", "demo", "--", "echo $0").stdout()).isEqualTo("sh\n");
         assertThat(mikan.run("exec", "--shell=auto", "demo", "--", "echo $0 {a,b}")
-                        .orThrow())
+                        .stdout())
                 .isEqualTo("bash a b\n");
         assertThat(mikan.run("exec", "--shell=bash -x", "demo", "--", "true").exitCode())
                 .isEqualTo(2);
