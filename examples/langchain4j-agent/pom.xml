@@ -13,7 +13,7 @@
 
   <groupId>example</groupId>
   <artifactId>langchain4j-agent</artifactId>
-  <version>1</version>
+  <version>0.1.0</version>
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
