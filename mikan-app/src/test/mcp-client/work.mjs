@@ -72,7 +72,7 @@ assert.match(await text("read", { path: saved, offset: 4500, limit: 1 }), /^4500
 
 // Start a job, read its output, end it.
 const [, id] = /^Started job (\S+)\./.exec(await text("bash", { command: "sh bin/greet.sh job; sleep 300", background: true }));
-await until("the job has printed", async () => (await text("job", { action: "output", id })).startsWith("goodbye, job\n"));
+assert.match(await text("job", { action: "output", id, wait: 45 }), /^goodbye, job\n/);
 assert.match(await text("job", { action: "kill", id }), /was killed/);
 
 // Run out of memory, raise it, and succeed.
@@ -91,6 +91,9 @@ await until("progress is reported", () => progress?.message === "under way");
 assert.ok(await sleeping());
 abort.abort();
 await assert.rejects(pending);
+await until("a reply tells of the cancelled command", async () =>
+  /given up by the client.*\nunder way\n/.test(await text("bash", { command: "true" })),
+);
 await until("the cancelled command is gone", async () => !(await sleeping()));
 
 await client.close();

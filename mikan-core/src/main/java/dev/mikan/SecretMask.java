@@ -13,6 +13,11 @@ public interface SecretMask {
      */
     Masking wrap(OutputStream target);
 
+    /** The length in bytes of the longest value. A reader that begins in mid-stream must look back this far. */
+    default int longestValue() {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "This SecretMask does not implement longestValue().");
+    }
+
     /** A stream that masks. Only mikan extends it. */
     abstract class Masking extends OutputStream {
         protected Masking() {}

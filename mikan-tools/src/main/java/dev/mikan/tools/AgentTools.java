@@ -5,6 +5,8 @@ import dev.mikan.Sandbox;
 import dev.mikan.SecretMask;
 import dev.mikan.internal.util.Text;
 import java.io.IOException;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -81,7 +83,7 @@ public final class AgentTools {
 
     /** Like {@link #call(String, Map)}, with the arguments as the JSON text that the model sent. */
     public ToolResult call(String name, String arguments) {
-        return run(name, () -> Arguments.parse(arguments), latestLine -> {});
+        return run(name, () -> Arguments.parse(arguments), latestLine -> {}, ChronoUnit.FOREVER.getDuration());
     }
 
     /**
@@ -91,10 +93,28 @@ public final class AgentTools {
      */
     public ToolResult call(
             String name, Map<String, ? extends @Nullable Object> arguments, Consumer<Supplier<String>> progress) {
-        return run(name, () -> arguments, progress);
+        return call(name, arguments, progress, ChronoUnit.FOREVER.getDuration());
     }
 
-    private ToolResult run(String name, Supplier<Map<?, ?>> given, Consumer<Supplier<String>> progress) {
+    /**
+     * Like {@link #call(String, Map, Consumer)}, for a client that may stop listening without a word. If a command is
+     * cancelled, or takes longer than {@code patience}, the conversation's next reply tells what became of it.
+     */
+    public ToolResult call(
+            String name,
+            Map<String, ? extends @Nullable Object> arguments,
+            Consumer<Supplier<String>> progress,
+            Duration patience) {
+        return run(name, () -> arguments, progress, patience);
+    }
+
+    private ToolResult run(
+            String name, Supplier<Map<?, ?>> given, Consumer<Supplier<String>> progress, Duration patience) {
+        return UnheardCalls.tellAfter(sandbox, patience, () -> handle(name, given, progress, patience));
+    }
+
+    private ToolResult handle(
+            String name, Supplier<Map<?, ?>> given, Consumer<Supplier<String>> progress, Duration patience) {
         UnaryOperator<String> masking = text -> text;
         try {
             SecretMask mask = sandbox.vault().mask();
@@ -102,7 +122,7 @@ public final class AgentTools {
             Tool tool = find(name);
             var arguments = new Arguments(tool.definition(), given.get());
             ToolResult result = tool.handler()
-                    .handle(new ToolCall(sandbox, arguments.fields(), arguments.content(), mask, progress));
+                    .handle(new ToolCall(sandbox, arguments.fields(), arguments.content(), mask, progress, patience));
             return pictures || result.picture().isEmpty()
                     ? result
                     : ToolResult.of("That file is a picture. " + NO_PICTURES, true);

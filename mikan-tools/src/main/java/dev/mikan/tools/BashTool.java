@@ -2,68 +2,86 @@ package dev.mikan.tools;
 
 import dev.mikan.Command;
 import dev.mikan.Completion;
-import dev.mikan.MikanException;
-import dev.mikan.MikanException.Kind;
 import dev.mikan.Outcome;
-import dev.mikan.Output;
+import dev.mikan.Sandbox;
 import dev.mikan.internal.util.Text;
-import java.io.IOException;
-import java.io.OutputStream;
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
 
 /** The tool {@code bash}. */
 final class BashTool implements ToolCall.Handler {
+    /** The most that {@link Command#withTimeout} takes. */
+    private static final Duration MAX_TIMEOUT = Duration.ofDays(365);
+
     @Override
-    public ToolResult handle(ToolCall call) throws IOException {
-        Command command = Command.of(call.arguments().requiredText("command"))
+    public ToolDefinition describe(ToolDefinition general, Sandbox sandbox) {
+        return general.withDescription(
+                general.description().replace(ShellAdvice.GENERAL, ShellAdvice.describe(sandbox)));
+    }
+
+    @Override
+    public ToolResult handle(ToolCall call) {
+        Command plain = Command.of(call.arguments().requiredText("command"))
                 .withShell(call.sandbox().config().shell())
                 .withMergedOutput();
-        if (call.arguments().flag("background")) {
-            return inBackground(call, command);
-        }
-        Duration timeout =
-                call.arguments().seconds("timeout").orElseGet(call.sandbox().config()::timeout);
+        Command command = call.arguments().text("cwd").map(plain::withCwd).orElse(plain);
+        return call.arguments().flag("background") ? inBackground(call, command) : inForeground(call, command);
+    }
+
+    private static ToolResult inForeground(ToolCall call, Command command) {
+        Sandbox sandbox = call.sandbox();
+        var notes = new ArrayList<String>();
+        Duration timeout = call.arguments()
+                .seconds("timeout")
+                .map(given -> Collections.min(List.of(given, MAX_TIMEOUT)))
+                .orElseGet(sandbox.config()::timeout);
         try (var transcript = new Transcript(call)) {
             call.describeProgress().accept(transcript::lastLine);
-            Completion end;
-            try (OutputStream stdout = transcript.newStream();
-                    OutputStream stderr = transcript.newStream()) {
-                end = call.sandbox()
-                        .start(
-                                command.withTimeout(timeout),
-                                (stream, bytes) -> (stream == Output.STDOUT ? stdout : stderr).write(bytes))
-                        .await();
-            }
+            Completion end = new ForegroundCommand(call, command.withTimeout(timeout), transcript)
+                    .run(completion -> explain(sandbox, completion.outcome(), timeout));
             if (Thread.currentThread().isInterrupted()) {
-                return ToolResult.of("Cancelled.", true);
+                return ToolResult.of(Excerpt.withNote(transcript.latest(), "Cancelled."), true);
             }
             String text = transcript.text();
             boolean failed = end.exitCode().orElse(1) != 0;
             if (failed) {
-                text = Excerpt.withNote(text, call.mask().apply(explain(end.outcome(), timeout)));
+                notes.add(explain(sandbox, end.outcome(), timeout));
             } else if (text.isEmpty()) {
-                text = "[No output. Exit code 0.]";
+                notes.add("No output. Exit code 0.");
             }
-            for (String notice : end.notices()) {
-                text = Excerpt.withNote(text, "Notice: " + Text.line(call.mask().apply(notice)));
+            ShellAdvice.forSyntax(sandbox, command)
+                    .or(() -> failed ? ShellAdvice.afterFailure(sandbox, text) : Optional.empty())
+                    .ifPresent(notes::add);
+            end.notices()
+                    .forEach(notice ->
+                            notes.add("Notice: " + Text.line(call.mask().apply(notice))));
+            String reply = text;
+            for (String note : notes) {
+                reply = Excerpt.withNote(reply, call.mask().apply(note));
             }
-            return ToolResult.of(text, failed);
+            return ToolResult.of(reply, failed);
         }
     }
 
     private static ToolResult inBackground(ToolCall call, Command command) {
-        if (call.arguments().has("timeout")) {
-            throw new MikanException(
-                    Kind.INVALID,
-                    "A background job has no timeout, so nothing was started. Leave timeout out, and end the job with"
-                            + " the job tool.");
-        }
         String id = call.sandbox().jobs().start(command).id();
-        return call.done("Started job " + id + ". Read it with job {\"action\": \"output\", \"id\": \"" + id + "\"}.");
+        String text = "Started job " + id + ". Read it with job {\"action\": \"output\", \"id\": \"" + id
+                + "\", \"wait\": 30}.";
+        if (call.arguments().has("timeout")) {
+            text +=
+                    " The timeout does not apply to a job: it runs until it ends, or until you kill it with the job tool.";
+        }
+        return call.done(text
+                + ShellAdvice.forSyntax(call.sandbox(), command)
+                        .map(note -> " " + note)
+                        .orElse(""));
     }
 
-    private static String explain(Outcome outcome, Duration timeout) {
+    private static String explain(Sandbox sandbox, Outcome outcome, Duration timeout) {
         return switch (outcome) {
             case Outcome.Exited exited -> "Exit code " + exited.code() + ".";
             case Outcome.TimedOut unused ->
@@ -74,8 +92,7 @@ final class BashTool implements ToolCall.Handler {
                         + " s, and all its processes were ended. Give a longer timeout, or set background to true.";
             case Outcome.Cancelled unused -> "Cancelled, and all its processes were ended.";
             case Outcome.OutOfMemory unused ->
-                "Killed by the sandbox's memory limit. Use less memory, or raise the limit with the sandbox tool and"
-                        + " run it again.";
+                "Killed by the sandbox's memory limit. " + SandboxTool.memoryAdvice(sandbox);
             case Outcome.Lost lost ->
                 "The sandbox went away (" + Text.line(lost.reason()) + "). The command may have run in part: check"
                         + " what it did before you run it again.";

@@ -13,6 +13,15 @@ final class Excerpt {
         return head(text, MAX_BYTES, MAX_LINES).length() == text.length();
     }
 
+    /** The longest start that leaves half of a reply for {@link #lastHalf}. */
+    static String firstHalf(String text) {
+        return head(text, MAX_BYTES / 2, MAX_LINES / 2);
+    }
+
+    static String lastHalf(String text) {
+        return tail(text, MAX_BYTES / 2, MAX_LINES / 2);
+    }
+
     /** The longest start within both limits. It ends at a line's end, unless that would waste most of the room. */
     static String head(String text, int bytes, int lines) {
         int end = 0;

@@ -9,16 +9,62 @@ import dev.mikan.SandboxStatus;
 import dev.mikan.internal.util.Text;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.StringJoiner;
 
 /** The tool {@code sandbox}. */
 final class SandboxTool implements ToolCall.Handler {
+    private static final String NO_LIMITS = "This sandbox has no CPU or memory limits that can be set.";
+
+    @Override
+    public ToolDefinition describe(ToolDefinition general, Sandbox sandbox) {
+        return hasLimits(sandbox)
+                ? general
+                : general.withDescription(
+                        "Show the sandbox's mode, working directory and default timeout, with 'status'. " + NO_LIMITS);
+    }
+
+    /** What a model can do about a lack of memory here. */
+    static String memoryAdvice(Sandbox sandbox) {
+        String useLess = "Use less memory, as with fewer parallel workers or smaller batches";
+        if (!hasLimits(sandbox)) {
+            return useLess + ". The limit cannot be changed from here.";
+        }
+        try {
+            OptionalLong now = sandbox.status().limits().memoryBytes();
+            OptionalLong most = sandbox.config().maxLimits().memoryBytes();
+            if (now.isEmpty()) {
+                return useLess + ". The sandbox has no limit of its own to raise.";
+            }
+            String limit = "The limit is " + Limits.formatMemory(now.getAsLong());
+            if (now.getAsLong() >= most.orElse(Long.MAX_VALUE)) {
+                return limit + ", the most that the operator allows. " + useLess
+                        + ", or ask the user to change the setting sandbox.max.memory.";
+            }
+            String next = Limits.formatMemory(Math.min(2 * now.getAsLong(), most.orElse(Long.MAX_VALUE)));
+            return limit + ". Use less memory, or raise it with sandbox {\"action\": \"set\", \"memory\": \"" + next
+                    + "\"}" + (most.isPresent() ? ", up to " + Limits.formatMemory(most.getAsLong()) + "," : "")
+                    + " and run it again.";
+        } catch (MikanException e) {
+            // The command's result must not be lost because the engine does not answer.
+            return useLess + ".";
+        }
+    }
+
+    private static boolean hasLimits(Sandbox sandbox) {
+        return sandbox.config().capabilities().contains(Capability.LIMITS);
+    }
+
     @Override
     public ToolResult handle(ToolCall call) {
-        var unused = call.arguments().requiredText("action");
-        boolean set = call.arguments().choice("action", "status", "set").equals("set");
         Optional<String> cpus = call.arguments().quantity("cpus");
         Optional<String> memory = call.arguments().quantity("memory");
+        boolean set = call.arguments().has("action")
+                ? call.arguments().choice("action", "status", "set").equals("set")
+                : cpus.isPresent() || memory.isPresent();
+        if (set && !hasLimits(call.sandbox())) {
+            throw new MikanException(Kind.UNSUPPORTED, NO_LIMITS + " Work with what the machine has.");
+        }
         if (set != (cpus.isPresent() || memory.isPresent())) {
             throw new MikanException(
                     Kind.INVALID,
@@ -42,8 +88,9 @@ final class SandboxTool implements ToolCall.Handler {
         lines.add("State: " + status.state().label()
                 + (status.state() == SandboxStatus.State.RUNNING ? "" : " (the next command starts it)"));
         lines.add("Working directory: " + Text.name(sandbox.workingDirectory()));
-        if (sandbox.config().capabilities().contains(Capability.LIMITS)) {
+        if (hasLimits(sandbox)) {
             lines.add("Limits: " + status.limits() + (status.boosted() ? " (boosted)" : ""));
+            lines.add("The most that can be set: " + sandbox.config().maxLimits());
             sandbox.usage()
                     .ifPresent(usage -> lines.add(String.format(
                             Locale.ROOT,

@@ -4,6 +4,7 @@ import dev.mikan.Sandbox;
 import dev.mikan.SecretMask;
 import dev.mikan.internal.util.RequestFields;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -12,13 +13,15 @@ import java.util.function.Supplier;
  *
  * @param content the argument of that name, if the tool has one
  * @param describeProgress takes a source of the latest line of output
+ * @param patience how long the client is sure to wait for the reply
  */
 record ToolCall(
         Sandbox sandbox,
         RequestFields arguments,
         ToolContent content,
         SecretMask mask,
-        Consumer<Supplier<String>> describeProgress) {
+        Consumer<Supplier<String>> describeProgress,
+        Duration patience) {
     /** A tool's work. */
     @FunctionalInterface
     interface Handler {

@@ -1,87 +1,89 @@
 package dev.mikan.tools;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.mikan.Command;
 import dev.mikan.MikanException;
 import dev.mikan.Result;
-import dev.mikan.SecretMask;
 import dev.mikan.internal.store.state.Spool;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
-import dev.mikan.internal.util.WholeCharacters;
-import java.io.OutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Collects a command's output for a model: masks secrets, merges the streams, and cuts long output to its head and
- * tail. When it cuts, it saves the full output to a file in the sandbox.
+ * Collects a command's output for a model: cleans and masks it, and cuts long output to its head and tail. When it cuts,
+ * it saves all of the cleaned output to a file in the sandbox.
  */
 final class Transcript implements AutoCloseable {
     /** Keeps an endless command from filling the host's disk. */
     private static final long MAX_SAVED_BYTES = 1L << 30;
 
-    private static final int RECENT_BYTES = 400;
+    private static final int PROGRESS_BYTES = 400;
 
     private final ToolCall call;
     private final Spool spool;
-    private volatile String recent = "";
+    private final OutputCleaner cleaner;
+
+    /** The last value of {@link #latest}. Once it is set, other threads leave the spool alone. */
+    private @Nullable String last;
 
     Transcript(ToolCall call) {
         this.call = call;
         this.spool = Spool.forOutput(call.sandbox().config().stateDirectory(), MAX_SAVED_BYTES);
+        this.cleaner = new OutputCleaner(call.mask(), piece -> spool.write(piece, 0, piece.length));
     }
 
-    /** Stdout and stderr each need their own stream, so that one cannot split a secret or a character in the other. */
-    OutputStream newStream() {
-        return call.mask().wrap(characters());
+    synchronized void write(byte[] bytes) throws IOException {
+        cleaner.write(bytes);
     }
 
-    /**
-     * Appends the output that a running job has so far, and returns the offset for the next read. Trailing bytes that
-     * may begin a secret or a character are left for that read, which can then see it whole.
-     */
-    long appendAvailable(ToLongFunction<OutputStream> source) {
-        WholeCharacters characters = characters();
-        SecretMask.Masking masking = call.mask().wrap(characters);
-        return source.applyAsLong(masking) - masking.held() - characters.held();
+    /** Says that the output has ended. */
+    synchronized void finish() {
+        try {
+            cleaner.close();
+            last = latest();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
-    private WholeCharacters characters() {
-        return new WholeCharacters(piece -> {
-            spool.write(piece, 0, piece.length);
-            remember(piece);
-        });
-    }
-
-    private void remember(byte[] piece) {
-        int length = Math.min(piece.length, 4 * RECENT_BYTES);
-        String text = recent + new String(piece, piece.length - length, length, UTF_8);
-        recent = Excerpt.tail(text, RECENT_BYTES, Integer.MAX_VALUE);
+    /** The end of the output so far. Any thread may ask. */
+    synchronized String latest() {
+        if (last != null) {
+            return last;
+        }
+        try {
+            int bytes = UnheardCalls.MAX_OUTPUT_BYTES;
+            return Excerpt.tail(end(bytes) + OutputText.decode(cleaner.held()), bytes, Excerpt.MAX_LINES);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** The latest line. Any thread may ask. */
     String lastLine() {
-        String text = recent.stripTrailing();
-        return Text.line(text.substring(Math.max(text.lastIndexOf('\n'), text.lastIndexOf('\r')) + 1));
+        return Text.line(Excerpt.tail(latest().stripTrailing(), PROGRESS_BYTES, 1));
     }
 
+    /** The reply's text, once the output has ended. */
     String text() {
-        // Read 4 extra bytes at each end, so that a character split by the read falls outside the excerpt.
-        int window = Excerpt.MAX_BYTES + 4;
-        String start = new String(spool.bytes(0, window), UTF_8);
-        if (Excerpt.fits(start)) {
-            return start;
-        }
-        String end = new String(spool.bytes(Math.max(0, spool.size() - window), window), UTF_8);
-        String note = "The middle is left out: the output has " + spool.written() + " bytes. "
-                + spool.diskNotice().orElseGet(this::save);
-        return Excerpt.withNote(Excerpt.head(start, Excerpt.MAX_BYTES / 2, Excerpt.MAX_LINES / 2), note) + "\n"
-                + Excerpt.tail(end, Excerpt.MAX_BYTES / 2, Excerpt.MAX_LINES / 2);
+        String start = OutputText.decode(spool.bytes(0, Excerpt.MAX_BYTES + 4));
+        return Excerpt.fits(start)
+                ? OutputText.whole(start)
+                : OutputText.ends(
+                        Excerpt.firstHalf(start), spool.written(), save(), Excerpt.lastHalf(end(Excerpt.MAX_BYTES)));
+    }
+
+    /** Reads 4 extra bytes, so that a character which the read splits falls outside an excerpt of {@code bytes}. */
+    private String end(int bytes) {
+        return OutputText.decode(spool.bytes(Math.max(0, spool.size() - bytes - 4), bytes + 4));
     }
 
     private String save() {
+        if (spool.diskNotice().isPresent()) {
+            return spool.diskNotice().get() + " To see it all, redirect the output to a file.";
+        }
         String path = "/tmp/mikan-output-" + Hex.random(6) + ".log";
         String reason;
         try {
@@ -103,7 +105,8 @@ final class Transcript implements AutoCloseable {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
+        last = last == null ? "" : last;
         spool.close();
     }
 }

@@ -4,16 +4,23 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.mikan.Sandbox;
+import dev.mikan.internal.store.state.PrivateFiles;
 import java.io.IOException;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The tools {@code bash} and {@code job}. */
+/** The tool {@code bash}. */
 class CommandToolsTest extends ToolsFixture {
     @Test
     void bashGivesBothStreamsAndSaysHowItEnded() throws IOException {
@@ -62,23 +69,111 @@ class CommandToolsTest extends ToolsFixture {
     }
 
     @Test
-    void aSecretThatTwoReadsOfAJobWouldSplitIsStillMasked() throws IOException {
-        String id = ok(
-                        "bash",
-                        "background",
-                        true,
-                        "command",
-                        "printf 'key hunter2-'; until [ -e go ]; do sleep 0.02; done; echo secret-value")
-                .replaceFirst("Started job (\\S+)\\. .*", "$1");
-        await().atMost(Duration.ofMinutes(1))
-                .until(() -> ok("job", "action", "status", "id", id).contains("12 bytes"));
+    void theShellIsBashAndTheDescriptionSaysSo() {
+        assertThat(ok("bash", "command", """
+                false &>log; echo $?
+                mkdir -p t/{a,b}; ls t
+                [[ -f log ]] && echo there
+                echo v=sourced >vars; source vars; echo $v
+                set -o pipefail; false | true; echo $?
+                """)).isEqualTo("1\na\nb\nthere\nsourced\n1\n");
+        awaitDescription("The shell is bash.");
+    }
 
-        assertThat(ok("job", "action", "output", "id", id))
-                .startsWith("key \n")
-                .contains("is running", "pass offset 4.");
-        Files.createFile(workspace.resolve("go"));
+    @Test
+    void theOperatorsShellIsUsedAndNamed() {
+        try {
+            setShell("sh");
+            assertThat(ok("bash", "command", "echo $0")).isEqualTo("sh\n");
+            awaitDescription("The shell is sh, not bash.");
+
+            setShell("nosuchsh");
+            assertThat(failed("bash", "command", "echo ran"))
+                    .contains("sandbox.shell")
+                    .doesNotContain("ran\n");
+            awaitDescription("nosuchsh, which is not installed");
+        } finally {
+            setShell("auto");
+        }
+    }
+
+    @Test
+    void theTwoStreamsArriveInOrder() {
+        for (int i = 0; i < 20; i++) {
+            assertThat(ok("bash", "command", "echo 1; echo 2 >&2; echo 3; echo 4 >&2"))
+                    .isEqualTo("1\n2\n3\n4\n");
+        }
+    }
+
+    @Test
+    void cwdIsRelativeAbsoluteOrUnderTheHomeAndAMissingOneRunsNothing() throws IOException {
+        Path directory = Files.createDirectory(workspace.resolve("a dir")).toRealPath();
+
+        assertThat(ok("bash", "command", "pwd -P", "cwd", "a dir")).isEqualTo(directory + "\n");
+        assertThat(ok("bash", "command", "pwd -P", "workdir", directory.toString()))
+                .isEqualTo(directory + "\n");
+        assertThat(ok("bash", "command", "pwd", "cwd", "~")).isEqualTo(ok("bash", "command", "cd; pwd"));
+        assertThat(failed("bash", "command", "touch ran", "cwd", "absent")).contains("working directory", "absent");
+        assertThat(workspace.resolve("ran")).doesNotExist();
+    }
+
+    @Test
+    void ofThousandsOfColouredRedrawsTheLastFrameIsLeft() {
+        assertThat(ok("bash", "command", "for i in {1..3000}; do printf '\\r\\e[32m%s of 3000\\e[0m' $i; done"))
+                .isEqualTo("3000 of 3000");
+    }
+
+    @Test
+    void bytesThatAreNoTextAreShownAsSymbolsAndExplained() {
+        assertThat(ok("bash", "command", "printf 'a\\0b\\a\\351\\n'"))
+                .startsWith("a␀b\ufffd\n[")
+                .contains("NUL byte", "not UTF-8", "od -c");
+    }
+
+    @Test
+    void outputThatWouldBeABlankReplyGetsANote() {
+        assertThat(ok("bash", "command", "echo")).isEqualTo("\n[Only white space.]");
+        assertThat(ok("bash", "command", "printf ' \\t\\302\\240'")).endsWith("[Only white space.]");
+        assertThat(ok("bash", "command", "printf '\\e[0m\\r'")).isEqualTo("[No output. Exit code 0.]");
+    }
+
+    @Test
+    void aTimeoutThatIsTooLongIsTheLongestThereIs() {
+        assertThat(ok("bash", "command", "echo hi", "timeout", 1e15)).isEqualTo("hi\n");
+    }
+
+    @Test
+    void aWarmCallAsksTheSandboxForNothingButItsCommand() {
+        awaitDescription("The shell is bash.");
+        Queue<String> asked = new ConcurrentLinkedQueue<>();
+        var watched = (Sandbox) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {Sandbox.class}, (self, method, values) -> {
+                    asked.add(method.getName());
+                    return method.invoke(sandbox, values);
+                });
+
+        for (String command : List.of("echo hi", "[[ -d . ]] &>/dev/null", "exit 3", "if")) {
+            assertThat(AgentTools.of(watched)
+                            .call("bash", Map.of("command", command))
+                            .text())
+                    .doesNotContain("no bash");
+        }
+
+        // The others are answered on the host.
+        asked.removeAll(List.of("id", "config", "vault"));
+        assertThat(asked).containsExactly("start", "start", "start", "start");
+    }
+
+    private void setShell(String shell) {
+        PrivateFiles.write(
+                state.resolve("settings.json"), ("{\"sandbox\": {\"shell\": \"" + shell + "\"}}").getBytes(UTF_8));
+    }
+
+    /** A sandbox that is slow to answer gets the general description at first. */
+    private void awaitDescription(String words) {
         await().atMost(Duration.ofMinutes(1))
-                .until(() -> ok("job", "action", "list").contains(id + " exited with code 0"));
-        assertThat(ok("job", "action", "output", "id", id, "offset", 4)).startsWith(mask(SECRET) + "\n[Job");
+                .untilAsserted(() -> assertThat(
+                                AgentTools.of(sandbox).definitions().getFirst().description())
+                        .contains(words));
     }
 }

@@ -7,13 +7,21 @@ import dev.mikan.app.http.Route.Access;
 import dev.mikan.internal.util.RequestFields;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.eclipse.jetty.io.EofException;
 import org.jspecify.annotations.Nullable;
 
 /** Background jobs. */
 final class JobRoutes {
+    private static final Duration MAX_WAIT = Duration.ofMinutes(10);
+
     private JobRoutes() {}
 
     static List<Route> routes(BodyReader bodies) {
@@ -22,7 +30,7 @@ final class JobRoutes {
                 Route.of("GET C/jobs", Access.CONVERSATION, JobRoutes::list),
                 Route.of("GET C/jobs/{job}", Access.CONVERSATION, JobRoutes::get),
                 Route.of("DELETE C/jobs/{job}", Access.CONVERSATION, JobRoutes::kill),
-                Route.of("GET C/jobs/{job}/output?offset", Access.CONVERSATION, JobRoutes::output));
+                Route.of("GET C/jobs/{job}/output?offset&wait", Access.CONVERSATION, JobRoutes::output));
     }
 
     private static Map<String, @Nullable Object> fields(Job job) {
@@ -37,7 +45,7 @@ final class JobRoutes {
     }
 
     private static void start(Exchange exchange, BodyReader bodies) throws IOException {
-        RequestFields body = bodies.fields(exchange, "command", "cwd", "env", "id");
+        RequestFields body = bodies.fields(exchange, "command", "cwd", "env", "id", "shell");
         Command command = ExecRoute.command(body);
         Jobs jobs = exchange.sandbox().jobs();
         exchange.reply(
@@ -60,8 +68,48 @@ final class JobRoutes {
 
     private static void output(Exchange exchange) throws IOException {
         long offset = exchange.query().count("offset", 0).orElse(0L);
+        Job job = await(exchange, offset, waitOf(exchange.query()));
+        long end = Math.max(offset, job.outputBytes());
+        exchange.setHeader("Mikan-Next-Offset", String.valueOf(end));
+        exchange.setHeader("Mikan-Job-State", job.state().label());
         OutputStream out = exchange.stream(FileRoutes.BYTES);
-        exchange.sandbox().jobs().output(exchange.variable("job"), offset, out);
+        exchange.sandbox().jobs().output(job.id(), offset, end, out);
         out.close();
+    }
+
+    private static Duration waitOf(RequestFields query) {
+        if (query.text("wait").orElse("0").matches("0+(\\.0+)?")) {
+            return Duration.ZERO;
+        }
+        return query.seconds("wait")
+                .filter(wait -> wait.compareTo(MAX_WAIT) < 0)
+                .orElse(MAX_WAIT);
+    }
+
+    /** Waits on another thread, so that this one can see the client hang up, its token revoked or the server stop. */
+    private static Job await(Exchange exchange, long offset, Duration limit) throws IOException {
+        Jobs jobs = exchange.sandbox().jobs();
+        String id = exchange.variable("job");
+        if (limit.isZero()) {
+            return jobs.get(id);
+        }
+        var waiting = new FutureTask<>(() -> jobs.await(id, offset, limit));
+        Thread.startVirtualThread(waiting);
+        try {
+            while (!exchange.isAbandoned()) {
+                try {
+                    return waiting.get(Exchange.POLL_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
+                } catch (TimeoutException e) {
+                    // Look at the client again.
+                }
+            }
+            throw exchange.abortReason().orElseThrow(() -> new EofException("The client hung up"));
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof RuntimeException failure ? failure : new IllegalStateException(e);
+        } catch (InterruptedException e) {
+            throw Problem.shuttingDown();
+        } finally {
+            waiting.cancel(true);
+        }
     }
 }

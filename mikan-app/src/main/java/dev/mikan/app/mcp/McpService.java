@@ -24,6 +24,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -42,6 +43,9 @@ public final class McpService {
             + " between calls. Credentials that the user stored are already there, as environment variables and files;"
             + " their values are masked in what you see.";
 
+    /** How long a client is sure to wait for a reply. Many give up after 60 s, and some do not say so. */
+    private static final Duration PATIENCE = Duration.ofSeconds(58);
+
     private final Path state;
     private final Implementation identity;
     private final McpServer server;
@@ -54,6 +58,10 @@ public final class McpService {
      *     {@code cancelled}
      */
     public McpService(Sandboxes sandboxes, String version, BiConsumer<String, String> onCall) {
+        this(sandboxes, version, onCall, PATIENCE);
+    }
+
+    McpService(Sandboxes sandboxes, String version, BiConsumer<String, String> onCall, Duration patience) {
         state = sandboxes.stateDirectory();
         identity = Implementation.builder("mikan", version).build();
         server = McpServer.builder()
@@ -67,7 +75,7 @@ public final class McpService {
                         .build())
                 // The tools check their own arguments, in words that a model can act on.
                 .feature(ToolsFeature.ofAsync(
-                        new ToolRegistry(onCall),
+                        new ToolRegistry(onCall, patience),
                         MAPPER,
                         (schema, arguments) -> ValidationResponse.asValid(""),
                         0,

@@ -38,8 +38,10 @@ final class ToolRegistry implements McpAsyncToolRepository {
 
     private final Map<String, McpAsyncTool> tools = new HashMap<>();
     private final BiConsumer<String, String> onCall;
+    private final Duration patience;
 
-    ToolRegistry(BiConsumer<String, String> onCall) {
+    ToolRegistry(BiConsumer<String, String> onCall, Duration patience) {
+        this.patience = patience;
         this.onCall = onCall;
         AgentTools.generalDefinitions().forEach(definition -> tools.put(definition.name(), tool(forMcp(definition))));
     }
@@ -81,7 +83,8 @@ final class ToolRegistry implements McpAsyncToolRepository {
             arguments.replace("content", "", SandboxBinding.contentOf(context));
             AgentTools sandboxTools = AgentTools.of(SandboxBinding.sandboxOf(context));
             Mono<CallToolOutcome> result = onOwnThread(
-                    definition.name(), () -> forMcp(sandboxTools.call(definition.name(), arguments, progress::set)));
+                    definition.name(),
+                    () -> forMcp(sandboxTools.call(definition.name(), arguments, progress::set, patience)));
             return context.progressToken() == null
                     ? result.map(McpAsyncResponse::result)
                     : Mono.just(McpAsyncResponse.streaming(notifier ->

@@ -93,12 +93,13 @@ class FullDiskTest {
         String bash = tool("bash", Map.of("command", "seq 30000; exit 3"));
         String job = tool("job", Map.of("action", "output", "id", "counter"));
 
-        assertThat(bash).contains("Exit code 3");
-        assertThat(job).contains("exited with code 0");
+        assertThat(bash).contains("Exit code 3", "No space left on device");
+        // A job's log stays in the sandbox, so it needs no room here.
+        assertThat(job).contains("exited with code 0", "To read on from here");
         assertThat(List.of(bash, job))
                 .allSatisfy(text -> assertThat(text)
                         .startsWith("1\n2\n")
-                        .contains("\n30000\n", "168894 bytes", "No space left on device")
+                        .contains("\n30000\n", "168894 bytes")
                         .doesNotContain("mikan-output"));
     }
 

@@ -4,6 +4,7 @@ import dev.mikan.Command;
 import dev.mikan.ConversationId;
 import dev.mikan.Event;
 import dev.mikan.Job;
+import dev.mikan.JobOutput;
 import dev.mikan.Jobs;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
@@ -11,13 +12,17 @@ import dev.mikan.internal.guest.jobs.GuestJobs;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.spi.StopSignal;
 import java.io.OutputStream;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 
 /** A conversation's {@link Jobs}. Each call takes a lease. */
 record ConversationJobs(
         Services services, Sessions sessions, Operations operations, JobWatcher watcher, ConversationId id)
         implements Jobs {
+    private static final Duration FIRST_PAUSE = Duration.ofMillis(25);
+    private static final Duration LONGEST_PAUSE = Duration.ofMillis(500);
 
     @Override
     public Job start(Command command) {
@@ -43,7 +48,8 @@ record ConversationJobs(
                                         jobId,
                                         lease.prepare(command),
                                         masked,
-                                        services.clock().instant()));
+                                        services.clock().instant(),
+                                        lease.settings().jobOutput()));
                 services.events().accept(new Event.JobStarted(id, jobId, masked));
                 return job;
             }
@@ -63,11 +69,46 @@ record ConversationJobs(
 
     @Override
     public long output(String jobId, long offset, OutputStream target) {
-        GuestJobs.checkId(jobId);
-        if (offset < 0 || offset == Long.MAX_VALUE) {
-            throw new MikanException(Kind.INVALID, "An offset must be a number of bytes from 0 up.");
+        return output(jobId, offset, Long.MAX_VALUE, target);
+    }
+
+    @Override
+    public long output(String jobId, long offset, long end, OutputStream target) {
+        checkRange(jobId, offset, end);
+        return manage(jobs -> jobs.output(jobId, offset, end, target));
+    }
+
+    @Override
+    public JobOutput read(String jobId, long offset, long end, OutputStream target) {
+        checkRange(jobId, offset, end);
+        return manage(jobs -> jobs.read(jobId, offset, end, target));
+    }
+
+    /** It asks at growing intervals, and holds no lease in between, so that any number of waits leave room for commands. */
+    @Override
+    public Job await(String jobId, long offset, Duration limit) {
+        checkRange(jobId, offset, offset);
+        long start = System.nanoTime();
+        long nanos = TimeUnit.NANOSECONDS.convert(limit);
+        Job job = get(jobId);
+        for (long pause = FIRST_PAUSE.toNanos(); ; pause = Math.min(2 * pause, LONGEST_PAUSE.toNanos())) {
+            long left = Math.max(0, nanos) - (System.nanoTime() - start);
+            if (job.state() != Job.State.RUNNING || job.outputBytes() > offset || left <= 0) {
+                return job;
+            }
+            try {
+                TimeUnit.NANOSECONDS.sleep(Math.min(pause, left));
+                job = withLease(Purpose.WATCH, jobs -> jobs.get(jobId));
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                return job;
+            } catch (MikanException e) {
+                if (Thread.currentThread().isInterrupted()) {
+                    return job;
+                }
+                throw e;
+            }
         }
-        return manage(jobs -> jobs.output(jobId, offset, target));
     }
 
     @Override
@@ -76,9 +117,23 @@ record ConversationJobs(
         return manage(jobs -> jobs.kill(jobId));
     }
 
+    private static void checkRange(String jobId, long offset, long end) {
+        GuestJobs.checkId(jobId);
+        if (offset < 0 || offset == Long.MAX_VALUE) {
+            throw new MikanException(Kind.INVALID, "An offset must be a number of bytes from 0 up.");
+        }
+        if (end < offset) {
+            throw new MikanException(Kind.INVALID, "The end is before the offset. Give an end from " + offset + " up.");
+        }
+    }
+
     private <T> T manage(Function<GuestJobs, T> work) {
+        return withLease(Purpose.MANAGE, work);
+    }
+
+    private <T> T withLease(Purpose purpose, Function<GuestJobs, T> work) {
         return operations.call(stop -> {
-            try (Lease lease = sessions.acquire(id, Purpose.MANAGE, stop)) {
+            try (Lease lease = sessions.acquire(id, purpose, stop)) {
                 return work.apply(jobs(lease));
             }
         });

@@ -6,5 +6,8 @@ enum Purpose {
     WORK,
 
     /** Looking at jobs and ending them. This must work in a sandbox that is waiting for them to end. */
-    MANAGE
+    MANAGE,
+
+    /** Looking at a job again, during a wait. This never starts a sandbox that was stopped or purged meanwhile. */
+    WATCH
 }

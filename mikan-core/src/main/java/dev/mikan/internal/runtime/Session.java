@@ -3,6 +3,7 @@ package dev.mikan.internal.runtime;
 import dev.mikan.Capability;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.SandboxStatus;
 import dev.mikan.internal.guest.GuestCommands;
 import dev.mikan.internal.guest.credentials.CredentialDelivery;
 import dev.mikan.internal.guest.environment.GuestEnvironment;
@@ -115,6 +116,13 @@ final class Session {
 
     /** Waits while the sandbox has no room to start, or while other commands keep it from an urgent replacement. */
     private Attachment attachSlowly(Purpose purpose, StopSignal stop) {
+        if (purpose == Purpose.WATCH) {
+            SandboxStatus status = services.lifecycle().status(conversation, settingsFor(purpose));
+            if (status.state() != SandboxStatus.State.RUNNING) {
+                throw new MikanException(
+                        Kind.CONFLICT, "The sandbox was stopped during the wait. List the jobs to see what is left.");
+            }
+        }
         Instant deadline = services.clock().instant().plus(WAIT_TIMEOUT);
         for (int poll = 0; ; poll++) {
             Settings settings = settingsFor(purpose);

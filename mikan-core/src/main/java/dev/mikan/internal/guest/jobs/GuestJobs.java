@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.Command;
 import dev.mikan.Job;
+import dev.mikan.JobOutput;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.guest.BoundedBuffer;
@@ -13,15 +14,12 @@ import dev.mikan.internal.guest.environment.PreparedCommand;
 import dev.mikan.internal.guest.shell.CommandScript;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
-import java.io.FilterOutputStream;
-import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.OptionalInt;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -31,6 +29,13 @@ public final class GuestJobs {
     private static final Duration TIMEOUT = Duration.ofSeconds(30);
     private static final int NO_SUCH_JOB = 70;
     private static final int RUNNING = 71;
+
+    /** A job keeps fewer than ten parts. This bounds the reading of one that outruns its reader, or that lies. */
+    private static final int MAX_READS = 32;
+
+    /** More than any job writes, and small enough for a shell's arithmetic. */
+    private static final long MAX_OFFSET = 1L << 59;
+
     private static final Pattern ID = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9_-]{0,63}");
     private static final Pattern LINE = Pattern.compile(
             "^(" + ID + ") (RUNNING|EXITED|KILLED|LOST) (\\d{1,3}) (\\d{1,18}) (\\d{1,15}) (.*)$", Pattern.MULTILINE);
@@ -52,11 +57,17 @@ public final class GuestJobs {
         return reply.code() == RUNNING;
     }
 
-    /** Starts a job. {@code label} is what listings show of the command, with no secret in it. */
-    public Job start(String id, PreparedCommand command, String label, Instant now) {
+    /** Starts a job. {@code label} is what listings show of the command, with no secret in it. {@code cap} is the most bytes of output to keep. */
+    public Job start(String id, PreparedCommand command, String label, Instant now, long cap) {
         String tag = Hex.random(8);
         Command launcher = SCRIPT.with(
-                        dataDirectory, "start", id, tag, String.valueOf(now.toEpochMilli()), Text.line(label))
+                        dataDirectory,
+                        "start",
+                        id,
+                        tag,
+                        String.valueOf(now.toEpochMilli()),
+                        Text.line(label),
+                        String.valueOf(cap))
                 .withStdin(CommandScript.forJob(command, tag).getBytes(UTF_8));
         return one(command.cwd().map(launcher::withCwd).orElse(launcher), "start", id);
     }
@@ -72,19 +83,54 @@ public final class GuestJobs {
         return one(SCRIPT.with(dataDirectory, "get", id), "find", id);
     }
 
-    /** Returns the next offset. */
-    public long output(String id, long offset, OutputStream target) {
-        var next = new AtomicLong(offset);
-        var counted = new FilterOutputStream(target) {
-            @Override
-            public void write(byte[] bytes, int from, int length) throws IOException {
-                target.write(bytes, from, length);
-                next.addAndGet(length);
-            }
-        };
-        Command tail = SCRIPT.with(dataDirectory, "output", id, String.valueOf(offset + 1));
-        check(guest.run(tail, counted), "read the output of", id);
-        return next.get();
+    /** Reads up to {@code end}, or as far as the job had written at first, with a line for each gap. Returns the next offset. */
+    public long output(String id, long offset, long end, OutputStream target) {
+        long next = offset;
+        long stop = end;
+        for (int reads = 0; reads == 0 || (next < stop && reads < MAX_READS); reads++) {
+            long from = next;
+            var part = new PartReader(id, Math.min(from, MAX_OFFSET), stop, target, start -> {
+                if (Math.min(start, end) > from) {
+                    target.write(gapNote(from, Math.min(start, end)).getBytes(UTF_8));
+                }
+                return true;
+            });
+            fetch(id, from, stop, part);
+            stop = Math.min(stop, part.header().size());
+            next = Math.max(from, Math.min(part.next(), end));
+        }
+        return next;
+    }
+
+    /** Reads one unbroken stretch. */
+    public JobOutput read(String id, long offset, long end, OutputStream target) {
+        var part = new PartReader(id, Math.min(offset, MAX_OFFSET), end, target, start -> true);
+        fetch(id, offset, end, part);
+        long start = Math.max(offset, part.header().start());
+        long next = Math.max(start, part.next());
+        long stop = Math.min(end, part.header().size());
+        for (int reads = 1; next < stop && !part.header().dropped(next) && reads < MAX_READS; reads++) {
+            long from = next;
+            part = new PartReader(id, from, stop, target, found -> found == from);
+            fetch(id, from, stop, part);
+            next = part.next();
+        }
+        PartReader.Header last = part.header();
+        return new JobOutput(start, next, last.gapStart(), last.gapEnd(), Command.quote(last.directory()) + "/output*");
+    }
+
+    private void fetch(String id, long offset, long end, PartReader part) {
+        Command read = SCRIPT.with(
+                dataDirectory,
+                "output",
+                id,
+                String.valueOf(Math.min(offset, MAX_OFFSET)),
+                String.valueOf(Math.min(end, MAX_OFFSET)));
+        check(guest.run(read, part), "read the output of", id);
+    }
+
+    private static String gapNote(long start, long end) {
+        return "\n[mikan: the output from offset " + start + " to " + end + " was dropped, past sandbox.jobOutput.]\n";
     }
 
     public Job kill(String id) {
@@ -105,10 +151,7 @@ public final class GuestJobs {
     private Job one(Command command, String verb, String id) {
         var line = answer();
         check(guest.run(command.withTimeout(TIMEOUT), line), verb, id);
-        return parse(line)
-                .findFirst()
-                .orElseThrow(() -> new MikanException(
-                        Kind.UNAVAILABLE, "The files of job " + id + " were changed in the sandbox. Start it again."));
+        return parse(line).findFirst().orElseThrow(() -> PartReader.changed(id));
     }
 
     private static void check(GuestCommands.Reply reply, String verb, String id) {

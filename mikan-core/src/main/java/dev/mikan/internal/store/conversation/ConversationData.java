@@ -67,6 +67,7 @@ public final class ConversationData {
     public void deleteSecrets() {
         delete(StateDirectory.tokens(state.root(), StateDirectory.tokenScope(conversation.id())));
         PrivateFiles.delete(conversation.loginLinksFile());
+        PrivateFiles.delete(StateDirectory.unheardCalls(state.root(), conversation.key()));
         if (vaults.byKey(conversation.key()).delete()) {
             events.accept(new Event.Deleted(conversation.id(), state.vaults().resolve(conversation.key())));
         }

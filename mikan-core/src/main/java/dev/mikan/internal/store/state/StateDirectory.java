@@ -90,6 +90,11 @@ public final class StateDirectory {
         return root.resolve("deliveries").resolve(vault + "." + kind);
     }
 
+    /** Holds a random value, which the tools' reports of unheard calls carry and which a purge deletes. */
+    public static Path unheardCalls(Path root, String key) {
+        return root.resolve("conversations").resolve(key).resolve("unheard");
+    }
+
     public NamedLocks locks() {
         return locks;
     }

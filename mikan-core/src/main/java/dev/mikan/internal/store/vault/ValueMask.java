@@ -62,6 +62,14 @@ final class ValueMask implements SecretMask {
         return new MaskingStream(target);
     }
 
+    @Override
+    public int longestValue() {
+        return secrets.stream()
+                .mapToInt(secret -> secret.value().length())
+                .max()
+                .orElse(0);
+    }
+
     private record Secret(String name, BytePattern value) {}
 
     /** A range of the stream to mask, by offsets from its start. */

@@ -2,7 +2,8 @@
 # jobs DATA VERB [ID] [ARGUMENT...]: keeps background jobs under DATA/jobs/ID, as these files:
 #
 #   about    one line: the process id, a random tag, the start time and a label
-#   output   stdout and stderr
+#   output   stdout and stderr, up to half of the cap
+#   output.N the parts that follow, each named for the offset of its first byte. At the cap, the oldest is deleted.
 #   status   the exit status, once there is one
 #   killed   exists if the job was killed
 #
@@ -34,6 +35,26 @@ is_running() {
     case $arguments in *"$tag"*) return 0 ;; *) return 1 ;; esac
 } 2>/dev/null
 
+# Sets bytes to the size of a file in directory $1, or to 0. Some wc read the whole file to count its bytes.
+measure() {
+    # shellcheck disable=SC2012,SC2046
+    set -- $(cd "$1" && ls -dn "$2")
+    bytes=${5:-0}
+} 2>/dev/null
+
+# Sets parts to the offsets of the parts in directory $1, and size to the length of all output, deleted or not.
+find_parts() {
+    parts='' last=0
+    for part in "$1"/output.[1-9]*; do
+        part=${part##*/output.}
+        case $part in *[!0-9]*) continue ;; esac
+        parts="$parts $part"
+        [ "$part" -lt "$last" ] || last=$part
+    done
+    measure "$1" "output${parts:+.$last}"
+    size=$((last + bytes))
+}
+
 # Prints: ID STATE STATUS SIZE STARTED LABEL
 describe() {
     reopen "$1"
@@ -48,10 +69,32 @@ describe() {
     else
         state=LOST
     fi
-    # Some wc read the whole file to count its bytes.
-    # shellcheck disable=SC2012,SC2046
-    set -- "${1##*/}" $(cd "$1" && ls -dn output)
-    printf '%s\n' "$1 $state $status ${6:-0} $started $label"
+    find_parts "$1"
+    printf '%s\n' "${1##*/} $state $status $size $started $label"
+}
+
+# Prints START SIZE GAP_START GAP_END DIRECTORY, a NUL, and the bytes of one part from START on, up to offset $2. START
+# is $1, or the end of the gap if $1 is in it.
+read_part() {
+    find_parts "$job"
+    from=$1 gap_start=0 gap_end=0 base=0 name=output
+    if [ "$parts" ]; then
+        measure "$job" output
+        gap_start=$bytes gap_end=$last
+        for part in $parts; do [ "$part" -ge "$gap_end" ] || gap_end=$part; done
+        [ "$from" -lt "$gap_start" ] || [ "$from" -ge "$gap_end" ] || from=$gap_end
+        for part in $parts; do
+            [ "$part" -gt "$from" ] || [ "$part" -lt "$base" ] || base=$part name=output.$part
+        done
+    fi
+    printf '%s\000' "$from $size $gap_start $gap_end $job"
+    count=$((($2 < size ? $2 : size) - from)) skip=$((from - base))
+    [ "$count" -gt 0 ] || return 0
+    # dd seeks, where busybox's tail would read all that it skips.
+    {
+        dd bs=65536 skip=$((skip / 65536)) count=$((count / 65536 + 2)) 2>/dev/null |
+            tail -c "+$((skip % 65536 + 1))" | head -c "$count"
+    } <"$job/$name" || [ ! -e "$job/$name" ]
 }
 
 # The job's first process, in a session of its own. It prints its id, then runs the script that is on its stdin. Its
@@ -59,13 +102,27 @@ describe() {
 #
 # The script gets a pipe and not the file, which "echo >/dev/stderr" would truncate. The status waits under the tag's
 # name until the pipe is drained, or for a second if a background child holds it open.
+#
+# The pipe is copied by dd, which writes each read at once and, unlike head, never reads more than it writes. Each dd
+# may fill the room that is left, in the present part and under the cap. With less than 8 blocks of room, a new part
+# begins or the oldest is deleted. The parameters are then the offsets of the parts. If the loop cannot go on, as at the
+# process limit, cat takes over, so that the job's writes never fail.
 # shellcheck disable=SC2016
 {
     publish='mv "$2/$1" "$2/status"'
-    run='trap : HUP INT TERM; sh -s 4>&1 >/dev/null; echo $? >"$2/$1"; exec >/dev/null'
+    run='trap : HUP INT QUIT TERM; sh -s 4>&1 >/dev/null; echo $? >"$2/$1"; exec >/dev/null'
     backstop='[ -e "$2/killed" ] || { sleep 1; '$publish'; }'
-    record='trap "" HUP INT TERM; cat >>"$2/output" || cat'
-    keeper='trap : HUP INT TERM; echo $$; exec >/dev/null; '"{ $run; $backstop & } | { $record; }; $publish"
+    begin='cd "$2" || exit; cap=$3 limit=$(($3 / 2)) file=output base=0 size=0 gone=0; set --; exec >>"$file"'
+    rotate='base=$((base + size)) size=0 limit=$((cap / 8)); file=output.$base; set -- "$@" $base; exec >>"$file"'
+    drop='rm -f "output.$1"; gone=$((gone + $2 - $1)); shift'
+    copy='dd bs=65536 count=$((room < free ? room : free)) || exec cat >/dev/null'
+    # A file that is gone was deleted with its job. One that has not grown means that the pipe has ended.
+    grown='[ -e "$file" ] || [ ! -x . ] || exec cat >/dev/null; row=$(ls -dn "$file") || exit'
+    grown=$grown'; fifth() { now=$5; }; fifth $row; [ "$now" -ne "$size" ] || exit; size=$now'
+    room='room=$(((limit - size) / 65536)) free=$(((cap - base - size + gone) / 65536))'
+    step="$room; if [ \$room -lt 8 ]; then $rotate; elif [ \$free -lt 8 ]; then $drop; else $copy; $grown; fi"
+    record="trap '' HUP INT QUIT TERM; trap 'exec cat' EXIT; $begin; while :; do $step; done"
+    keeper='trap : HUP INT QUIT TERM; echo $$; exec >/dev/null; '"{ $run; $backstop & } | { $record; }; $publish"
 }
 
 # Deletes all but the 100 jobs that ended last. One that only looks lost may be running in another process's sandbox.
@@ -78,21 +135,27 @@ forget_old() {
     done
 }
 
-in_new_session() {
-    if command -v setsid >/dev/null; then exec setsid "$@"; else exec perl -MPOSIX -e 'setsid; exec @ARGV' "$@"; fi
+# Starts a program in a new session, and returns. With "&" it would ignore SIGINT and SIGQUIT, which no shell can undo.
+# The first setsid makes the second lead a process group, and a setsid that leads one forks.
+detach() {
+    if command -v setsid >/dev/null; then
+        exec setsid setsid "$@"
+    else
+        exec perl -MPOSIX -e 'exit if fork // die; setsid; exec @ARGV' "$@"
+    fi
 }
 
 [ -z "$3" ] || reopen "$job"
 
 case $2 in
-start) # ID TAG STARTED LABEL, with the script on stdin
+start) # ID TAG STARTED LABEL CAP, with the script on stdin
     script=$(cat) || exit
     ! is_running "$job" || exit 71
     (umask 077 && rm -rf "$job" && mkdir -p "$job" && : >"$job/output") || exit
     forget_old
     pid=$(
         exec 2>/dev/null
-        printf '%s\n' "$script" | in_new_session sh -c "$keeper" mikan-job "$4" "$job" &
+        printf '%s\n' "$script" | detach sh -c "$keeper" mikan-job "$4" "$job" "$7"
     )
     [ "$pid" ] || exit
     printf '%s\n' "$pid $4 $5 $6" >"$job/about" || {
@@ -111,9 +174,9 @@ get)
     [ -s "$job/about" ] || exit 70
     describe "$job"
     ;;
-output) # ID FIRST_BYTE
+output) # ID OFFSET END
     [ -s "$job/about" ] || exit 70
-    exec tail -c "+$4" "$job/output"
+    read_part "$4" "$5"
     ;;
 kill)
     [ -s "$job/about" ] || exit 70

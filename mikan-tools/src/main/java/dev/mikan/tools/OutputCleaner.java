@@ -1,0 +1,62 @@
+package dev.mikan.tools;
+
+import dev.mikan.SecretMask;
+import dev.mikan.internal.util.WholeCharacters;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+
+/**
+ * Turns what a program wrote for a terminal into the text that a person would be left looking at, with secrets masked.
+ * The result does not depend on how the bytes are split into writes, and memory is bounded.
+ *
+ * <pre>mask, EscapeFilter, mask, Screen, mask</pre>
+ *
+ * The first mask finds a secret that cleaning would alter. The second finds one that had colours inside, before a redraw
+ * can overwrite a part of it. The third finds one that had overstrikes, or CRLF for its line ends.
+ */
+final class OutputCleaner extends OutputStream {
+    private final SecretMask mask;
+    private final SecretMask.Masking lastMask;
+    private final Screen screen;
+    private final OutputStream input;
+
+    OutputCleaner(SecretMask mask, WholeCharacters.Sink target) {
+        this.mask = mask;
+        lastMask = mask.wrap(new WholeCharacters(target));
+        screen = new Screen(lastMask);
+        input = mask.wrap(new EscapeFilter(mask.wrap(screen)));
+    }
+
+    @Override
+    public void write(int value) throws IOException {
+        input.write(value);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+        input.write(bytes, offset, length);
+    }
+
+    /** The latest lines, which are not passed on yet because they may still be redrawn. */
+    byte[] held() throws IOException {
+        if (lastMask.held() > 0) {
+            // They may be the rest of a secret, which would not be found without its start.
+            return new byte[0];
+        }
+        var masked = new ByteArrayOutputStream();
+        // Not closed, so that it keeps back what may be the start of a secret or a character.
+        mask.wrap(new WholeCharacters(masked::writeBytes)).write(screen.held());
+        return masked.toByteArray();
+    }
+
+    /** Passes on all but what may be the start of a secret, an escape sequence or a character. Closing passes that too. */
+    void settle() throws IOException {
+        screen.settle();
+    }
+
+    @Override
+    public void close() throws IOException {
+        input.close();
+    }
+}
