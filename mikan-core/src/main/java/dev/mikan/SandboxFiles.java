@@ -57,8 +57,27 @@ public interface SandboxFiles {
     /** Like {@link #write(String, InputStream)}. */
     void write(String path, byte[] content);
 
-    /** Replaces the one occurrence of {@code oldText} and changes no other byte. Refuses none, or more than one. */
+    /**
+     * Replaces the one occurrence of {@code oldText} and changes no other byte. Refuses none, or more than one. LF and
+     * CRLF match each other, and the new text gets the file's line ends and encoding. If the encoding is in doubt, text
+     * beyond ASCII is refused.
+     */
     void edit(String path, String oldText, String newText);
+
+    /** Like {@link #edit}, but replaces every occurrence in one step, and returns how many. Refuses none. */
+    default int replaceAll(String path, String oldText, String newText) {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "These files lack replaceAll. Use edit.");
+    }
+
+    /**
+     * Like {@link #edit} or, with {@code all}, {@link #replaceAll}, for someone who sees the file through a mask. A match
+     * that begins or ends inside a masked value does not count, so the edit can neither damage a value nor spell it out.
+     *
+     * @return how many occurrences were replaced; 0 if there is none
+     */
+    default int editMasked(String path, String oldText, String newText, boolean all, SecretMask mask) {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "These files lack editMasked. Use edit.");
+    }
 
     /**
      * A warning for whoever has just written this file, if it lies outside the places that a managed sandbox keeps when
@@ -71,8 +90,21 @@ public interface SandboxFiles {
     /** A directory's entries, sorted by name. */
     List<Entry> list(String path);
 
+    /** Like {@link #list(String)}, for a directory of any size: up to {@code limit} entries, whichever are found first. */
+    default List<Entry> list(String path, int limit) {
+        return list(path).stream().limit(limit).toList();
+    }
+
     /** Deletes a file, a symbolic link or an empty directory. */
     void delete(String path);
+
+    /**
+     * Like {@link #delete}, but a directory goes with all that is in it, read-only directories too. No symbolic link at or
+     * below {@code path} is followed. Refuses the home, the working directory and their parents.
+     */
+    default void deleteRecursively(String path) {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "These files lack deleteRecursively. Use rm -r.");
+    }
 
     /**
      * Copies a file or tree from the host's workspace to the same place in the sandbox, with its modes, times and

@@ -1,8 +1,13 @@
 package dev.mikan;
 
 import java.io.OutputStream;
+import java.util.Optional;
+import java.util.Set;
 
-/** Hides vault values of 8 or more characters in output. It guards against accidents, and is no boundary. */
+/**
+ * Hides vault values of 8 or more characters in output, except plain configuration such as {@code NODE_ENV=production}. It
+ * guards against accidents, and is no boundary.
+ */
 public interface SecretMask {
     /** The text with {@code [masked NAME]} in place of each value. */
     String apply(String text);
@@ -24,5 +29,26 @@ public interface SecretMask {
 
         /** How many of the last bytes are held back. A reader that stops here, and goes on later, reads them again. */
         public abstract int held();
+    }
+
+    /** The labels that this mask may write, such as {@code [masked API_KEY]}. */
+    default Set<String> labels() {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "This SecretMask does not implement labels().");
+    }
+
+    /** Like {@link #wrap(OutputStream)}, and tells {@code listener} what each label replaced. */
+    default Masking wrap(OutputStream target, Listener listener) {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "This SecretMask takes no listener.");
+    }
+
+    /** Hears of each place that a stream has masked, in order. */
+    @FunctionalInterface
+    interface Listener {
+        /**
+         * The label stands for the stream's bytes from {@code start} up to {@code end}.
+         *
+         * @param value the text of those bytes; empty if they are several values that overlap
+         */
+        void masked(String label, long start, long end, Optional<String> value);
     }
 }

@@ -16,6 +16,7 @@ import dev.mikan.Sandbox;
 import dev.mikan.SandboxFiles;
 import dev.mikan.SandboxFiles.Entry;
 import dev.mikan.Sandboxes;
+import dev.mikan.SecretMask;
 import dev.mikan.internal.util.Hex;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -99,6 +100,79 @@ public abstract class FileContract extends WorkplaceContract {
         assertRefused(Kind.CONFLICT, "0 times", () -> files.edit(path, "three", "x"));
         assertRefused(Kind.CONFLICT, "2 times", () -> files.edit(path, "two", "x"));
         assertThat(files.read(path)).asString(UTF_8).isEqualTo("one two two");
+    }
+
+    @Case
+    void anEditKeepsTheLineEndsAndNeverMixesEncodings() {
+        SandboxFiles files = sandbox().files();
+        String path = unique();
+        files.write(path, "a\r\nb\r\n".getBytes(UTF_8));
+        files.edit(path, "a", "a\nnew");
+        assertThat(files.read(path)).asString(UTF_8).isEqualTo("a\r\nnew\r\nb\r\n");
+
+        files.write(path, "café;2".getBytes(ISO_8859_1));
+        assertRefused(Kind.CONFLICT, "not UTF-8", () -> files.edit(path, "2", "2€"));
+        assertRefused(Kind.CONFLICT, "not UTF-8", () -> files.replaceAll(path, "2", "2€"));
+        assertThat(files.read(path)).asString(ISO_8859_1).isEqualTo("café;2");
+    }
+
+    @Case
+    void everyMatchIsReplacedInOneStepAndTheModeIsKept() {
+        Sandbox sandbox = sandbox();
+        SandboxFiles files = sandbox.files();
+        String path = unique();
+        files.write(path, "old 蜜柑\r\n".repeat(20_000).getBytes(UTF_8));
+        output(sandbox, "chmod 751 " + path);
+
+        assertThat(files.replaceAll(path, "old", "a\nb")).isEqualTo(20_000);
+
+        assertThat(files.read(path)).isEqualTo("a\r\nb 蜜柑\r\n".repeat(20_000).getBytes(UTF_8));
+        assertThat(output(sandbox, "stat -c %a " + path)).isEqualTo("751\n");
+        assertRefused(Kind.CONFLICT, "0 times", () -> files.replaceAll(path, "old", "x"));
+        assertRefused(Kind.TOO_LARGE, "32 MiB", () -> files.replaceAll(path, "a", "x".repeat(2000)));
+        assertRefused(Kind.NOT_FOUND, "does not exist", () -> files.replaceAll(path + ".none", "old", "x"));
+        assertThat(files.replaceAll(path, "a\nb 蜜柑\n", "")).isEqualTo(20_000);
+        assertThat(files.read(path)).isEmpty();
+    }
+
+    @Case
+    void anEditThroughAMaskMatchesNoPartOfAValue() {
+        Sandbox sandbox = sandboxes.conversation(unique());
+        sandbox.vault().putEnv("TOKEN", "hunter2-secret");
+        SecretMask mask = sandbox.vault().mask();
+        SandboxFiles files = sandbox.files();
+        String path = unique();
+        files.write(path, "a=2\r\nb=hunter2-secret\r\nc=2\r\n".getBytes(UTF_8));
+
+        assertThat(files.editMasked(path, "b=h", "x", false, mask)).isZero();
+        assertThat(files.editMasked(path, "t\nc", "x", true, mask)).isZero();
+        assertThat(files.editMasked(path, "2", "3", true, mask)).isEqualTo(2);
+        assertThat(files.editMasked(path, "b=", "B=", false, mask)).isEqualTo(1);
+        assertThat(files.editMasked(path, "\nc", "\nC", false, mask)).isEqualTo(1);
+
+        assertThat(files.read(path)).asString(UTF_8).isEqualTo("a=3\r\nB=hunter2-secret\r\nC=3\r\n");
+    }
+
+    @Case
+    void aTreeIsDeletedWithItsReadOnlyDirectoriesButNoLinkIsFollowed() {
+        Sandbox sandbox = sandbox();
+        SandboxFiles files = sandbox.files();
+        String top = unique();
+        output(
+                sandbox,
+                "mkdir " + top + " && cd " + top
+                        + " && mkdir -p kept tree/locked/deep && touch kept/f file tree/.hidden"
+                        + " tree/locked/deep/f && ln -s ../kept tree/link && ln -s kept link && chmod 555 tree/locked/deep tree/locked");
+        assertThat(files.list(top, 2)).hasSize(2).isSubsetOf(files.list(top));
+
+        assertRefused(Kind.INVALID, "ends in a dot", () -> files.deleteRecursively(top + "/link/."));
+        files.deleteRecursively(top + "/tree");
+        files.deleteRecursively(top + "/link/");
+        files.deleteRecursively(top + "/file");
+
+        assertThat(files.list(top)).extracting(Entry::name).containsExactly("kept");
+        assertThat(files.list(top + "/kept")).extracting(Entry::name).containsExactly("f");
+        assertRefused(Kind.NOT_FOUND, "does not exist", () -> files.deleteRecursively(top + "/tree"));
     }
 
     @Case

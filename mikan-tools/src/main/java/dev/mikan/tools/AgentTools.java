@@ -30,14 +30,13 @@ public final class AgentTools {
         }
     }
 
-    private static final String NO_PICTURES =
-            "In this program, pictures cannot be shown to you: examine one with bash.";
+    private static final Tool TEXT_ONLY_READ = new Tool("read", new ReadTool(false));
 
     private static final List<Tool> TOOLS = List.of(
             new Tool("bash", new BashTool()),
-            new Tool("read", new ReadTool()),
-            new Tool("write", WriteTools::write),
-            new Tool("edit", WriteTools::edit),
+            new Tool("read", new ReadTool(true)),
+            new Tool("write", new WriteTool()),
+            new Tool("edit", new EditTool()),
             new Tool("job", new JobTool()),
             new Tool("sandbox", new SandboxTool()));
 
@@ -66,10 +65,8 @@ public final class AgentTools {
     /** The tools as they are described for this sandbox. It starts the sandbox, to see which shell that has. */
     public List<ToolDefinition> definitions() {
         return TOOLS.stream()
+                .map(this::forThisModel)
                 .map(tool -> tool.handler().describe(tool.definition(), sandbox))
-                .map(tool -> pictures || !tool.name().equals("read")
-                        ? tool
-                        : tool.withDescription(tool.description() + " " + NO_PICTURES))
                 .toList();
     }
 
@@ -119,18 +116,19 @@ public final class AgentTools {
         try {
             SecretMask mask = sandbox.vault().mask();
             masking = mask::apply;
-            Tool tool = find(name);
+            Tool tool = forThisModel(find(name));
             var arguments = new Arguments(tool.definition(), given.get());
-            ToolResult result = tool.handler()
+            return tool.handler()
                     .handle(new ToolCall(sandbox, arguments.fields(), arguments.content(), mask, progress, patience));
-            return pictures || result.picture().isEmpty()
-                    ? result
-                    : ToolResult.of("That file is a picture. " + NO_PICTURES, true);
         } catch (MikanException e) {
             return ToolResult.of(Text.wholeLine(masking.apply(String.valueOf(e.getMessage()))), true);
         } catch (IOException e) {
             return ToolResult.of("mikan failed: " + masking.apply(Text.reason(e)) + ". Try again.", true);
         }
+    }
+
+    private Tool forThisModel(Tool tool) {
+        return !pictures && tool.handler() instanceof ReadTool ? TEXT_ONLY_READ : tool;
     }
 
     private static Tool find(String name) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.util.TextStats;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -16,6 +17,7 @@ final class LineRange extends OutputStream {
     private final long firstLine;
     private final int maxLines;
     private final ByteArrayOutputStream kept = new ByteArrayOutputStream();
+    private final TextStats stats = new TextStats();
     private long line = 1;
     private boolean insideLine;
     private long bytesPast;
@@ -32,6 +34,7 @@ final class LineRange extends OutputStream {
 
     @Override
     public void write(byte[] bytes, int offset, int length) throws IOException {
+        stats.write(bytes, offset, length);
         for (int i = offset; i < offset + length; i++) {
             if (line >= firstLine) {
                 if (bytesPast == 0 && line - firstLine < maxLines && kept.size() < Excerpt.MAX_BYTES + 4) {
@@ -48,11 +51,16 @@ final class LineRange extends OutputStream {
         }
     }
 
+    @Override
+    public void close() {
+        stats.close();
+    }
+
     boolean hasEnough() {
         return bytesPast > LOOK_AHEAD_BYTES;
     }
 
-    /** The lines, and a note on how to go on if there are more. */
+    /** The lines, with notes on their stand-ins, and on how to go on if there are more. */
     String text() {
         long lines = insideLine ? line : line - 1;
         if (kept.size() == 0) {
@@ -63,22 +71,24 @@ final class LineRange extends OutputStream {
                     Kind.INVALID,
                     "The file has only " + lines + " lines. Use a smaller offset than " + firstLine + ".");
         }
-        String all = kept.toString(UTF_8);
+        String raw = kept.toString(UTF_8);
+        String all = StandIns.showControls(raw);
         String shown = Excerpt.head(all, Excerpt.MAX_BYTES, maxLines);
         if (shown.length() == all.length() && bytesPast == 0) {
-            return all;
+            return withNotes(all, raw);
         }
         String whole = shown.substring(0, shown.lastIndexOf('\n') + 1);
         if (whole.isEmpty()) {
-            return Excerpt.withNote(
-                    shown,
-                    "Line " + firstLine + " is cut, because it is longer than a reply. See the rest with bash, as with"
-                            + " cut -c. Any further lines begin at offset " + (firstLine + 1) + ".");
+            return Excerpt.withNote(withNotes(shown, raw), ReadNotes.cutLine(firstLine));
         }
-        long next = firstLine + whole.chars().filter(c -> c == '\n').count();
+        long last = firstLine + whole.chars().filter(c -> c == '\n').count() - 1;
         return Excerpt.withNote(
-                whole,
-                "Lines " + firstLine + " to " + (next - 1) + " of " + (hasEnough() ? "a large file" : lines)
-                        + ". For more, pass offset " + next + ".");
+                withNotes(whole, raw), ReadNotes.page(firstLine, last, hasEnough() ? "a large file" : "" + lines));
+    }
+
+    /** Says how the page differs from the file's bytes. */
+    private String withNotes(String page, String raw) {
+        String text = raw.startsWith(page) ? page : Excerpt.withNote(page, ReadNotes.CONTROLS);
+        return stats.isUtf8() ? text : Excerpt.withNote(text, ReadNotes.notUtf8(stats.firstMalformedLine()));
     }
 }

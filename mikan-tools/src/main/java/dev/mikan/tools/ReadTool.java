@@ -4,19 +4,22 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
-import dev.mikan.internal.util.Text;
+import dev.mikan.Sandbox;
+import dev.mikan.internal.util.RequestFields;
+import dev.mikan.internal.util.TextStats;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.util.Base64;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The tool {@code read}. It stops the transfer once it has what it needs, so a file may be of any size. */
 final class ReadTool implements ToolCall.Handler {
-    /** In base64 this makes 5 MB, the most that common model APIs take. */
-    private static final int MAX_IMAGE_BYTES = 3_750_000;
+    private static final String PICTURES = "A PNG, JPEG, GIF or WebP file comes back as an image.";
+    private static final String NO_PICTURES =
+            "In this program, pictures cannot be shown to you: examine one with bash.";
 
     private static final int SNIFFED_BYTES = 1024;
 
@@ -26,13 +29,34 @@ final class ReadTool implements ToolCall.Handler {
             "image/gif", Pattern.compile("GIF8[79]a.{0,40}\\x00", Pattern.DOTALL),
             "image/webp", Pattern.compile("RIFF.{4}WEBP", Pattern.DOTALL));
 
+    private final boolean pictures;
+
+    /** {@code pictures} says whether the model can be given one. */
+    ReadTool(boolean pictures) {
+        this.pictures = pictures;
+    }
+
+    @Override
+    public ToolDefinition describe(ToolDefinition general, Sandbox sandbox) {
+        return pictures
+                ? general
+                : general.withDescription(general.description().replace(PICTURES, NO_PICTURES));
+    }
+
     @Override
     public ToolResult handle(ToolCall call) throws IOException {
-        String path = call.arguments().requiredText("path");
+        return NearNames.run(call, call.arguments().requiredText("path"), path -> read(call, path));
+    }
+
+    private ToolResult read(ToolCall call, String path) throws IOException {
+        RequestFields arguments = call.arguments();
+        // Models ask for no limit with -1.
+        boolean unlimited = arguments.quantity("limit").equals(Optional.of("-1"));
         var page = new LineRange(
-                call.arguments().count("offset", 1).orElse(1L),
-                call.arguments().count("limit", 1).orElse(Long.MAX_VALUE));
-        var content = new ContentSniffer(Text.quoted(path), call.mask().wrap(page));
+                arguments.count("offset", 1).orElse(1L),
+                unlimited ? Long.MAX_VALUE : arguments.count("limit", 1).orElse(Long.MAX_VALUE));
+        String name = NearNames.quoted(call, path);
+        var content = new ContentSniffer(name, call.mask().wrap(page));
         try {
             call.sandbox().files().read(path, content);
             content.close();
@@ -47,14 +71,12 @@ final class ReadTool implements ToolCall.Handler {
         if (content.imageType == null) {
             return ToolResult.of(page.text(), false);
         }
-        return ToolResult.of(
-                new ToolResult.Picture(
-                        content.imageType, Base64.getEncoder().encodeToString(content.held.toByteArray())),
-                "");
+        return new PictureFile(name, content.imageType, content.held.toByteArray())
+                .forModel(call.sandbox().key());
     }
 
     /** Detects a file's type from its first bytes. It buffers an image, passes text on, and refuses anything else. */
-    private static final class ContentSniffer extends OutputStream {
+    private final class ContentSniffer extends OutputStream {
         private final String name;
         private final OutputStream text;
         final ByteArrayOutputStream held = new ByteArrayOutputStream();
@@ -86,7 +108,7 @@ final class ReadTool implements ToolCall.Handler {
             if (imageType == null && held.size() >= SNIFFED_BYTES) {
                 sniff();
             }
-            if (!isText && held.size() > MAX_IMAGE_BYTES) {
+            if (!isText && held.size() > PictureFile.MAX_BYTES) {
                 throw refuse(Kind.TOO_LARGE, "is a picture over the limit of 3.75 MB. Scale it down with bash first.");
             }
         }
@@ -103,15 +125,21 @@ final class ReadTool implements ToolCall.Handler {
             String start = new String(held.toByteArray(), 0, Math.min(held.size(), SNIFFED_BYTES), ISO_8859_1);
             for (var picture : IMAGE_SIGNATURES.entrySet()) {
                 if (picture.getValue().matcher(start).lookingAt()) {
+                    if (!pictures) {
+                        throw refuse(Kind.UNSUPPORTED, "is a picture. " + NO_PICTURES);
+                    }
                     imageType = picture.getKey();
                     return;
                 }
             }
+            if (start.startsWith("\377\376") || start.startsWith("\376\377")) {
+                throw refuse(Kind.INVALID, "is UTF-16, not UTF-8. " + TextStats.UTF_16_FIX);
+            }
             if (start.indexOf('\0') >= 0) {
                 throw refuse(
                         Kind.INVALID,
-                        "is binary, and no PNG, JPEG, GIF or WebP picture. Inspect or convert it with bash, with a"
-                                + " tool such as od or iconv.");
+                        "is binary" + (pictures ? ", and no PNG, JPEG, GIF or WebP picture" : "")
+                                + ". Inspect or convert it with bash, with a tool such as od or iconv.");
             }
             isText = true;
             held.writeTo(text);

@@ -105,7 +105,7 @@ public final class ApiServer implements AutoCloseable {
         var mcp = new McpService(sandboxes, options.version(), metrics::toolCall);
         routes.add(new ExecRoute(sandboxes, bodies).route());
         routes.add(new McpRoute(mcp, bodies, limiter, options.origins()).route());
-        routes.addAll(FileRoutes.routes());
+        routes.addAll(FileRoutes.routes(bodies));
         routes.addAll(JobRoutes.routes(bodies));
         routes.addAll(new ConversationRoutes(sandboxes, bodies, events).routes());
         routes.addAll(new VaultRoutes(bodies).routes());

@@ -2,10 +2,12 @@ package dev.mikan.app.http;
 
 import dev.mikan.SandboxFiles;
 import dev.mikan.app.http.Route.Access;
+import dev.mikan.internal.util.RequestFields;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 
 /** Files, streamed both ways. */
 final class FileRoutes {
@@ -15,11 +17,12 @@ final class FileRoutes {
 
     private FileRoutes() {}
 
-    static List<Route> routes() {
+    static List<Route> routes(BodyReader bodies) {
         return List.of(
                 Route.of("GET C/files?path", Access.CONVERSATION, FileRoutes::read),
                 Route.of("PUT C/files?path", Access.CONVERSATION, FileRoutes::write),
-                Route.of("DELETE C/files?path", Access.CONVERSATION, FileRoutes::delete),
+                Route.of("DELETE C/files?path&recursive", Access.CONVERSATION, FileRoutes::delete),
+                Route.of("POST C/edit", Access.CONVERSATION, exchange -> edit(exchange, bodies)),
                 Route.of("GET C/dir?path", Access.CONVERSATION, FileRoutes::list));
     }
 
@@ -37,8 +40,29 @@ final class FileRoutes {
         exchange.reply(204);
     }
 
+    private static void edit(Exchange exchange, BodyReader bodies) throws IOException {
+        RequestFields body = bodies.fields(exchange, "path", "oldText", "newText", "replaceAll");
+        String path = body.requiredText("path");
+        String oldText = body.requiredText("oldText");
+        String newText = body.requiredText("newText");
+        SandboxFiles files = exchange.sandbox().files();
+        int replaced = 1;
+        if (body.flag("replaceAll")) {
+            replaced = files.replaceAll(path, oldText, newText);
+        } else {
+            files.edit(path, oldText, newText);
+        }
+        files.warningIfNotKept(path).ifPresent(warning -> exchange.setHeader("Mikan-Notice", warning));
+        exchange.reply(200, Map.of("replaced", replaced));
+    }
+
     private static void delete(Exchange exchange) throws IOException {
-        exchange.sandbox().files().delete(exchange.requiredQuery("path"));
+        String path = exchange.requiredQuery("path");
+        if (exchange.query().flag("recursive")) {
+            exchange.sandbox().files().deleteRecursively(path);
+        } else {
+            exchange.sandbox().files().delete(path);
+        }
         exchange.reply(204);
     }
 

@@ -99,6 +99,11 @@ class OpenApiTest {
         assertThat(api.run(other, look)).isEmpty();
         ok(api, "DELETE", chat + "/vault/env/SECRET", "");
         ok(api, "DELETE", chat + "/vault/files?name=key", "");
+        ok(
+                scoped,
+                "POST",
+                chat + "/edit",
+                Map.of("path", "/tmp/note", "oldText", "m", "newText", "", "replaceAll", true));
         ok(scoped, "GET", chat + "/files?path=/tmp/note", "");
         ok(scoped, "GET", chat + "/dir", "");
         ok(scoped, "DELETE", chat + "/files?path=/tmp/note", "");

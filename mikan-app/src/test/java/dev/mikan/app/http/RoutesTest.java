@@ -79,6 +79,40 @@ class RoutesTest extends OnHost {
     }
 
     @Test
+    void anEditReplacesOneMatchOrAllAndKeepsTheLineEnds() {
+        String file = chat + "/files?path=edited";
+        api.put(file, "a\r\nb b\r\n").is(204);
+
+        assertThat(edit("a", "a\nnew", false).is(200).text()).isEqualTo("{\"replaced\":1}");
+        assertThat(edit("b", "c", false).problem(409, "conflict")).contains("2 times", "replaceAll");
+        assertThat(edit("b", "", true).is(200).text()).isEqualTo("{\"replaced\":2}");
+        assertThat(edit("b", "c", true).problem(409, "conflict")).contains("0 times");
+        edit("", "c", true).problem(400, "invalid");
+        api.post(chat + "/edit", Map.of("path", "edited", "oldText", "a")).problem(400, "invalid");
+        api.post(chat + "/edit", Map.of("path", "none", "oldText", "a", "newText", ""))
+                .problem(404, "not_found");
+
+        assertThat(api.get(file).text()).isEqualTo("a\r\nnew\r\n \r\n");
+    }
+
+    private Reply edit(String oldText, String newText, boolean all) {
+        return api.post(
+                chat + "/edit", Map.of("path", "edited", "oldText", oldText, "newText", newText, "replaceAll", all));
+    }
+
+    @Test
+    void aTreeIsDeletedOnlyWhenThatIsAskedFor() {
+        api.put(chat + "/files?path=tree/a/b", "x").is(204);
+
+        api.delete(chat + "/files?path=tree").problem(409, "conflict");
+        api.delete(chat + "/files?path=tree&recursive=false").problem(409, "conflict");
+        api.delete(chat + "/files?path=tree&recursive=maybe").problem(400, "invalid");
+        api.delete(chat + "/files?path=tree&recursive=true").is(204);
+
+        api.get(chat + "/dir?path=tree").problem(404, "not_found");
+    }
+
+    @Test
     void anUploadThatIsCutOffLeavesTheOldFileWhole() throws IOException {
         api.put(chat + "/files?path=cut/file", "old").is(204);
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.mikan.app.http.Api.Reply;
 import dev.mikan.app.wire.WireJson;
 import dev.mikan.testing.MikanProcess;
+import java.awt.image.BufferedImage;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.URI;
@@ -17,6 +18,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import javax.imageio.ImageIO;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -58,6 +60,16 @@ class SmallHeapTest {
                 .allSatisfy(reply -> assertThat(reply.text()).contains("Wrote " + (31 * MIB + 3) + " bytes"));
         assertThat(Files.readString(directory.resolve("workspace/large")).equals(wide(31)))
                 .isTrue();
+    }
+
+    @Test
+    void smallFilesThatHoldHugePicturesAreScaledAtOnce() throws IOException {
+        serve();
+        Path file = Files.createDirectories(directory.resolve("workspace")).resolve("huge.png");
+        ImageIO.write(new BufferedImage(6300, 6300, BufferedImage.TYPE_BYTE_BINARY), "png", file.toFile());
+
+        assertThat(atOnce("/mcp", call("read", Map.of("path", "huge.png")), 6))
+                .allSatisfy(reply -> assertThat(reply.text()).contains("image/png", "Scaled down from 6300 by 6300"));
     }
 
     @Test

@@ -3,8 +3,11 @@ package dev.mikan.internal.runtime;
 import dev.mikan.Capability;
 import dev.mikan.ConversationId;
 import dev.mikan.Event;
+import dev.mikan.MikanException;
 import dev.mikan.SandboxFiles;
+import dev.mikan.SecretMask;
 import dev.mikan.WorkspaceMount;
+import dev.mikan.internal.guest.files.EditRequest;
 import dev.mikan.internal.guest.files.GuestFiles;
 import dev.mikan.internal.guest.transfer.Transfers;
 import dev.mikan.internal.store.conversation.Conversation;
@@ -16,6 +19,7 @@ import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -49,17 +53,40 @@ record ConversationFiles(Services services, Sessions sessions, Operations operat
 
     @Override
     public void edit(String path, String oldText, String newText) {
-        change("edit", path, files -> files.edit(path, oldText, newText));
+        var unused = editOrRefuse(new EditRequest(path, oldText, newText, false, Optional.empty()));
+    }
+
+    @Override
+    public int replaceAll(String path, String oldText, String newText) {
+        return editOrRefuse(new EditRequest(path, oldText, newText, true, Optional.empty()));
+    }
+
+    @Override
+    public int editMasked(String path, String oldText, String newText, boolean all, SecretMask mask) {
+        return edit(new EditRequest(path, oldText, newText, all, Optional.of(mask)));
     }
 
     @Override
     public List<Entry> list(String path) {
-        return withFiles(path, files -> files.list(path));
+        return withFiles(path, files -> files.list(path, OptionalInt.empty()));
+    }
+
+    @Override
+    public List<Entry> list(String path, int limit) {
+        if (limit < 1) {
+            throw new MikanException(MikanException.Kind.INVALID, "A listing's limit is too low. Give 1 or more.");
+        }
+        return withFiles(path, files -> files.list(path, OptionalInt.of(limit)));
     }
 
     @Override
     public void delete(String path) {
-        change("delete", path, files -> files.delete(path));
+        change("delete", path, files -> files.delete(path, false));
+    }
+
+    @Override
+    public void deleteRecursively(String path) {
+        change("delete", path, files -> files.delete(path, true));
     }
 
     @Override
@@ -88,6 +115,25 @@ record ConversationFiles(Services services, Sessions sessions, Operations operat
     public Transfer pull(String path) {
         services.require(Capability.TRANSFER, "pull");
         return withLease(lease -> transfers(lease).pull(path));
+    }
+
+    private int editOrRefuse(EditRequest request) {
+        int count = edit(request);
+        if (count == 0) {
+            throw request.mismatch(0, "Read the file again, and copy the text exactly, white space included.");
+        }
+        return count;
+    }
+
+    private int edit(EditRequest request) {
+        GuestFiles.checkPath(request.path());
+        return withLease(lease -> {
+            int count = files(lease).edit(request);
+            if (count > 0) {
+                announce(lease, "edit", request.path());
+            }
+            return count;
+        });
     }
 
     private void change(String action, String path, Consumer<GuestFiles> work) {

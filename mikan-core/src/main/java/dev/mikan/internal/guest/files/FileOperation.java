@@ -12,9 +12,11 @@ import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntConsumer;
 
 /** The scripts that one operation on one path runs, in order and with their locks. Each method returns the last reply. */
 final class FileOperation {
@@ -41,20 +43,54 @@ final class FileOperation {
     }
 
     /**
-     * Searches the file as it streams by, and sends only the new text, which the guest splices in. If a write or a command
-     * has changed the file meanwhile, the checksum differs and the edit starts over.
+     * Tells {@code count} how many matches it replaces. If a write or a command changes the file meanwhile, the checksum
+     * differs and the edit starts over.
      */
-    Reply edit(String oldText, String newText) {
+    Reply edit(EditRequest request, Path state, IntConsumer count) {
         String realPath = realPath();
         try (Held ownTurn = locks.conversationEdit();
-                Held heap = HeapBudget.reserve(TextEdit.heapBytes(oldText, newText));
+                Held heap = HeapBudget.reserve(TextEdit.heapBytes(request.oldText(), request.newText()));
                 Held fileTurn = locks.fileEdit(realPath)) {
             Reply reply;
             int attempts = 0;
             do {
-                reply = tryEdit(new TextEdit(oldText, newText, path), realPath);
+                var edit = new TextEdit(request);
+                reply = request.all() ? replaceAll(edit, realPath, state, count) : replaceOne(edit, realPath, count);
             } while (reply.code() == FileScripts.CHANGED && ++attempts < MAX_EDIT_ATTEMPTS);
             return reply;
+        }
+    }
+
+    /** Searches the file as it streams by, and sends only the new text, which the guest splices in. */
+    private Reply replaceOne(TextEdit edit, String realPath, IntConsumer count) {
+        Reply read = readWithSum(realPath, edit);
+        var found = new ArrayList<TextEdit.Splice>();
+        count.accept(read.code() == 0 ? edit.finish(found::add) : 0);
+        if (found.isEmpty()) {
+            return read;
+        }
+        TextEdit.Splice splice = found.getFirst();
+        int newSize = edit.size() - splice.length() + splice.bytes().length;
+        return store(
+                new ByteArrayInputStream(splice.bytes()),
+                List.of(read.stderr(), "" + splice.offset(), "" + splice.length(), "" + newSize));
+    }
+
+    /** Edits a copy in the state directory, and sends all of it. */
+    private Reply replaceAll(TextEdit edit, String realPath, Path state, IntConsumer count) {
+        try (var copy = new EditedCopy(edit, state)) {
+            Reply read = readWithSum(realPath, copy);
+            int replaced = read.code() == 0 ? copy.replaceAll() : 0;
+            count.accept(replaced);
+            return replaced == 0
+                    ? read
+                    : store(
+                            copy.edited().from(0),
+                            List.of(
+                                    read.stderr(),
+                                    "0",
+                                    "" + edit.size(),
+                                    "" + copy.edited().size()));
         }
     }
 
@@ -82,24 +118,19 @@ final class FileOperation {
         }
     }
 
-    Reply list(OutputStream target) {
-        return guest.run(FileScripts.LIST.with(path).withTimeout(FileScripts.TIMEOUT), target);
+    /** {@code maxLines} is empty for all of them. */
+    Reply list(String maxLines, OutputStream target) {
+        return guest.run(FileScripts.LIST.with(path, maxLines).withTimeout(FileScripts.TIMEOUT), target);
     }
 
-    Reply delete() {
-        return runLocked(FileScripts.DELETE.with(path), realPath());
+    Reply delete(boolean recursive) {
+        return runLocked(FileScripts.DELETE.with(path, recursive ? "recursive" : ""), realPath());
     }
 
-    private Reply tryEdit(TextEdit edit, String realPath) {
+    /** The reply's stderr is the file's checksum. */
+    private Reply readWithSum(String realPath, OutputStream target) {
         Command script = FileScripts.READ.with(path, PrivateFiles.temporaryName(), "sum");
-        Reply read = locks.run(guest, script.withTimeout(FileScripts.TIMEOUT), realPath, edit);
-        if (read.code() != 0) {
-            return read;
-        }
-        TextEdit.Splice splice = edit.splice();
-        return store(
-                new ByteArrayInputStream(splice.bytes()),
-                List.of(read.stderr(), "" + splice.offset(), "" + splice.length(), "" + splice.newSize()));
+        return locks.run(guest, script.withTimeout(FileScripts.TIMEOUT), realPath, target);
     }
 
     /** Empty if it cannot be resolved, or is not needed because the sandbox shares no file. */

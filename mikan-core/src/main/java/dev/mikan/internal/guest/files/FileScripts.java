@@ -57,7 +57,12 @@ final class FileScripts {
                 throw new MikanException(
                         Kind.CONFLICT, start + "it keeps changing. Try again when its writer is done.");
             case 76 ->
-                throw new MikanException(Kind.CONFLICT, start + "the directory is not empty. Use the command rm -r.");
+                throw new MikanException(Kind.CONFLICT, start + "the directory is not empty. Delete it recursively.");
+            case 78 ->
+                throw new MikanException(
+                        Kind.DENIED,
+                        start + "it is or holds the home or the working directory. Name something inside it.");
+            case 79 -> throw new MikanException(Kind.INVALID, start + "it ends in a dot. Use the directory's name.");
             default -> reply.check(action);
         }
     }

@@ -14,7 +14,9 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.Comparator;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 
 /** The file operations of {@link SandboxFiles}, as scripts in one guest. A path has passed {@link #checkPath}. */
@@ -55,16 +57,21 @@ public final class GuestFiles {
         FileScripts.check(begin(path).store(content, List.of()), "write", path);
     }
 
-    public void edit(String path, String oldText, String newText) {
-        FileScripts.check(begin(path).edit(oldText, newText), "edit", path);
+    /** Returns how many matches were replaced, which is 0 if there was none. */
+    public int edit(EditRequest request) {
+        var count = new AtomicInteger();
+        FileScripts.check(
+                begin(request.path()).edit(request, context.state().root(), count::set), "edit", request.path());
+        return count.get();
     }
 
-    public List<SandboxFiles.Entry> list(String path) {
+    public List<SandboxFiles.Entry> list(String path, OptionalInt limit) {
         var listing = new BoundedBuffer(
                 "The listing of " + Text.quoted(path) + " is over the limit of 16 MiB. Use a command such as find.");
-        FileScripts.check(begin(path).list(listing), "list", path);
+        FileScripts.check(begin(path).list(limit.isPresent() ? "" + limit.getAsInt() : "", listing), "list", path);
         return ENTRY.matcher(listing.text())
                 .results()
+                .limit(limit.orElse(Integer.MAX_VALUE))
                 .map(entry -> {
                     SandboxFiles.Type type = type(Integer.parseInt(entry.group(1), 16));
                     return new SandboxFiles.Entry(
@@ -74,8 +81,8 @@ public final class GuestFiles {
                 .toList();
     }
 
-    public void delete(String path) {
-        FileScripts.check(begin(path).delete(), "delete", path);
+    public void delete(String path, boolean recursive) {
+        FileScripts.check(begin(path).delete(recursive), "delete", path);
     }
 
     /** Whether a managed sandbox's next replacement discards the file, although it is in no place for temporary files. */

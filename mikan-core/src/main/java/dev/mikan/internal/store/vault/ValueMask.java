@@ -15,10 +15,14 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Replaces each stored value of eight characters or more with {@code [masked NAME]}. Values that overlap get one label.
- * A stream holds back only the bytes that could still turn out to be the start of a value.
+ * {@link PlainSettings} are left as they are. A stream holds back only the bytes that could still turn out to be the
+ * start of a value.
  */
 final class ValueMask implements SecretMask {
     private static final int MIN_SECRET_LENGTH = 8;
@@ -29,7 +33,11 @@ final class ValueMask implements SecretMask {
 
     /** Both maps go from a name to its text. */
     ValueMask(Map<String, String> variables, Map<String, String> files) {
-        variables.forEach(this::add);
+        variables.forEach((name, value) -> {
+            if (!PlainSettings.isPlain(name, value.strip())) {
+                add(name, value);
+            }
+        });
         files.forEach(this::add);
     }
 
@@ -38,7 +46,7 @@ final class ValueMask implements SecretMask {
         String trimmed = value.strip().length() >= MIN_SECRET_LENGTH ? value.strip() : value;
         if (trimmed.codePointCount(0, trimmed.length()) >= MIN_SECRET_LENGTH) {
             byte[] bytes = trimmed.getBytes(UTF_8);
-            secrets.add(new Secret(name, new BytePattern(bytes)));
+            secrets.add(new Secret("[masked " + name + "]", trimmed, new BytePattern(bytes)));
             firstBytes[bytes[0] & 0xff] = true;
         }
     }
@@ -58,8 +66,8 @@ final class ValueMask implements SecretMask {
     }
 
     @Override
-    public Masking wrap(OutputStream target) {
-        return new MaskingStream(target);
+    public Set<String> labels() {
+        return secrets.stream().map(Secret::label).collect(Collectors.toUnmodifiableSet());
     }
 
     @Override
@@ -70,7 +78,22 @@ final class ValueMask implements SecretMask {
                 .orElse(0);
     }
 
-    private record Secret(String name, BytePattern value) {}
+    @Override
+    public Masking wrap(OutputStream target) {
+        return wrap(target, (label, start, end, value) -> {});
+    }
+
+    @Override
+    public Masking wrap(OutputStream target, Listener listener) {
+        return new MaskingStream(target, listener);
+    }
+
+    private record Secret(String label, String text, BytePattern value) {
+        @Override
+        public String toString() {
+            return label;
+        }
+    }
 
     /** A range of the stream to mask, by offsets from its start. */
     private record Match(long start, long end, Secret secret) {}
@@ -79,6 +102,7 @@ final class ValueMask implements SecretMask {
         private final OutputStream target;
         private final int[] matched = new int[secrets.size()];
         private final Deque<Match> matches = new ArrayDeque<>();
+        private final Listener listener;
 
         /** The bytes from {@link #written} up to {@link #scanned}. */
         private byte[] held = new byte[0];
@@ -87,8 +111,9 @@ final class ValueMask implements SecretMask {
         private long scanned;
         private int longestPartialMatch;
 
-        MaskingStream(OutputStream target) {
+        MaskingStream(OutputStream target, Listener listener) {
             this.target = target;
+            this.listener = listener;
         }
 
         @Override
@@ -162,15 +187,22 @@ final class ValueMask implements SecretMask {
                     written = end;
                 } else {
                     if (written == next.start()) {
-                        target.write(("[masked " + next.secret().name() + "]").getBytes(UTF_8));
+                        target.write(next.secret().label().getBytes(UTF_8));
                     }
                     written = Math.min(limit, next.end());
                     if (written == next.end()) {
-                        matches.removeFirst();
+                        report(matches.removeFirst());
                     }
                 }
             }
             held = Arrays.copyOfRange(held, (int) (written - base), held.length);
+        }
+
+        private void report(Match match) {
+            Secret secret = match.secret();
+            boolean alone = match.end() - match.start() == secret.value().length();
+            listener.masked(
+                    secret.label(), match.start(), match.end(), alone ? Optional.of(secret.text()) : Optional.empty());
         }
 
         @Override

@@ -227,7 +227,8 @@ class ConcurrentFilesTest {
             var files = new GuestFiles(frozen, context);
             // Its new text takes the whole of the heap budget.
             String longText = "x".repeat((int) (Runtime.getRuntime().maxMemory() / 11));
-            var stalled = inBackground(() -> files.edit(MEMORY, "old", longText));
+            var stalled =
+                    inBackground(() -> files.edit(new EditRequest(MEMORY, "old", longText, false, Optional.empty())));
             holdsTheLocks.join();
 
             other.edit(MEMORY, "old", "new");

@@ -7,6 +7,7 @@ import dev.mikan.SecretMask;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.ArrayList;
 import java.util.Map;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -48,6 +49,19 @@ class ValueMaskTest {
         assertThat(held(mask, "at db://me:password1@h")).isEqualTo("db://me:password1@h".length());
         assertThat(held(mask, "at db://me:password1@host/d")).isZero();
         assertThat(held(new ValueMask(Map.of(), Map.of()), "at db")).isZero();
+    }
+
+    @Example
+    void aListenerHearsWhereEachLabelStandsAndForWhat() throws IOException {
+        var heard = new ArrayList<String>();
+        try (OutputStream out = MASK.wrap(
+                OutputStream.nullOutputStream(),
+                (label, start, end, value) ->
+                        heard.add(label + " " + start + "-" + end + " " + value.orElse("several")))) {
+            out.write("<ababababcc> <abababababab>".getBytes(UTF_8));
+        }
+        assertThat(heard).containsExactly("[masked B] 1-11 ababababcc", "[masked A] 14-26 several");
+        assertThat(MASK.labels()).containsExactlyInAnyOrder("[masked A]", "[masked B]", "[masked C]", "[masked U]");
     }
 
     private static int held(SecretMask mask, String output) throws IOException {
