@@ -326,9 +326,15 @@ final class TextEdit extends OutputStream {
                     .orElseThrow(() -> notUtf8("the new text could give it a second encoding. Keep to ASCII")));
         }
 
-        /** A file with no line end has no habit to follow, and a binary one has no lines. */
+        /**
+         * A file with no line end has no habit to follow, and a binary one has no lines. A program, unlike a model, means the
+         * CRLF that it brings into a file that has none.
+         */
         private boolean keepsGivenEnds() {
-            return literal || lines == 0 || (stats.hasControl(0) && oldEnds == 0 && !stats.isUtf8());
+            return literal
+                    || lines == 0
+                    || (stats.hasControl(0) && oldEnds == 0 && !stats.isUtf8())
+                    || (request.mask().isEmpty() && !stats.hasCrlf() && !oldText.contains("\r\n"));
         }
 
         Splice splice(Match match, byte[] replacement) {

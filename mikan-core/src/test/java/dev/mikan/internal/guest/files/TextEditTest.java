@@ -61,6 +61,11 @@ class TextEditTest {
     }
 
     @Example
+    void aProgramCanBringCrlfIntoAnLfFile() {
+        assertThat(edited("a\nb\n", "a", "x\r\ny")).isEqualTo("x\r\ny\nb\n");
+    }
+
+    @Example
     void inAMixedFileEachLineKeepsItsOwnEnd() {
         assertThat(edited("a\r\nb\nc\r\n", "a\nb\nc\n", "A\nB\nC\n")).isEqualTo("A\r\nB\nC\r\n");
         assertThat(edited("a\r\nb\nc\r\n", "b", "b\nnew")).isEqualTo("a\r\nb\nnew\nc\r\n");
