@@ -1,9 +1,10 @@
 # shellcheck shell=bash disable=SC2034 # scripts/rig reads these variables
-# A single-node Kubernetes with real pods, exec, volumes and in-place resize, and the image localhost/busybox:1, which
-# localhost/busybox:user runs as uid 1000. Its API is relayed to a loopback port of the machine; $RUN/kubeconfig signs
+# A single-node Kubernetes with real pods, exec, volumes and in-place resize, and the images localhost/debian:1 and
+# localhost/busybox:1, which localhost/busybox:user runs as uid 1000.
+# Its API is relayed to a loopback port of the machine; $RUN/kubeconfig signs
 # in there as the administrator, and $RUN/kubectl is the client. Nothing in it enforces a NetworkPolicy.
 
-packages=(busybox-static containerd containernetworking-plugins iptables openssl runc socat)
+packages=(busybox-static containerd containernetworking-plugins iptables mmdebstrap openssl runc socat)
 conda_packages=(kubernetes-server=1.34 kubernetes-node=1.34 kubernetes-client=1.34 etcd)
 ready_seconds=240
 node_address=10.250.0.1
@@ -11,6 +12,7 @@ export KUBECONFIG=$RUN/kubeconfig KUBECACHEDIR=$RUN/kubectl-cache
 
 rig_prepare() {
   make_busybox_root
+  make_debian_root
   mkdir "$RUN/pause"
   cp "$(command -v catatonit)" "$RUN/pause/pause"
   ln -s "$TOOLS/bin/kubectl" "$RUN/kubectl"
@@ -31,14 +33,15 @@ make_keys() {
   openssl genrsa -out accounts.key 2048
 }
 
-# import_image DIRECTORY NAME CONFIG: makes an image of one layer, with no engine.
+# import_image DIRECTORY|ARCHIVE NAME CONFIG: makes an image of one layer, with no engine.
 import_image() {
   mkdir -p image
-  tar -C "$1" -cf image/layer.tar .
+  rm -f image/layer.tar
+  if [[ -d $1 ]]; then tar -C "$1" -cf image/layer.tar .; else ln -s "$1" image/layer.tar; fi
   printf '{"architecture": "%s", "os": "linux", "config": %s, "rootfs": {"type": "layers", "diff_ids": ["sha256:%s"]}}' \
     "$(dpkg --print-architecture)" "$3" "$(sha256sum image/layer.tar | cut -d ' ' -f 1)" >image/config.json
   echo "[{\"Config\": \"config.json\", \"RepoTags\": [\"$2\"], \"Layers\": [\"layer.tar\"]}]" >image/manifest.json
-  tar -C image -c layer.tar config.json manifest.json | ctr -a containerd.sock -n k8s.io images import -
+  tar -C image -ch layer.tar config.json manifest.json | ctr -a containerd.sock -n k8s.io images import -
 }
 
 # The kubelet insists on these values. It gets copies that hold them, and the machine's own stay as they are.
@@ -131,6 +134,8 @@ rig_run() {
   ip link add node0 type bridge
   ip addr add "$node_address/32" dev node0
   ip link set node0 up
+  # Opened now, because the cache may lie under /tmp.
+  exec 7<"$DEBIAN_ROOT"
   make_system_private
   fake_tunables
   make_tmp_private
@@ -152,6 +157,7 @@ rig_run() {
   import_image pause localhost/pause:1 '{"Cmd": ["/pause", "-P"]}'
   import_image busybox localhost/busybox:1 '{"Cmd": ["/bin/sh"], "Env": ["PATH=/bin"]}'
   import_image busybox localhost/busybox:user '{"Cmd": ["/bin/sh"], "Env": ["PATH=/bin"], "User": "1000:1000"}'
+  import_image /proc/$$/fd/7 localhost/debian:1 '{"Cmd": ["/bin/sh"]}'
 
   await 180 curl -sf --cacert ca.crt "https://127.0.0.1:$port/readyz"
   kube-controller-manager --kubeconfig kubeconfig --leader-elect=false --secure-port 0 --enable-hostpath-provisioner \

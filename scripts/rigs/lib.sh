@@ -69,19 +69,20 @@ make_busybox_root() {
 # Makes a minimal Debian in the archive $DEBIAN_ROOT, once, from the mirror that apt uses. Needs mmdebstrap.
 DEBIAN_ROOT=$CACHE_DIR/debian-root.tar
 make_debian_root() {
-  [[ -e $DEBIAN_ROOT ]] || locked debian-root bootstrap_debian
+  [[ -e $DEBIAN_ROOT ]] || locked debian-root bootstrap_debian "$DEBIAN_ROOT"
 }
 
+# bootstrap_debian ARCHIVE [OPTION OF MMDEBSTRAP...]
 bootstrap_debian() {
-  [[ ! -e $DEBIAN_ROOT ]] || return 0
-  local release mirror
+  local archive=$1 release mirror
+  [[ ! -e $archive ]] || return 0
   release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
   # shellcheck disable=SC2016 # apt's own syntax
   mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' "Release: $release" | sed -n 1p)
-  echo "Making a Debian root file system in $DEBIAN_ROOT." >&2
-  TMPDIR=$CACHE_DIR unshare --mount mmdebstrap --quiet --mode=root --variant=minbase --format=tar \
-    "$release" "$DEBIAN_ROOT.part" ${mirror:+"$mirror"}
-  mv "$DEBIAN_ROOT.part" "$DEBIAN_ROOT"
+  echo "Making a Debian root file system in $archive." >&2
+  TMPDIR=$CACHE_DIR unshare --mount mmdebstrap --quiet --mode=root --variant=minbase --format=tar "${@:2}" \
+    "$release" "$archive.part" ${mirror:+"$mirror"}
+  mv "$archive.part" "$archive"
 }
 
 # import_images ENGINE...: makes localhost/busybox:1 and localhost/debian:1 with this Docker or Podman command.

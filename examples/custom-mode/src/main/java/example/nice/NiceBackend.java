@@ -43,7 +43,9 @@ final class NiceBackend implements Backend {
     private ShellConnector.Channel startShell(ShellConnector.Receiver receiver) throws IOException {
         int openFiles =
                 context.settings().get().options(NiceProvider.Options.class).openFiles();
-        var shell = new ProcessBuilder("nice", "-n", level, "sh", "-c", "ulimit -n " + openFiles + " && exec sh");
+        // Commands must not inherit the signals that mikan ignores, as it does under nohup.
+        String script = "ulimit -n " + openFiles + " && exec perl -e '$SIG{$_} = q(DEFAULT) for keys %SIG; exec q(sh)'";
+        var shell = new ProcessBuilder("nice", "-n", level, "sh", "-c", script);
         // The rest of mikan's environment may hold secrets.
         shell.environment().keySet().retainAll(Set.of("PATH", "HOME", "LANG"));
         return PipeChannel.connect(shell.start(), receiver);

@@ -35,6 +35,15 @@ public interface Backend extends AutoCloseable {
      */
     default void checkReady() {}
 
+    /**
+     * A notice for a command that may have failed for a reason that one of this mode's settings removes.
+     *
+     * @param output a few kilobytes from the start and the end of both streams. It may hold secrets, so never quote it.
+     */
+    default Optional<String> advice(String output) {
+        return Optional.empty();
+    }
+
     /** Checks what only this mode depends on. It leaves nothing behind. */
     List<Finding> diagnose();
 

@@ -53,6 +53,9 @@ public interface Machines {
     /** Removes the machine. The conversation's files and home stay, unless {@code purge} is set. */
     void remove(String key, boolean purge);
 
+    /** Called in a purge, after {@link #remove}: makes what commands wrote on the host deletable for mikan's user. */
+    default void reclaimFiles(Placement placement) {}
+
     /** The most that one machine can be given. A part is empty when it is not known. */
     Limits capacity();
 

@@ -108,20 +108,26 @@ public abstract class ContractBase {
         return builder.open();
     }
 
-    /** Starts a process whose {@code main} calls {@link #openInAnotherMikan}, and has its own arguments from index 3. */
-    Process startAnotherMikan(Class<?> main, String... arguments) throws Exception {
-        var environment = new HashMap<Object, Object>();
+    /** The variables that {@link #configure} sets. */
+    Map<String, String> neededEnvironment() throws Exception {
+        var environment = new HashMap<String, String>();
         configure((Sandboxes.Builder) Proxy.newProxyInstance(
                 getClass().getClassLoader(), new Class<?>[] {Sandboxes.Builder.class}, (builder, method, values) -> {
                     if (method.getName().equals("environment")) {
-                        environment.putAll((Map<?, ?>) values[0]);
+                        ((Map<?, ?>) values[0])
+                                .forEach((name, value) -> environment.put((String) name, (String) value));
                     }
                     return builder;
                 }));
+        return environment;
+    }
+
+    /** Starts a process whose {@code main} calls {@link #openInAnotherMikan}, and has its own arguments from index 3. */
+    Process startAnotherMikan(Class<?> main, String... arguments) throws Exception {
         var command = new ArrayList<>(ChildJvm.command("128m", main, sandboxes.mode(), workspace, state));
         command.addAll(List.of(arguments));
         var process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
-        environment.forEach((name, value) -> process.environment().put((String) name, (String) value));
+        process.environment().putAll(neededEnvironment());
         return process.start();
     }
 

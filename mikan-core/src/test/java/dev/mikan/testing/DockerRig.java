@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** A real container engine for tests, with two test images. Asking for what it lacks skips the test. */
+/** A real container engine for tests, with the test images. Asking for what it lacks skips the test. */
 public final class DockerRig {
     /** The user of {@link #privateRegistry()}. */
     public static final String REGISTRY_USER = "mikan";
@@ -68,6 +68,14 @@ public final class DockerRig {
     /** A minimal Debian image, with dash and glibc. */
     public String debian() {
         return "localhost/debian:1";
+    }
+
+    /** A Debian image with git and Python. On a new machine the first call waits until it has been made. */
+    public String workbench() {
+        Rigs.require(name);
+        Program.run(List.of(Rigs.project().resolve("scripts/workbench-image").toString(), "import"), environment())
+                .orThrow();
+        return "localhost/workbench:1";
     }
 
     /** Runs the {@code docker} command, and returns its stripped stdout. Fails the test unless it succeeds. */

@@ -5,6 +5,7 @@ import dev.mikan.MikanException;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
 import dev.mikan.backends.docker.engine.EngineInfo;
+import dev.mikan.internal.guest.SystemOptions;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Drift;
@@ -26,6 +27,7 @@ final class ContainerConfig {
     static final String CREDENTIALS = "/run/mikan/credentials";
     static final String NO_NETWORK = "none";
 
+    private static final String HOSTNAME = "sandbox";
     private static final int MAX_PROCESSES = 1024;
 
     private ContainerConfig() {}
@@ -39,10 +41,14 @@ final class ContainerConfig {
             Map<String, String> ownLabels,
             NetworkDriver.ContainerNetwork network) {
         ContainerUser containerUser = details.containerUser();
+        SystemOptions system = ImageOptions.of(spec).system();
+        List<String> capabilities = system.capabilities(containerUser.isRoot());
         var mounts = new ArrayList<>(spec.mounts());
         mounts.add(new Mount(spec.placement().home(), containerUser.imageHome(), false));
         mounts.add(new Mount(spec.placement().credentials(), CREDENTIALS, true));
-        details.passwd().ifPresent(file -> mounts.add(new Mount(file, "/etc/passwd", true)));
+        // A sandbox that can add users must be able to replace the file, so its first shell copies it into place.
+        String passwd = capabilities.isEmpty() ? "/etc/passwd" : "/run/mikan/passwd";
+        details.passwd().ifPresent(file -> mounts.add(new Mount(file, passwd, true)));
 
         var labels = new HashMap<>(ownLabels);
         labels.putAll(Map.of(
@@ -58,26 +64,41 @@ final class ContainerConfig {
                 user(spec),
                 Labels.RUNTIME,
                 ImageOptions.of(spec).runtime().orElse(""),
+                Labels.INSTALL,
+                String.valueOf(system.install()),
+                Labels.SHM_BYTES,
+                String.valueOf(system.shmBytes()),
                 Labels.ACCESS,
                 containerUser.access().label()));
 
-        Map<String, Object> host = host(engine, mounts, ImageOptions.of(spec).runtime());
+        Map<String, Object> host = host(engine, mounts, ImageOptions.of(spec).runtime(), capabilities);
         host.putAll(ContainerLimits.atCreation(spec.limits()));
         host.put("NetworkMode", network.mode());
+        host.put("ShmSize", system.shmBytes());
+        if (spec.network() == Network.NONE && !engine.podman()) {
+            // Docker lists the host name only with an address on a network.
+            host.put("ExtraHosts", List.of(HOSTNAME + ":127.0.0.1"));
+        }
         Map<String, Object> request = request(image, labels, host);
         network.id()
                 .ifPresent(id -> request.put(
                         "NetworkingConfig",
                         Map.of("EndpointsConfig", Map.of(network.mode(), Map.of("NetworkID", id)))));
+        request.put("Hostname", HOSTNAME);
         request.put("User", containerUser.user());
         request.put("Env", List.of("HOME=" + containerUser.imageHome()));
         return request;
     }
 
-    /** The request for a helper container. It has the same restrictions as a sandbox, and no network. */
+    /** The request for a helper container. It has no network, and only the capabilities that are named. */
     static Map<String, Object> helper(
-            Engine engine, Image image, Map<String, String> labels, List<Mount> mounts, Optional<String> runtime) {
-        Map<String, Object> request = request(image, labels, host(engine, mounts, runtime));
+            Engine engine,
+            Image image,
+            Map<String, String> labels,
+            List<Mount> mounts,
+            Optional<String> runtime,
+            List<String> capabilities) {
+        Map<String, Object> request = request(image, labels, host(engine, mounts, runtime, capabilities));
         request.put("User", "0");
         return request;
     }
@@ -98,10 +119,12 @@ final class ContainerConfig {
         return request;
     }
 
-    private static Map<String, Object> host(Engine engine, List<Mount> mounts, Optional<String> runtime) {
+    private static Map<String, Object> host(
+            Engine engine, List<Mount> mounts, Optional<String> runtime, List<String> capabilities) {
         var host = new HashMap<String, Object>();
         host.put("Init", true);
         host.put("CapDrop", List.of("ALL"));
+        host.put("CapAdd", capabilities);
         host.put("SecurityOpt", List.of("no-new-privileges"));
         host.put("PidsLimit", MAX_PROCESSES);
         host.put("NetworkMode", NO_NETWORK);
@@ -180,10 +203,15 @@ final class ContainerConfig {
                         + " state directory with it at the same paths.");
     }
 
-    /** Why a container no longer matches the spec. A deleted image tag alone is not a reason. */
+    /** Why a container no longer matches the spec. Unsafe reasons come first. A deleted image tag alone is none. */
     static Optional<Drift> drift(Container container, MachineSpec spec, Engine engine) {
         if (!container.label(Labels.MOUNTS).equals(mounts(spec))) {
             return Optional.of(new Drift("its mounts changed", true));
+        }
+        SystemOptions system = ImageOptions.of(spec).system();
+        boolean installs = Boolean.parseBoolean(container.label(Labels.INSTALL));
+        if (installs && !system.install()) {
+            return Optional.of(new Drift("its install setting changed", true));
         }
         if (!container.label(Labels.NETWORK).equals(network(spec))) {
             return Optional.of(new Drift("the network setting changed", spec.network() == Network.NONE));
@@ -195,6 +223,14 @@ final class ContainerConfig {
                 .label(Labels.RUNTIME)
                 .equals(ImageOptions.of(spec).runtime().orElse(""))) {
             return Optional.of(new Drift("its runtime changed", false));
+        }
+        if (installs != system.install()) {
+            return Optional.of(new Drift("its install setting changed", false));
+        }
+        String shmBytes =
+                container.labels().getOrDefault(Labels.SHM_BYTES, String.valueOf(SystemOptions.DEFAULTS.shmBytes()));
+        if (!shmBytes.equals(String.valueOf(system.shmBytes()))) {
+            return Optional.of(new Drift("its shared memory size changed", false));
         }
         boolean same = Image.inspect(engine, spec.image())
                 .map(now -> now.id().equals(container.label(Labels.IMAGE)))

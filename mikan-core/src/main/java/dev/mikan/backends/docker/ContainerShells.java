@@ -4,6 +4,7 @@ import dev.mikan.MikanException;
 import dev.mikan.Outcome;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
+import dev.mikan.internal.guest.GuestSystem;
 import dev.mikan.internal.guest.shell.ResumeScript;
 import dev.mikan.internal.util.HostProcesses;
 import dev.mikan.spi.ShellConnector;
@@ -73,10 +74,11 @@ final class ContainerShells implements ShellConnector {
         }
     }
 
-    private Channel shell(Container container, Receiver receiver) {
+    private Channel shell(Container container, Receiver receiver) throws IOException {
         boolean shared = MountAccess.of(container) instanceof MountAccess.ThroughGroup;
-        return engine.exec(
+        Channel shell = engine.exec(
                 container.id(), shared ? List.of("sh", "-c", "umask 002; exec sh") : List.of("sh"), receiver);
+        return madeByMikan ? GuestSystem.prepare(shell) : shell;
     }
 
     @Override

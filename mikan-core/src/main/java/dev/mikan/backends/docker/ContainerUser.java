@@ -36,6 +36,10 @@ record ContainerUser(String user, MountAccess access, String imageHome, Optional
         }
     }
 
+    boolean isRoot() {
+        return access instanceof MountAccess.Chowned owner ? owner.uid() == 0 : user.startsWith("0:");
+    }
+
     /** {@code chosen} is the setting {@code image.user}. */
     static ContainerUser resolve(ImageUsers image, Optional<String> chosen, HostUser host) {
         String wanted = chosen.orElse(image.user().isEmpty() ? "0" : image.user());

@@ -132,7 +132,8 @@ final class EngineDoctor {
                             image.get(),
                             Map.of(),
                             mounts,
-                            settings.options(ImageOptions.class).runtime()));
+                            settings.options(ImageOptions.class).runtime(),
+                            List.of()));
             engine.post("/containers/" + id + "/start", null);
             OneShotExec.checkShell(engine, id, context);
             return Finding.ok("image", name + " starts, and has the tools that commands need");

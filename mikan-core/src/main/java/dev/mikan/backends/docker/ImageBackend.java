@@ -4,6 +4,7 @@ import dev.mikan.Capability;
 import dev.mikan.Finding;
 import dev.mikan.backends.docker.engine.Discovery;
 import dev.mikan.backends.docker.engine.Engine;
+import dev.mikan.internal.guest.InstallAdvice;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.GuestLayout;
@@ -59,6 +60,13 @@ final class ImageBackend implements Backend {
     @Override
     public void checkReady() {
         var unused = Image.obtain(engine, image, context);
+    }
+
+    @Override
+    public Optional<String> advice(String output) {
+        return InstallAdvice.inImage(
+                output,
+                () -> context.settings().get().options(ImageOptions.class).system());
     }
 
     @Override

@@ -102,7 +102,7 @@ final class ImageInspector {
         String id = containers.createOrRefuse(
                 key,
                 containers.inspectionName(key),
-                ContainerConfig.helper(engine, image, containers.labels(key), testMounts, Optional.empty()));
+                ContainerConfig.helper(engine, image, containers.labels(key), testMounts, Optional.empty(), List.of()));
         try {
             if (engine.podman()) {
                 checkVisible(id, "/mikan-state/surveys", root);

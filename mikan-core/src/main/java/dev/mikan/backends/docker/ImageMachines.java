@@ -1,11 +1,13 @@
 package dev.mikan.backends.docker;
 
+import dev.mikan.Event;
 import dev.mikan.Limits;
 import dev.mikan.MikanException;
 import dev.mikan.Usage;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
 import dev.mikan.backends.docker.engine.EngineInfo;
+import dev.mikan.internal.util.Text;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.Drift;
 import dev.mikan.spi.Machine;
@@ -13,6 +15,7 @@ import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.Machines;
 import dev.mikan.spi.Network;
 import dev.mikan.spi.NotStartedException;
+import dev.mikan.spi.Placement;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -149,6 +152,11 @@ final class ImageMachines implements Machines {
         ContainerConfig.checkEngine(engine, ImageOptions.of(spec), spec.limits());
         Image image = Image.obtain(engine, spec.image(), context);
         ImageInspector.ImageDetails details = inspector.of(image, spec);
+        if (ImageOptions.of(spec).system().install() && !details.containerUser().isRoot()) {
+            spec.notices()
+                    .accept("sandbox.image.install has no effect, because commands do not run as root. Set"
+                            + " sandbox.image.user to \"0\" as well.");
+        }
         HomeSeed.extract(details.home(), spec.placement().home());
         permissions.grant(details.containerUser().access(), spec);
         NetworkDriver.ContainerNetwork network =
@@ -289,6 +297,21 @@ final class ImageMachines implements Machines {
     public void remove(String key, boolean purge) {
         recoverReplacement(key).ifPresent(container -> containers.remove(container.id()));
         tidy(key);
+    }
+
+    @Override
+    public void reclaimFiles(Placement placement) {
+        if (ForeignFiles.exist(placement, context.workspace())) {
+            try {
+                Image image = Image.obtain(engine, imageName, context);
+                ForeignFiles.reclaim(engine, containers, image, placement, context);
+            } catch (MikanException e) {
+                // The purge may succeed all the same, and names the file if it does not.
+                context.events()
+                        .accept(new Event.Warning("Could not take back the files that " + placement.key()
+                                + " left to other users: " + Text.reason(e)));
+            }
+        }
     }
 
     @Override

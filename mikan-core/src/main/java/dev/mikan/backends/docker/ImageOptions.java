@@ -1,5 +1,6 @@
 package dev.mikan.backends.docker;
 
+import dev.mikan.internal.guest.SystemOptions;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.SettingValues;
 import dev.mikan.spi.SettingsSection;
@@ -10,7 +11,7 @@ import java.util.Optional;
  *
  * @param subnetPool an IPv4 range with room for at least one conversation's /29
  */
-record ImageOptions(Subnet subnetPool, Optional<String> user, Optional<String> runtime) {
+record ImageOptions(Subnet subnetPool, Optional<String> user, Optional<String> runtime, SystemOptions system) {
     static ImageOptions read(SettingsSection section) {
         return new ImageOptions(
                 section.scalar(
@@ -23,7 +24,8 @@ record ImageOptions(Subnet subnetPool, Optional<String> user, Optional<String> r
                         "a user and an optional group, such as \"node\" or \"1000:1000\"",
                         SettingValues.matching("\\w[\\w.-]*(:\\w[\\w.-]*)?")),
                 section.scalar(
-                        "image.runtime", "a runtime's name, such as \"runsc\"", SettingValues.matching("[\\w./-]+")));
+                        "image.runtime", "a runtime's name, such as \"runsc\"", SettingValues.matching("[\\w./-]+")),
+                SystemOptions.read(section));
     }
 
     static ImageOptions of(MachineSpec spec) {

@@ -21,6 +21,8 @@ final class Labels {
     static final String NETWORK = PREFIX + "network";
     static final String USER = PREFIX + "user";
     static final String RUNTIME = PREFIX + "runtime";
+    static final String INSTALL = PREFIX + "install";
+    static final String SHM_BYTES = PREFIX + "shm-bytes";
 
     /** The container's {@link MountAccess}. */
     static final String ACCESS = PREFIX + "access";

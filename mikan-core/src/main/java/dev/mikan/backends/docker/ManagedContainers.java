@@ -54,7 +54,7 @@ final class ManagedContainers {
         return suffixedName(key) + "_new";
     }
 
-    /** The name of a container that is made only to read the image. */
+    /** The name of a container that is made for a moment, to read the image or to take back files. */
     String inspectionName(String key) {
         return suffixedName(key) + "_survey";
     }

@@ -1,7 +1,7 @@
 package dev.mikan.backends.docker;
 
 /**
- * How a container's user gets access to the mounted host directories. All capabilities are dropped, so file permissions
+ * How a container's user gets access to the mounted host directories. Without {@code image.install}, file permissions
  * apply even to its root. {@link #label()} is stored on the container.
  */
 sealed interface MountAccess {

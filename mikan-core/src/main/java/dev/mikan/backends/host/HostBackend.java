@@ -2,6 +2,7 @@ package dev.mikan.backends.host;
 
 import dev.mikan.Capability;
 import dev.mikan.Finding;
+import dev.mikan.internal.guest.DefaultSignals;
 import dev.mikan.internal.guest.shell.ProcessChannel;
 import dev.mikan.internal.util.OwnVariables;
 import dev.mikan.spi.Backend;
@@ -47,7 +48,8 @@ final class HostBackend implements Backend {
     @Override
     public Runner runner(Placement placement) {
         return context.shellPools().apply(receiver -> {
-            var shell = new ProcessBuilder("/bin/sh", "-c", DETACHED_SHELL).directory(new File("/"));
+            var shell = new ProcessBuilder(DefaultSignals.before(List.of("/bin/sh", "-c", DETACHED_SHELL)))
+                    .directory(new File("/"));
             Map<String, String> wanted = OwnVariables.without(context.environment());
             // Keep inherited entries instead of setting them again, so that values that are not valid text keep their
             // bytes.

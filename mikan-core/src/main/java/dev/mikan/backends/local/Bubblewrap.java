@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.guest.DefaultSignals;
 import dev.mikan.internal.guest.GuestScript;
 import dev.mikan.internal.util.Text;
 import java.io.File;
@@ -130,7 +131,9 @@ final class Bubblewrap {
             command.add("--");
         }
         command.addAll(words);
-        var builder = new ProcessBuilder(command).directory(new File("/")).redirectErrorStream(true);
+        var builder = new ProcessBuilder(DefaultSignals.before(command))
+                .directory(new File("/"))
+                .redirectErrorStream(true);
         // Not --clearenv: bubblewrap stays in the sandbox as its init, where commands can read its environment.
         builder.environment().clear();
         builder.environment().putAll(jailSpec.environment());

@@ -24,16 +24,37 @@ import org.jspecify.annotations.Nullable;
 final class HostView {
     private static final List<String> SYSTEM = List.of("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32");
 
-    /** What tools need from {@code /etc}. Not such as {@code pip.conf} or {@code ssl/private}, which hold secrets. */
+    /**
+     * What tools need from {@code /etc}. Nothing that can hold a password or a key belongs here, such as {@code pip.conf},
+     * {@code maven/settings.xml} or {@code chromium.d/apikeys}.
+     */
     private static final List<String> ETC = List.of(
+            "R/Makeconf",
+            "R/Renviron",
+            "R/ldpaths",
             "alternatives",
             "ca-certificates",
+            "chromium.d/default-flags",
+            "chromium.d/dev-shm",
+            "chromium/master_preferences",
             "crypto-policies",
+            "debian_version",
             "fonts",
+            "gai.conf",
+            "groff",
+            "inputrc",
             "ld.so.cache",
+            "locale.alias",
             "localtime",
+            "lsb-release",
+            "magic",
+            "manpath.config",
+            "matplotlibrc",
+            "maven/logging",
+            "maven/m2.conf",
             "mime.types",
             "os-release",
+            "papersize",
             "pki/ca-trust",
             "pki/java",
             "pki/tls/cert.pem",
@@ -41,12 +62,18 @@ final class HostView {
             "pki/tls/openssl.cnf",
             "protocols",
             "services",
+            "shells",
             "ssl/cert.pem",
             "ssl/certs",
             "ssl/openssl.cnf",
-            "terminfo");
+            "terminfo",
+            "texmf",
+            "timezone",
+            "vim/vimrc",
+            "xml");
 
-    private static final Pattern ETC_VERSIONED = Pattern.compile("java(-.*)?|python3.*|perl|ld-musl-.*\\.path");
+    private static final Pattern ETC_VERSIONED =
+            Pattern.compile("java(-.*)?|python3.*|perl|ImageMagick-.*|ld-musl-.*\\.path");
 
     /** The sandbox has its own of these. An added path may lie below the first kind, but not below the second. */
     private static final List<String> OWN = List.of("/etc", "/tmp", "/var/tmp");
@@ -69,6 +96,10 @@ final class HostView {
         }
         hide(environment.get("XDG_RUNTIME_DIR"), "where your services listen");
         hide(environment.getOrDefault("DOCKER_HOST", "").replaceFirst("^unix://", ""), "the engine's socket");
+        versionedEtc()
+                .map(directory -> directory.resolve("management/jmxremote.password"))
+                .filter(Files::exists)
+                .forEach(file -> hide(file.toString(), "a file of passwords"));
     }
 
     private void hide(@Nullable String path, String name) {

@@ -3,6 +3,7 @@ package dev.mikan.backends.local;
 import dev.mikan.Capability;
 import dev.mikan.Finding;
 import dev.mikan.MikanException;
+import dev.mikan.internal.guest.InstallAdvice;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
@@ -55,6 +56,11 @@ final class LocalBackend implements Backend {
     @Override
     public Optional<Machines> machines() {
         return Optional.of(machines);
+    }
+
+    @Override
+    public Optional<String> advice(String output) {
+        return InstallAdvice.onReadOnlySystem(output);
     }
 
     @Override

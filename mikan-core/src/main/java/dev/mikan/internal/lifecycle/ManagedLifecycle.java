@@ -172,6 +172,9 @@ public final class ManagedLifecycle implements Lifecycle {
         boolean existed = machines.find(conversation.key()).isPresent();
         machines.stopElsewhere(conversation.key());
         machines.remove(conversation.key(), purge);
+        if (purge) {
+            machines.reclaimFiles(conversation.placement());
+        }
         if (existed || purge) {
             events.accept(new Event.Lifecycle(
                     conversation.id(), Event.Transition.REMOVED, purge ? "it was purged" : "it was asked for"));

@@ -1,5 +1,7 @@
 package dev.mikan.internal.runtime;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.mikan.Command;
 import dev.mikan.Completion;
 import dev.mikan.ConversationId;
@@ -21,6 +23,8 @@ import java.util.function.BooleanSupplier;
 
 /** One of a user's commands, from the request to its completion. {@link #execute} tells the whole story. */
 final class CommandCall implements Execution {
+    private static final int SAMPLE_BYTES = 8 << 10;
+
     private final Sessions sessions;
     private final Events events;
     private final ConversationId id;
@@ -77,21 +81,35 @@ final class CommandCall implements Execution {
     private Completion execute(Invocation.Sink output, BooleanSupplier awaitDelivery) {
         String masked;
         Completion ended;
+        var sample = new HeadAndTail(SAMPLE_BYTES);
         try (Lease lease = sessions.acquire(id, Purpose.WORK, stop)) {
             masked = events.hasListeners() ? lease.mask(command.script()) : "";
             sent = true;
             events.accept(new Event.CommandStarted(id, masked));
-            ended = lease.run(command, output);
+            ended = lease.run(command, (stream, bytes, offset, length) -> {
+                int skipped = Math.max(0, length - SAMPLE_BYTES);
+                sample.add(bytes, offset + skipped, length - skipped);
+                output.accept(stream, bytes, offset, length);
+            });
         }
         events.accept(new Event.CommandEnded(id, masked, ended.outcome(), ended.duration()));
 
         boolean delivered = awaitDelivery.getAsBoolean();
         var notices = new ArrayList<>(sessions.notices().take(id));
+        if (mayHaveFailed(ended.outcome())) {
+            sessions.advice(new String(sample.bytes(), UTF_8)).ifPresent(notices::add);
+        }
         if (!delivered) {
             notices.add("The last output was dropped, because its reader was too slow after the command was stopped.");
         }
         // A cancel that cut the output short must not look like a whole run.
         return new Completion(delivered ? ended.outcome() : stop.reason().orElseThrow(), ended.duration(), notices);
+    }
+
+    /** An installation is often piped into {@code tail}, which hides its status. */
+    private boolean mayHaveFailed(Outcome outcome) {
+        return outcome instanceof Outcome.Exited exited
+                && (exited.code() != 0 || command.script().contains(" install "));
     }
 
     @Override

@@ -32,6 +32,10 @@ final class Sessions {
         this.jobWatcher = jobWatcher;
     }
 
+    Optional<String> advice(String output) {
+        return services.backend().advice(output);
+    }
+
     Notices notices() {
         return notices;
     }

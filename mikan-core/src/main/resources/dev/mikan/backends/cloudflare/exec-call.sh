@@ -137,10 +137,11 @@ start) # PIECES PAYLOAD_BYTES SCRIPT_BYTES SECONDS BLOCKS BYTES LIFE
         tail -c "+$(($3 + 1))" "$mikan_dir/payload" >"$mikan_dir/in" &&
         rm "$mikan_dir/payload" && : >"$mikan_dir/out" && : >"$mikan_dir/err" &&
         mkfifo "$mikan_dir/out.pipe" "$mikan_dir/err.pipe" || exit
+    # The second setsid must fork, so no "&" is needed, which would make the command ignore INT and QUIT.
     # shellcheck disable=SC2016,SC2154 # for the new shell; the caller sets mikan_self
-    setsid sh -c 'mikan_self=$1; shift; eval "$mikan_self"' sh "$mikan_self" supervise "$mikan_id" "$4" "$5" \
-        </dev/null >/dev/null 2>&1 &
-    echo $! >"$mikan_dir/supervisor"
+    mikan_supervisor=$(setsid setsid sh -c 'echo $$; exec >/dev/null; mikan_self=$1; shift; eval "$mikan_self"' \
+        sh "$mikan_self" supervise "$mikan_id" "$4" "$5" </dev/null 2>/dev/null)
+    echo "$mikan_supervisor" >"$mikan_dir/supervisor"
     mikan_report 20 "$6"
     ;;
 supervise) mikan_supervise "$@" ;;

@@ -6,6 +6,8 @@
 
 pipes=$1
 shift
+# As in a container, whatever mikan's own is.
+umask 022
 
 # Tells the host which files were really mounted, before any command has run.
 stat -c 'mounted %d:%i' -- "$@" || exit

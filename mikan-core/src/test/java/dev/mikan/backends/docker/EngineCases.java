@@ -196,9 +196,11 @@ abstract class EngineCases extends OnEngine {
         Sandbox sandbox = sandboxes.conversation(here.id);
         assertThat(sandbox.status().state()).isEqualTo(SandboxStatus.State.ABSENT);
 
-        Result result = sandbox.run("hostname");
+        Result result = sandbox.run("readlink /proc/self/ns/pid");
         String own = here.name() + "_" + here.instance();
-        assertThat(stranger.id()).doesNotStartWith(output(result));
+        assertThat(output(result))
+                .isEqualTo(here.rig.cli("exec", own, "readlink", "/proc/self/ns/pid"))
+                .isNotEqualTo(here.rig.cli("exec", stranger.id(), "readlink", "/proc/self/ns/pid"));
         assertThat(result.notices()).anyMatch(notice -> notice.contains(own));
         assertThat(here.networks())
                 .map(BridgeNetworks.NetworkInfo::name)

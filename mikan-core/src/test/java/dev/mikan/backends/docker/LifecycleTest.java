@@ -33,7 +33,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -55,13 +54,10 @@ class LifecycleTest extends OnEngine {
 
     @Alongside
     void twentyFirstCommandsFromTwoProcessesRunInOneContainer() {
-        var hosts = new ConcurrentLinkedQueue<String>();
-        inParallel(
-                List.of(1, 2),
-                process -> hosts.addAll(
-                        OtherMikan.run(here, 10, "hostname").lines().toList()));
+        inParallel(List.of(1, 2), process -> OtherMikan.run(here, 10, "echo ran >>/tmp/runs"));
 
-        assertThat(hosts).hasSize(20).containsOnly(here.container().id().substring(0, 12));
+        assertThat(here.rig.cli("exec", here.container().id(), "cat", "/tmp/runs"))
+                .hasLineCount(20);
         assertThat(here.containers()).hasSize(1);
         assertThat(here.networks()).hasSize(1);
     }

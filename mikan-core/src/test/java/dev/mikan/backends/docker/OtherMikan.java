@@ -47,10 +47,10 @@ final class OtherMikan {
     }
 
     static List<String> command(Installation here, int times, String script) {
-        return command(System.getProperty("java.class.path"), here, times, script);
+        return command(System.getProperty("java.class.path"), OtherMikan.class, here, times, script);
     }
 
-    private static List<String> command(String classPath, Installation here, int times, String script) {
+    private static List<String> command(String classPath, Class<?> main, Installation here, int times, String script) {
         return List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
@@ -58,7 +58,7 @@ final class OtherMikan {
                 "-XX:-UsePerfData",
                 "-cp",
                 classPath,
-                OtherMikan.class.getName(),
+                main.getName(),
                 here.state.toString(),
                 here.workspace.toString(),
                 "image:" + here.image,
@@ -88,8 +88,12 @@ final class OtherMikan {
     }
 
     static String runAsOrdinaryUser(Installation here, String script) throws IOException {
+        return runAsOrdinaryUser(here, OtherMikan.class, script);
+    }
+
+    static String runAsOrdinaryUser(Installation here, Class<?> main, String script) throws IOException {
         Path copies = here.root.resolve("classes");
-        return asOrdinaryUser(here, command(copies + File.pathSeparator + copies + "/*", here, 1, script));
+        return asOrdinaryUser(here, command(copies + File.pathSeparator + copies + "/*", main, here, 1, script));
     }
 
     /** Runs a program as a user who is in the group of the engine's socket, as Docker's users are. */

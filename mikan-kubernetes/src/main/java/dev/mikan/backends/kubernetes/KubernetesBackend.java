@@ -2,6 +2,7 @@ package dev.mikan.backends.kubernetes;
 
 import dev.mikan.Capability;
 import dev.mikan.Finding;
+import dev.mikan.internal.guest.InstallAdvice;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.BackendSettings;
@@ -49,6 +50,13 @@ final class KubernetesBackend implements Backend {
     @Override
     public Optional<Machines> machines() {
         return Optional.of(machines);
+    }
+
+    @Override
+    public Optional<String> advice(String output) {
+        return InstallAdvice.inImage(
+                output,
+                () -> context.settings().get().options(KubernetesOptions.class).system());
     }
 
     @Override

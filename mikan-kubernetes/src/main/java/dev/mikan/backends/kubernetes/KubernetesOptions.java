@@ -1,5 +1,6 @@
 package dev.mikan.backends.kubernetes;
 
+import dev.mikan.internal.guest.SystemOptions;
 import dev.mikan.spi.SettingValues;
 import dev.mikan.spi.SettingsSection;
 import java.util.List;
@@ -18,7 +19,8 @@ record KubernetesOptions(
         Optional<String> runtimeClass,
         Map<String, String> nodeSelector,
         List<Toleration> tolerations,
-        List<String> pullSecrets) {
+        List<String> pullSecrets,
+        SystemOptions system) {
 
     private static final Function<String, String> OBJECT_NAME =
             SettingValues.matching("[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?");
@@ -50,8 +52,13 @@ record KubernetesOptions(
                         "kubernetes.tolerations",
                         "a list such as [{\"key\": \"sandbox\", \"operator\": \"Exists\", \"effect\": \"NoSchedule\"}]",
                         KubernetesOptions::toleration),
-                section.list(
-                        "kubernetes.pullSecrets", "a list of secrets' names, such as [\"registry\"]", OBJECT_NAME));
+                section.list("kubernetes.pullSecrets", "a list of secrets' names, such as [\"registry\"]", OBJECT_NAME),
+                SystemOptions.read(section));
+    }
+
+    /** Whether {@code image.user} names a user other than root. Without it, only the node knows the image's. */
+    boolean namesOrdinaryUser() {
+        return user.filter(ids -> !ids.matches("0+(:.*)?")).isPresent();
     }
 
     private static Optional<String> objectName(SettingsSection section, String key, String example) {

@@ -6,6 +6,7 @@ import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Outcome;
 import dev.mikan.Output;
+import dev.mikan.internal.guest.GuestSystem;
 import dev.mikan.internal.guest.shell.ResumeScript;
 import dev.mikan.internal.guest.shell.ShellPool;
 import dev.mikan.spi.Invocation;
@@ -59,7 +60,7 @@ final class PodShells implements ShellConnector {
                     .buildAsync(stream)
                     .thenAccept(stream::onOpen)
                     .join();
-            return stream;
+            return GuestSystem.prepare(stream);
         } catch (CompletionException | KubernetesClientException | IllegalStateException e) {
             for (Throwable cause = e; cause != null; cause = cause.getCause()) {
                 if (cause instanceof WebSocketHandshakeException refusal) {

@@ -3,6 +3,7 @@ package dev.mikan.backends.kubernetes;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.guest.GuestScript;
+import dev.mikan.internal.guest.SystemOptions;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Drift;
@@ -17,6 +18,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.api.model.PodSecurityContext;
 import io.fabric8.kubernetes.api.model.PodSecurityContextBuilder;
+import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.Toleration;
 import io.fabric8.kubernetes.api.model.TolerationBuilder;
 import io.fabric8.kubernetes.api.model.Volume;
@@ -41,11 +43,20 @@ final class PodTemplate {
     static final String HOME = "/home/sandbox";
 
     private static final GuestScript PREPARE = GuestScript.load(PodTemplate.class, "prepare.sh");
+    private static final GuestScript NAME_USER = GuestScript.load(PodTemplate.class, "name-user.sh");
     private static final String SPEC_HASH = "mikan.spec";
+    private static final String INSTALL = "mikan.install";
+    private static final String SHM_BYTES = "mikan.shm-bytes";
     private static final Pattern USER = Pattern.compile("(\\d{1,9})(?::(\\d{1,9}))?");
+
+    private static final long USERS_BYTES = 2 << 20;
 
     /** The {@code fsGroup}. Storage that honours it makes the volumes writable for any user of the pod. */
     private static final long VOLUME_GROUP = 2000;
+
+    /** What a pod from a release without these annotations counts as having. */
+    private static final Map<String, String> UNRECORDED =
+            Map.of(INSTALL, "false", SHM_BYTES, String.valueOf(SystemOptions.DEFAULTS.shmBytes()));
 
     /** A setting that a running pod cannot change, and the annotation that records its value. */
     private record FixedSetting(String annotation, String name, String value, boolean unsafeWhenStale) {}
@@ -78,7 +89,26 @@ final class PodTemplate {
             }
         });
 
-        Container sandbox = container(CONTAINER, "while :; do sleep 2000000; done", settings)
+        // One init container does all that is needed, because each delays the start.
+        var preparation = new StringBuilder();
+        boolean claimsNeedWork = rootPrepares || volumes.size() > 1;
+        if (settings.options().namesOrdinaryUser()) {
+            volumes.add(inMemory("users", USERS_BYTES));
+            mounts.add(mount("users", "passwd", "/etc/passwd", true));
+            preparation.append(NAME_USER
+                    .with(settings.options().user().orElseThrow().split(":", -1))
+                    .script());
+        }
+        if (claimsNeedWork) {
+            preparation.append(PREPARE.text());
+        }
+        List<Container> initContainers = preparation.isEmpty()
+                ? List.of()
+                : List.of(prepare(preparation.toString(), volumes, settings, rootPrepares));
+        volumes.add(inMemory("shm", settings.options().system().shmBytes()));
+        mounts.add(mount("shm", null, "/dev/shm", false));
+
+        Container sandbox = sandbox("while :; do sleep 2000000; done", settings)
                 .addNewEnv()
                 .withName("HOME")
                 .withValue(HOME)
@@ -88,27 +118,29 @@ final class PodTemplate {
         Pod pod = base(name, settings, sandbox);
         pod.getMetadata().getLabels().put(ObjectNames.KEY, spec.placement().key());
         pod.getSpec().setVolumes(volumes);
-        if (rootPrepares || volumes.size() > 1) {
-            Container prepare = container("prepare", PREPARE.text(), settings)
-                    .withVolumeMounts(volumes.stream()
-                            .map(volume -> mount(volume.getName(), null, "/" + volume.getName(), false))
-                            .toList())
-                    .build();
-            if (rootPrepares) {
-                prepare.getSecurityContext().setRunAsUser(0L);
-                prepare.getSecurityContext().setRunAsNonRoot(false);
-            }
-            pod.getSpec().setInitContainers(List.of(prepare));
-        }
+        pod.getSpec().setInitContainers(initContainers);
         Map<String, String> annotations = pod.getMetadata().getAnnotations();
         fixedSettings(settings).forEach(setting -> annotations.put(setting.annotation(), setting.value()));
         annotations.put(SPEC_HASH, Hex.sha256(pod.getSpec().toString() + settings.network()));
         return pod;
     }
 
+    private Container prepare(String script, List<Volume> volumes, PodSettings settings, boolean asRoot) {
+        Container prepare = container("prepare", script, settings)
+                .withVolumeMounts(volumes.stream()
+                        .map(volume -> mount(volume.getName(), null, "/" + volume.getName(), false))
+                        .toList())
+                .build();
+        if (asRoot) {
+            prepare.getSecurityContext().setRunAsUser(0L);
+            prepare.getSecurityContext().setRunAsNonRoot(false);
+        }
+        return prepare;
+    }
+
     /** A pod with no volumes that ends at once, to learn whether these settings can run at all. */
     Pod trial(String name, PodSettings settings) {
-        return base(name, settings, container(CONTAINER, "exit 0", settings).build());
+        return base(name, settings, sandbox("exit 0", settings).build());
     }
 
     /** Whether an existing pod was made from the same request. */
@@ -121,7 +153,9 @@ final class PodTemplate {
     Optional<Drift> drift(Pod pod, PodSettings settings) {
         return fixedSettings(settings).stream()
                 .filter(setting -> !setting.value()
-                        .equals(pod.getMetadata().getAnnotations().get(setting.annotation())))
+                        .equals(pod.getMetadata()
+                                .getAnnotations()
+                                .getOrDefault(setting.annotation(), UNRECORDED.get(setting.annotation()))))
                 .map(setting -> new Drift("its " + setting.name() + " changed", setting.unsafeWhenStale()))
                 .max(Comparator.comparing(Drift::unsafe));
     }
@@ -131,12 +165,15 @@ final class PodTemplate {
                 .sharedClaim()
                 .map(claim -> claim + (settings.options().sharedReadOnly() ? ":ro" : ""))
                 .orElse("");
+        SystemOptions system = settings.options().system();
         return List.of(
                 new FixedSetting("mikan.image", "image", settings.image(), false),
                 new FixedSetting(
                         ObjectNames.NETWORK, "network setting", network(settings), settings.network() == Network.NONE),
                 new FixedSetting("mikan.user", "user", settings.options().user().orElse(""), false),
                 new FixedSetting("mikan.shared", "shared claim", shared, true),
+                new FixedSetting(INSTALL, "install setting", String.valueOf(system.install()), !system.install()),
+                new FixedSetting(SHM_BYTES, "shared memory size", String.valueOf(system.shmBytes()), false),
                 new FixedSetting(
                         "mikan.runtime",
                         "runtime class",
@@ -177,6 +214,17 @@ final class PodTemplate {
                         .toList())
                 .endSpec()
                 .build();
+    }
+
+    private ContainerBuilder sandbox(String script, PodSettings settings) {
+        return container(CONTAINER, script, settings)
+                .editSecurityContext()
+                .editCapabilities()
+                .withAdd(settings.options()
+                        .system()
+                        .capabilities(!settings.options().namesOrdinaryUser()))
+                .endCapabilities()
+                .endSecurityContext();
     }
 
     private ContainerBuilder container(String name, String script, PodSettings settings) {
@@ -233,6 +281,16 @@ final class PodTemplate {
         return new VolumeBuilder()
                 .withName(name)
                 .withNewPersistentVolumeClaim(claim, false)
+                .build();
+    }
+
+    private static Volume inMemory(String name, long bytes) {
+        return new VolumeBuilder()
+                .withName(name)
+                .withNewEmptyDir()
+                .withMedium("Memory")
+                .withSizeLimit(new Quantity(String.valueOf(bytes)))
+                .endEmptyDir()
                 .build();
     }
 

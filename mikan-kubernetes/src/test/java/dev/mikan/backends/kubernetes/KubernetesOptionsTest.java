@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.mikan.Sandboxes;
+import dev.mikan.internal.guest.SystemOptions;
 import dev.mikan.spi.BackendSettings;
 import dev.mikan.testing.TestSettings;
 import java.util.List;
@@ -17,7 +18,7 @@ class KubernetesOptionsTest {
     @Test
     void everyKeyReachesItsPlace() {
         BackendSettings settings = TestSettings.read(provider, """
-                "image": {"sharedReadOnly": true, "user": "1000:1000"},
+                "image": {"sharedReadOnly": true, "user": "1000:1000", "install": true, "shmSize": "1g"},
                 "kubernetes": {"namespace": "bots", "storageClass": "fast", "storageSize": "5Gi", "sharedClaim": "common",
                   "runtimeClass": "gvisor", "nodeSelector": {"kubernetes.io/os": "linux"}, "pullSecrets": ["registry"],
                   "tolerations": [{"key": "k", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 30}]}
@@ -38,7 +39,8 @@ class KubernetesOptionsTest {
                                 Optional.empty(),
                                 Optional.of("NoExecute"),
                                 Optional.of(30L))),
-                        List.of("registry")));
+                        List.of("registry"),
+                        new SystemOptions(true, 1L << 30)));
     }
 
     @Test

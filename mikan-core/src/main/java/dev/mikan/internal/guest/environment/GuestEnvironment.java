@@ -33,6 +33,9 @@ public final class GuestEnvironment {
             "[ -z \"$HOME\" ] || [ \"$NVM_DIR$npm_config_prefix\" ] || [ -d \"$HOME/.nvm\" ]"
                     + " || export NPM_CONFIG_PREFIX=\"${NPM_CONFIG_PREFIX-$HOME/.local}\"";
 
+    /** Debian's pip would refuse even {@code --user}, to protect a system that here is only the sandbox's. */
+    private static final String LET_PIP_INSTALL = "export PIP_BREAK_SYSTEM_PACKAGES=\"${PIP_BREAK_SYSTEM_PACKAGES-1}\"";
+
     /** A sandbox has one user, who cannot give files away, and to whom mounted files may seem to be someone else's. */
     private static final String IGNORE_OWNERS = "export TAR_OPTIONS=\"${TAR_OPTIONS---no-same-owner}\""
             + " GIT_CONFIG_PARAMETERS=\"'safe.directory=*'${GIT_CONFIG_PARAMETERS:+ $GIT_CONFIG_PARAMETERS}\"";
@@ -53,6 +56,7 @@ public final class GuestEnvironment {
             var export = new StringBuilder("export TZ");
             UNATTENDED.forEach((name, value) -> export.append(" " + name + "=\"${" + name + "-" + value + "}\""));
             steps.add(TimeZones.setDefault(tz)).add(export).add(NPM_UNDER_HOME).add(IGNORE_OWNERS);
+            steps.add(LET_PIP_INSTALL);
         }
         overrides = sandboxed ? Map.of() : UNATTENDED;
         setup = steps.toString();
