@@ -141,6 +141,7 @@ class TokensTest extends OnHost {
                         "GET C/files",
                         "PUT C/files",
                         "DELETE C/files",
+                        "POST C/edit",
                         "GET C/dir",
                         "POST C/jobs",
                         "GET C/jobs",

@@ -126,13 +126,17 @@ class SshConnectionPoolTest extends SshFixture {
     }
 
     @Test
-    void withNoVaultNothingIsInjectedAndFilesAreNotProjectedUnasked() {
+    void withNoVaultOnlyTheDefaultsAreInjectedAndFilesAreNotProjectedUnasked() {
         environment.put("HOST_ONLY", "x");
         try (Sandboxes sandboxes = builder().open()) {
             Sandbox sandbox = sandboxes.conversation("D1");
             String names = "env | cut -d = -f 1 | grep -vx 'OLDPWD\\|MIKAN_COMMAND_ID' | sort";
-            assertThat(sandbox.run(names).stdout().strip())
-                    .isEqualTo(run("ssh", "-F", rig.directory() + "/ssh_config", "vm", names));
+            String defaults = "DEBIAN_FRONTEND EDITOR GH_PROMPT_DISABLED GIT_CONFIG_PARAMETERS GIT_EDITOR GIT_PAGER"
+                    + " GIT_TERMINAL_PROMPT LANG NPM_CONFIG_PREFIX PAGER PIP_BREAK_SYSTEM_PACKAGES PIP_NO_INPUT"
+                    + " PYTHONUNBUFFERED TAR_OPTIONS TZ";
+            String overSsh = run("ssh", "-F", rig.directory() + "/ssh_config", "vm", names);
+            assertThat(sandbox.run(names).stdout().split("\n"))
+                    .containsOnly((defaults + " " + overSsh).split("\\s+"));
             sandbox.vault().putFile("unasked", new byte[] {1});
             assertThat(sandbox.run("echo $HOME; find ~ -name unasked").stdout()).isEqualTo("/root\n");
         }
