@@ -63,6 +63,12 @@ final class Arguments {
             "instructions",
             "note");
 
+    private static final Set<String> FILE_CHANGERS = Set.of("write", "edit");
+
+    /** Switches of other agents' file tools that ask for nothing while they are off. */
+    private static final Set<String> OFF_BY_DEFAULT =
+            Set.of("append", "dryrun", "regex", "useregex", "ignorecase", "backup", "emptyfile", "requiresapproval");
+
     private static final Set<String> WRAPPERS = Set.of("arguments", "args", "input", "parameters", "params");
 
     /** In these fields an empty string is a value. */
@@ -153,9 +159,13 @@ final class Arguments {
                 .findFirst();
     }
 
-    private static boolean changesNothing(String name, Object value) {
+    private boolean changesNothing(String name, Object value) {
+        // For a tool that changes a file, these are orders: "overwrite": false, "insert_line": 0.
+        boolean isOrder = FILE_CHANGERS.contains(tool.name())
+                && !OFF_BY_DEFAULT.contains(name)
+                && Set.of("false", "0", "0.0").contains(word(value));
         return REMARKS.contains(name)
-                || isBlank(value)
+                || (isBlank(value) && !isOrder)
                 || (name.equals("encoding") && fold(value.toString()).equals("utf8"));
     }
 

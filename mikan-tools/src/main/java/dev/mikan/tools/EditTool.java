@@ -7,6 +7,7 @@ import dev.mikan.internal.util.TextStats;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 
@@ -27,6 +28,7 @@ final class EditTool implements ToolCall.Handler {
         private final String newText;
         private final boolean all;
         private final StandIns standIns;
+        private Optional<String> symbolWarning = Optional.empty();
 
         Edit(ToolCall call, String path) {
             this.call = call;
@@ -51,6 +53,7 @@ final class EditTool implements ToolCall.Handler {
             return call.done("Replaced " + (count == 1 ? "one occurrence" : count + " occurrences") + " in "
                     + Text.name(call.mask().apply(path)) + "."
                     + (oldText.equals(newText) ? " The file is as it was, since oldText and newText are the same." : "")
+                    + symbolWarning.map(warning -> " " + warning).orElse("")
                     + call.sandbox()
                             .files()
                             .warningIfNotKept(path)
@@ -60,6 +63,7 @@ final class EditTool implements ToolCall.Handler {
 
         private int replaceWithStandIns(Map<String, Long> counts) throws IOException {
             ShownFile file = ShownFile.read(call, path);
+            symbolWarning = file.warningOfSymbols(counts.keySet());
             List<String> ambiguous =
                     counts.keySet().stream().filter(file::hasTwoMeanings).toList();
             if (ambiguous.isEmpty()) {

@@ -52,6 +52,7 @@ final class EscapeFilter extends OutputStream {
     }
 
     @Override
+    @SuppressWarnings("ThreadPriorityCheck")
     public void write(byte[] bytes, int offset, int length) throws IOException {
         for (int i = offset, end = offset + length; i < end; ) {
             int start = i;
@@ -67,6 +68,10 @@ final class EscapeFilter extends OutputStream {
             if (i == end || filtered.size() >= PIECE_BYTES) {
                 filtered.writeTo(target);
                 filtered.reset();
+                // Virtual threads are not preempted, and all conversations share their carriers.
+                if (i < end && Thread.currentThread().isVirtual()) {
+                    Thread.yield();
+                }
             }
         }
     }

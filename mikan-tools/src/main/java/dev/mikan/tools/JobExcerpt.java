@@ -7,6 +7,7 @@ import dev.mikan.SecretMask;
 import dev.mikan.internal.util.Text;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 
 /**
  * A job's output from an offset on, for a model: all of it if that fits, else its head and tail. Only those ends are
@@ -26,6 +27,7 @@ final class JobExcerpt {
     private final Job job;
     private final SecretMask mask;
     private final int lookBehind;
+    private boolean overwritten;
 
     /** Raw output. The bytes before the offset {@code start} are only there to be looked behind at. */
     @SuppressWarnings("ArrayRecordComponent") // It is never compared.
@@ -55,7 +57,7 @@ final class JobExcerpt {
         String before = head.start() > offset ? "[" + dropped(head.read()) + "]\n" : "";
         String whole = clean(head, head.end());
         if (head.end() >= size && Excerpt.fits(whole)) {
-            return OutputText.whole(before + whole);
+            return OutputText.whole(before + whole, overwritten);
         }
 
         long cut = fitsHalf(whole) ? head.end() : endOfHalf(head);
@@ -66,7 +68,9 @@ final class JobExcerpt {
         String rest = "To read on from here, pass offset " + cut
                 + ". Or grep " + Text.line(mask.apply(head.read().files())) + " with bash."
                 + (tail.read().gapEnd() > Math.max(cut, tail.read().gapStart()) ? " " + dropped(tail.read()) : "");
-        return OutputText.ends(before + clean(head, cut), size, rest, Excerpt.lastHalf(clean(tail, tail.end())));
+        String start = before + clean(head, cut);
+        String end = Excerpt.lastHalf(clean(tail, tail.end()));
+        return OutputText.ends(start, size, rest, end, overwritten);
     }
 
     private Window fetch(long start, long end) {
@@ -88,6 +92,9 @@ final class JobExcerpt {
 
     /** The text of a window, up to the offset {@code end}. If that is far too long for a reply, only its end. */
     private String clean(Window window, long end) throws IOException {
+        if (Thread.currentThread().isInterrupted()) {
+            throw new InterruptedIOException("the call was cancelled");
+        }
         int length = Math.clamp(end - window.read().start(), 0, window.bytes().length);
         int unseen = Math.clamp(window.start() - window.read().start(), 0, length);
         var text = new ByteArrayOutputStream();
@@ -103,11 +110,13 @@ final class JobExcerpt {
         cleaner.write(window.bytes(), 0, unseen);
         cleaner.settle();
         text.reset();
+        long overwritesUnseen = cleaner.overwrites();
         cleaner.write(window.bytes(), unseen, length - unseen);
         cleaner.settle();
         if (end == job.outputBytes() && job.state() != Job.State.RUNNING) {
             cleaner.close();
         }
+        overwritten |= cleaner.overwrites() > overwritesUnseen;
         return OutputText.decode(text.toByteArray());
     }
 

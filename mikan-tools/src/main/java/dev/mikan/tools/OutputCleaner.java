@@ -50,6 +50,11 @@ final class OutputCleaner extends OutputStream {
         return masked.toByteArray();
     }
 
+    /** See {@link Screen#overwrites}. */
+    long overwrites() {
+        return screen.overwrites();
+    }
+
     /** Passes on all but what may be the start of a secret, an escape sequence or a character. Closing passes that too. */
     void settle() throws IOException {
         screen.settle();

@@ -10,7 +10,7 @@ final class ReadNotes {
     static final int MAX_BYTES = 2000;
 
     static final String CONTROLS =
-            "Control characters are shown as symbols, such as \u241b for escape. write and edit turn them back.";
+            "Control characters are shown as symbols, such as \u241b for escape. write and edit turn them back in this file.";
 
     private static final Pattern AT_END = Pattern.compile(
             "(?m)^(\\[(Lines \\d+ to \\d+ of .*For more, pass offset|Line \\d+ is cut, because|This file is not UTF-8 \\(see"

@@ -54,6 +54,8 @@ final class Screen extends OutputStream {
     private boolean overlong;
 
     private boolean breakPending;
+    private boolean afterReturn;
+    private long overwrites;
 
     Screen(OutputStream target) {
         this.target = target;
@@ -77,8 +79,17 @@ final class Screen extends OutputStream {
             } else {
                 obey(c);
             }
+            afterReturn = c == '\r';
         }
         pass();
+    }
+
+    /**
+     * How often a carriage return made text give way that does not look like a display's earlier frame. That may have been
+     * data: a field that is cut from a file with CRLF line ends brings its CR along.
+     */
+    long overwrites() {
+        return overwrites;
     }
 
     /** The lines that it holds, as they look now. */
@@ -106,6 +117,9 @@ final class Screen extends OutputStream {
             newLine();
         }
         Line line = lines.get(row);
+        if (afterReturn && column == 0 && !line.bytes.isEmpty() && !isEarlierFrame(line.bytes, c)) {
+            overwrites++;
+        }
         line.shown = true;
         line.bytes.setLength(column++);
         line.bytes.append(c);
@@ -113,6 +127,13 @@ final class Screen extends OutputStream {
             finishAll();
             overlong = true;
         }
+    }
+
+    /** A display's frames begin alike or with a count, or show a percentage. */
+    private static boolean isEarlierFrame(StringBuilder old, char first) {
+        return old.charAt(0) == first
+                || (Character.isDigit(old.charAt(0)) && Character.isDigit(first))
+                || old.indexOf("%") >= 0;
     }
 
     private void newLine() {
@@ -137,17 +158,15 @@ final class Screen extends OutputStream {
         switch (order) {
             case '\r' -> column = 0;
             case '\b' -> {
-                do {
-                    column = Math.max(0, column - 1);
-                } while (column > 0 && isInsideCharacter(line));
+                column = Math.max(0, column - 1);
+                leaveCharacter(line, -1);
             }
             case RIGHT -> {
                 if (column == line.length()) {
                     print(' ');
                 } else {
-                    do {
-                        column++;
-                    } while (isInsideCharacter(line));
+                    column++;
+                    leaveCharacter(line, 1);
                 }
             }
             case UP -> {
@@ -187,8 +206,13 @@ final class Screen extends OutputStream {
         row = newRow;
         StringBuilder line = lines.get(row).bytes;
         column = Math.min(column, line.length());
-        while (column > 0 && isInsideCharacter(line)) {
-            column--;
+        leaveCharacter(line, -1);
+    }
+
+    /** Steps off a character's later bytes. There are at most three, however many a guest puts in a row. */
+    private void leaveCharacter(StringBuilder line, int step) {
+        for (int i = 0; i < 3 && column > 0 && isInsideCharacter(line); i++) {
+            column += step;
         }
     }
 

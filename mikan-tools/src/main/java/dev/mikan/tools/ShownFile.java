@@ -135,6 +135,15 @@ final class ShownFile {
         return values;
     }
 
+    /** A warning, if some of these are stored as text although they may be copied from what another file showed. */
+    Optional<String> warningOfSymbols(Set<String> standIns) {
+        return standIns.stream()
+                .filter(standIn -> !StandIns.isLabel(standIn) && !shows(standIn))
+                .findFirst()
+                .map(symbol -> "The symbol " + symbol
+                        + " was stored as text. If it stood for other bytes where you read it, copy those with bash.");
+    }
+
     MikanException notHeld(String label) {
         return refused(
                 label,

@@ -69,10 +69,15 @@ final class Transcript implements AutoCloseable {
     /** The reply's text, once the output has ended. */
     String text() {
         String start = OutputText.decode(spool.bytes(0, Excerpt.MAX_BYTES + 4));
+        boolean overwritten = cleaner.overwrites() > 0;
         return Excerpt.fits(start)
-                ? OutputText.whole(start)
+                ? OutputText.whole(start, overwritten)
                 : OutputText.ends(
-                        Excerpt.firstHalf(start), spool.written(), save(), Excerpt.lastHalf(end(Excerpt.MAX_BYTES)));
+                        Excerpt.firstHalf(start),
+                        spool.written(),
+                        save(),
+                        Excerpt.lastHalf(end(Excerpt.MAX_BYTES)),
+                        overwritten);
     }
 
     /** Reads 4 extra bytes, so that a character which the read splits falls outside an excerpt of {@code bytes}. */

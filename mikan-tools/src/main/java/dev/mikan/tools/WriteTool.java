@@ -54,6 +54,7 @@ final class WriteTool implements ToolCall.Handler {
         if (!values.keySet().stream().allMatch(StandIns::isLabel)) {
             reply.add("Its control characters were kept in place of their symbols.");
         }
+        file.warningOfSymbols(counts.keySet()).ifPresent(reply::add);
         if (addCrs) {
             reply.add("Its CRLF line ends were kept. To change them, use bash.");
         } else if (isText && old.hasCrlf() && given.hasLf() && !given.hasCrlf()) {

@@ -45,7 +45,7 @@ class ArgumentsTest extends ToolsFixture {
 
     @Test
     void theFileToolsTakeTheNamesThatOtherAgentsUse() {
-        ok("Write", "file_path", "notes", "file_text", "one\ntwo\n3\n", "encoding", "UTF-8");
+        ok("Write", "file_path", "notes", "file_text", "one\ntwo\n3\n", "encoding", "UTF-8", "append", false);
         ok("edit", "file_path", "notes", "old_string", "one", "new_string", "");
         ok("edit", "path", "notes", "old_text", 3, "new_text", "none");
 
@@ -59,6 +59,10 @@ class ArgumentsTest extends ToolsFixture {
 
         assertThat(failed("write", "path", "log", "content", "more", "append", true))
                 .contains("no field 'append'", "nothing was done", "path, content");
+        assertThat(failed("write", "path", "log", "content", "new", "overwrite", false))
+                .contains("no field 'overwrite'");
+        assertThat(failed("write", "path", "log", "text", "first", "insert_line", 0))
+                .contains("no field 'insert_line'");
         assertThat(failed("write", "path", "log", "file", "other", "content", ""))
                 .contains("Two fields stand for 'path'");
         assertThat(failed("write", "path", "log")).contains("'content' is missing");

@@ -93,14 +93,20 @@ class FileEncodingsTest extends FilesFixture {
 
     @Test
     void aSymbolIsTextUnlessTheFileHasItsControlCharacter() {
-        write("symbols", "␛ is escape");
-        edit("symbols", "␛ is", "␛ means");
+        assertThat(write("symbols", "␛ is escape")).contains("␛ was stored as text");
+        assertThat(edit("symbols", "␛ is", "␛ means")).doesNotContain("as text");
         assertThat(stored("symbols")).isEqualTo("␛ means escape");
 
         put("symbols", "␛ is \033.");
         assertThat(refusedWrite("symbols", "␛ is ␛!")).contains("two meanings");
         edit("symbols", "is ␛", "means ␛");
         assertThat(stored("symbols")).isEqualTo("␛ means \033.");
+    }
+
+    @Test
+    void aSymbolThatMayComeFromAnotherFileIsStoredWithAWarning() {
+        assertThat(write("copy", "caf\ufffd")).contains("\ufffd was stored as text", "bash");
+        assertThat(edit("copy", "caf", "␌caf")).contains("␌ was stored as text");
     }
 
     @Test

@@ -88,6 +88,27 @@ class OutputCleanerTest extends ToolsFixture {
     }
 
     @Test
+    void dataThatACarriageReturnOverwroteGetsANoteAndAProgressBarNone() {
+        String swap = "printf '1,alice\\r\\n' | awk -F, '{print $2, $1}'";
+        assertThat(ok("bash", "command", swap)).startsWith(" 1\n").contains("Carriage returns overwrote", "od -c");
+        ok("bash", "command", swap, "background", true);
+        ok("job", "action", "status", "wait", 60);
+        assertThat(ok("job", "action", "output")).contains("Carriage returns overwrote");
+
+        assertThat(ok("bash", "command", "printf '1%%\\r99%%\\rdone\\r\\nwait\\r\\033[Kok\\n'"))
+                .isEqualTo("done\nok\n");
+    }
+
+    @Test
+    void aCursorStepPassesAtMostOneCharactersWorthOfStrayBytes() throws IOException {
+        var text = new ByteArrayOutputStream();
+        try (var screen = new Screen(text)) {
+            screen.write(("a" + "\u0080".repeat(7000) + "\b!").getBytes(ISO_8859_1));
+        }
+        assertThat(text.size()).isEqualTo(1 + 7000 - 4 + 1);
+    }
+
+    @Test
     void endlessOutputOfAnyShapeIsPassedOnAndLittleIsHeld() throws IOException {
         for (String unit : List.of("x", "line\n", "^[200C\n", "x".repeat(8000) + "\n")) {
             var passed = new AtomicLong();

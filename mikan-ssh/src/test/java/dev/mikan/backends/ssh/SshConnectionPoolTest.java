@@ -135,8 +135,7 @@ class SshConnectionPoolTest extends SshFixture {
                     + " GIT_TERMINAL_PROMPT LANG NPM_CONFIG_PREFIX PAGER PIP_BREAK_SYSTEM_PACKAGES PIP_NO_INPUT"
                     + " PYTHONUNBUFFERED TAR_OPTIONS TZ";
             String overSsh = run("ssh", "-F", rig.directory() + "/ssh_config", "vm", names);
-            assertThat(sandbox.run(names).stdout().split("\n"))
-                    .containsOnly((defaults + " " + overSsh).split("\\s+"));
+            assertThat(sandbox.run(names).stdout().split("\n")).containsOnly((defaults + " " + overSsh).split("\\s+"));
             sandbox.vault().putFile("unasked", new byte[] {1});
             assertThat(sandbox.run("echo $HOME; find ~ -name unasked").stdout()).isEqualTo("/root\n");
         }

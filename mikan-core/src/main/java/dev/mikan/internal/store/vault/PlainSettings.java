@@ -17,21 +17,28 @@ final class PlainSettings {
     /** The last word of a setting's name. */
     private static final Pattern SETTING_NAME = Pattern.compile(
             "(.*_)?(env|environment|stage|mode|level|profile|region|zone|location|host|hostname|server|domain|url|uri"
-                    + "|endpoint|addr|address|proxy|path|dir|directory|file|home|root|name|user|username|db|database"
-                    + "|schema|bucket|project|namespace|cluster|branch|repo|repository|org|model|provider|driver"
-                    + "|connection|version|format|lang|language|locale|lc_all|tz|timezone|editor|shell|term)"
-                    + "|pg(host|user|database)|(python|go|class)path");
+                    + "|endpoint|addr|address|proxy|home|name|user|username|database|schema|bucket|project|namespace"
+                    + "|cluster|org|provider|driver|version|format|lang|language|locale|lc_all|editor|shell|term)"
+                    + "|pg(host|user|database)");
 
-    /** Values that are configuration under any name: a common word, a URL, or a path. */
-    private static final Pattern SETTING_VALUE = Pattern.compile(
-            "production|development|localhost|disabled|127\\.0\\.0\\.1|[a-z][a-z0-9+]*://.*|(~|\\.{1,2})?/.*");
+    /** The settings whose values may have a slash. Elsewhere, it can stand between a user and a password. */
+    private static final Pattern SLASHED_NAME = Pattern.compile(
+            "(.*_)?(path|dir|directory|file|branch|repo|repository|model|tz|timezone)|(python|go|class)path");
+
+    /** Values that are configuration under any name: a common word or a path. */
+    private static final Pattern SETTING_VALUE =
+            Pattern.compile("production|development|localhost|disabled|127\\.0\\.0\\.1|(~|\\.{1,2})?/.*");
+
+    /** A URL's longer path may be a secret, as in a link that shares a file. */
+    private static final Pattern PLAIN_URL = Pattern.compile("[a-z][a-z0-9+]*://[^/]*(/[a-z0-9/]{0,7})?");
 
     /** It leaves out a URL's user, password, query and fragment, since a colon must lead to a port or a path. */
     private static final Pattern CHARACTERS = Pattern.compile("([A-Za-z0-9._/~,+-]|:(?=/|\\d{1,5}(/|,|$)))+");
 
     private static final Pattern SEPARATORS = Pattern.compile("[^A-Za-z0-9]+");
 
-    private static final Pattern WORD = Pattern.compile("[A-Z]?[a-z]{1,14}\\d{0,2}|[A-Z]{1,5}|\\d{0,5}|[a-z0-9]{1,3}");
+    private static final Pattern WORD =
+            Pattern.compile("[A-Z][a-z]{1,14}|[a-z]{1,14}\\d{0,2}|[A-Z]{1,5}|\\d{0,5}|[a-z0-9]{1,3}");
 
     private static final Pattern UNPRONOUNCEABLE = Pattern.compile("[b-df-hj-np-tv-xz]{6}");
 
@@ -42,10 +49,18 @@ final class PlainSettings {
         return value.length() <= MAX_LENGTH
                 && !SECRET.matcher(lowerName + " " + value.toLowerCase(Locale.ROOT))
                         .find()
-                && (SETTING_NAME.matcher(lowerName).matches()
-                        || SETTING_VALUE.matcher(value).matches())
+                && isKnownKind(lowerName, value)
                 && CHARACTERS.matcher(value).matches()
                 && SEPARATORS.splitAsStream(value).allMatch(WORD.asMatchPredicate())
                 && !UNPRONOUNCEABLE.matcher(value).find();
+    }
+
+    private static boolean isKnownKind(String name, String value) {
+        if (value.contains("://")) {
+            return PLAIN_URL.matcher(value).matches();
+        }
+        return SETTING_VALUE.matcher(value).matches()
+                || SLASHED_NAME.matcher(name).matches()
+                || (SETTING_NAME.matcher(name).matches() && !value.contains("/"));
     }
 }

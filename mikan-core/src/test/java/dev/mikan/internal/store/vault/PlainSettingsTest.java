@@ -23,6 +23,8 @@ class PlainSettingsTest {
                 "PGUSER=postgres",
                 "API=https://example.com/v1",
                 "DATABASE_URL=postgres://localhost:5432/app",
+                "API_URL=https://example.com/api/v1",
+                "REPO=example/project",
                 "LANG=en_US.UTF-8",
                 "TZ=Europe/Berlin",
                 "JAVA_HOME=/usr/lib/jvm/java-25",
@@ -49,6 +51,13 @@ class PlainSettingsTest {
                 "DATABASE_URL=postgres://me:word@localhost/app",
                 "API_URL=https://example.com/v1?k=word",
                 "API=https://example.com/x7Kq2mZp",
+                "MYSQL_ROOT=sunshine",
+                "DB=sunshine",
+                "DB_USER=Sunshine99",
+                "DB_USER=scott/tigerlily",
+                "DB_CONNECTION=scott/Tigerlily42",
+                "TOPIC_URL=https://example.com/qkzuwmaxrebelo",
+                "SHARE=https://example.com/s/48213-99120-55731-20984",
                 "ALERT_URL=https://hooks.example.com/a/b",
                 "SECRET_HOST=localhost"
             })
