@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * Removes a terminal's escape sequences and control characters. Those that move the cursor or erase become the one-byte
@@ -17,6 +18,8 @@ final class EscapeFilter extends OutputStream {
 
     /** A short sequence can become many orders, so the result of one write is passed on in pieces. */
     private static final int PIECE_BYTES = 8192;
+
+    private static final int BYTES_BETWEEN_PAUSES = 256 << 10;
 
     /** In UTF-8, the controls U+0080 to U+009F are this byte and then their own value. */
     private static final int C1_LEAD = 0xc2;
@@ -38,6 +41,7 @@ final class EscapeFilter extends OutputStream {
     private final OutputStream target;
     private final ByteArrayOutputStream filtered = new ByteArrayOutputStream();
     private State state = State.TEXT;
+    private int bytesSincePause;
     private int number;
     private boolean plainNumber;
     private boolean afterColour;
@@ -52,7 +56,6 @@ final class EscapeFilter extends OutputStream {
     }
 
     @Override
-    @SuppressWarnings("ThreadPriorityCheck")
     public void write(byte[] bytes, int offset, int length) throws IOException {
         for (int i = offset, end = offset + length; i < end; ) {
             int start = i;
@@ -66,13 +69,19 @@ final class EscapeFilter extends OutputStream {
                 state = next(bytes[i++] & 0xff);
             }
             if (i == end || filtered.size() >= PIECE_BYTES) {
-                filtered.writeTo(target);
-                filtered.reset();
-                // Virtual threads are not preempted, and all conversations share their carriers.
-                if (i < end && Thread.currentThread().isVirtual()) {
-                    Thread.yield();
-                }
+                pass();
             }
+        }
+    }
+
+    private void pass() throws IOException {
+        bytesSincePause += filtered.size();
+        filtered.writeTo(target);
+        filtered.reset();
+        // Virtual threads are not preempted, and all conversations share their carriers. A yield would not free one.
+        if (bytesSincePause >= BYTES_BETWEEN_PAUSES) {
+            bytesSincePause = 0;
+            LockSupport.parkNanos(100_000);
         }
     }
 

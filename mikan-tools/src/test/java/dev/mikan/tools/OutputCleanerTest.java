@@ -9,6 +9,10 @@ import dev.mikan.SecretMask;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
@@ -106,6 +110,30 @@ class OutputCleanerTest extends ToolsFixture {
             screen.write(("a" + "\u0080".repeat(7000) + "\b!").getBytes(ISO_8859_1));
         }
         assertThat(text.size()).isEqualTo(1 + 7000 - 4 + 1);
+    }
+
+    @Test
+    void otherVirtualThreadsRunWhileEveryCarrierCouldBeCleaning() throws Exception {
+        byte[] noise = "\u001b[200A\u001b[200B".repeat(1000).getBytes(UTF_8);
+        var started = new CountDownLatch(Runtime.getRuntime().availableProcessors());
+        var done = new AtomicBoolean();
+        try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            for (long i = started.getCount(); i > 0; i--) {
+                var unused = threads.submit(() -> {
+                    var cleaner = new OutputCleaner(mask, piece -> {});
+                    for (started.countDown(); !done.get(); ) {
+                        cleaner.write(noise);
+                    }
+                    return null;
+                });
+            }
+            try {
+                started.await();
+                assertThat(threads.submit(() -> "ran").get(1, TimeUnit.MINUTES)).isEqualTo("ran");
+            } finally {
+                done.set(true);
+            }
+        }
     }
 
     @Test
