@@ -17,6 +17,7 @@
 
   <modules>
     <module>mikan-core</module>
+    <module>mikan-gateway</module>
     <module>mikan-ssh</module>
     <module>mikan-kubernetes</module>
     <module>mikan-tools</module>
@@ -60,6 +61,18 @@
         <groupId>dev.mikan</groupId>
         <artifactId>mikan-core</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.mikan</groupId>
+        <artifactId>mikan-gateway</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.mikan</groupId>
+        <artifactId>mikan-gateway</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+        <scope>test</scope>
       </dependency>
       <dependency>
         <groupId>dev.mikan</groupId>

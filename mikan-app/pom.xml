@@ -34,6 +34,11 @@
     </dependency>
     <dependency>
       <groupId>dev.mikan</groupId>
+      <artifactId>mikan-gateway</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.mikan</groupId>
       <artifactId>mikan-ssh</artifactId>
       <scope>runtime</scope>
     </dependency>

@@ -25,6 +25,8 @@ class ArchitectureTest {
     private static final String STORE = "dev.mikan.internal.store..";
     private static final String STATE = "dev.mikan.internal.store.state";
     private static final String BACKENDS = "dev.mikan.backends..";
+    private static final String EGRESS = "dev.mikan.internal.egress";
+    private static final String GATEWAY = "dev.mikan.gateway..";
     private static final String SPI = "dev.mikan.spi";
     private static final String UTIL = "dev.mikan.internal.util..";
 
@@ -45,7 +47,8 @@ class ArchitectureTest {
     void everyPackageIsInALayer() {
         classes()
                 .should()
-                .resideInAnyPackage("dev.mikan", APP, TOOLS, RUNTIME, LIFECYCLE, GUEST, STORE, BACKENDS, SPI, UTIL)
+                .resideInAnyPackage(
+                        "dev.mikan", APP, TOOLS, RUNTIME, LIFECYCLE, GUEST, STORE, BACKENDS, EGRESS, GATEWAY, SPI, UTIL)
                 .check(PRODUCT);
     }
 
@@ -57,10 +60,10 @@ class ArchitectureTest {
 
     @Test
     void theMiddleKnowsNoBackEndAndNothingAboveIt() {
-        mayUse(RUNTIME, LIFECYCLE, GUEST, STORE, SPI, UTIL);
+        mayUse(RUNTIME, LIFECYCLE, GUEST, STORE, EGRESS, SPI, UTIL);
         mayUse(LIFECYCLE, STORE, SPI, UTIL);
-        mayUse(GUEST, STORE, SPI, UTIL);
-        mayUse(STORE, SPI, UTIL);
+        mayUse(GUEST, STORE, EGRESS, SPI, UTIL);
+        mayUse(STORE, EGRESS, SPI, UTIL);
     }
 
     @Test
@@ -76,6 +79,8 @@ class ArchitectureTest {
     void theSeamAndTheHelpersStandAlone() {
         mayUse(UTIL);
         mayUse(SPI, UTIL);
+        mayUse(EGRESS, SPI, UTIL);
+        mayUse(GATEWAY, EGRESS, STATE, UTIL);
     }
 
     @Test

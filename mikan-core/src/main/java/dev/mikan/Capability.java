@@ -1,6 +1,6 @@
 package dev.mikan;
 
-/** Something that only some modes can do. */
+/** Something that only some modes can do. Later releases may add more, so give a switch a default. */
 public enum Capability {
     /** Each conversation has its own files and processes, out of the others' sight. */
     ISOLATION,
@@ -25,5 +25,7 @@ public enum Capability {
     /** A running command can be cancelled. */
     CANCEL,
     /** Jobs keep running when mikan ends. */
-    LASTING_JOBS
+    LASTING_JOBS,
+    /** {@code sandbox.network} can be {@code filtered}, which bound secrets need too. */
+    FILTERED_NETWORK
 }

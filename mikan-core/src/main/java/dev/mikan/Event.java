@@ -2,6 +2,7 @@ package dev.mikan;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 
 /**
  * Something that happened, for logs, metrics and progress displays. No event holds a vault value. Later releases may
@@ -39,6 +40,30 @@ public interface Event {
      * @param name that variable, file, profile or vault
      */
     record VaultChanged(String vault, String action, String name) implements Event {}
+
+    /**
+     * A filtered sandbox reached for a host. Vault values in {@code host} and {@code request} are masked.
+     *
+     * @param host empty if it named none. It is {@code *} for the sum of the events that a flood left no room for.
+     * @param port 0 for a name that was refused when it was looked up
+     * @param verdict {@code allowed}, or why not: {@code not_allowed}, {@code denied}, {@code private_address}, {@code
+     *     no_name}, {@code misdirected}, {@code bad_certificate}, {@code unreachable}, {@code too_many} or {@code no_policy}
+     * @param request the method and the path without its query, where the gateway reads the requests; else empty
+     * @param secrets the names of the bound variables whose values were sent
+     * @param count how many equal events this one stands for
+     */
+    record Egress(
+            ConversationId conversation,
+            String host,
+            int port,
+            String verdict,
+            String request,
+            List<String> secrets,
+            long count)
+            implements Event {}
+
+    /** A conversation's own list of allowed hosts changed, and is now this. */
+    record EgressChanged(ConversationId conversation, List<String> added) implements Event {}
 
     /** A sandbox went through a transition, for the given reason. */
     record Lifecycle(ConversationId conversation, Transition transition, String reason) implements Event {}

@@ -48,6 +48,11 @@ public interface Sandbox {
     /** Its credentials. Looking at them starts nothing. */
     Vault vault();
 
+    /** The hosts that it may reach, where its network is filtered. */
+    default Egress egress() {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "This Sandbox does not implement egress().");
+    }
+
     /** Its files. Each operation starts the sandbox if need be, and counts as use. */
     SandboxFiles files();
 

@@ -30,6 +30,14 @@ public interface Backend extends AutoCloseable {
     }
 
     /**
+     * Present exactly when the back end declares {@link Capability#FILTERED_NETWORK}. It reaches whichever machine the
+     * conversation has at the time.
+     */
+    default Optional<RelayConnector> relay(Placement placement) {
+        return Optional.empty();
+    }
+
+    /**
      * Called before a new conversation's first command stores anything, so that a refusal, such as for an image that
      * cannot be had, changes nothing.
      */

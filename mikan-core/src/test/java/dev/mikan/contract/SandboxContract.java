@@ -52,6 +52,7 @@ public abstract class SandboxContract extends TransferContract {
             case STREAMING -> this::outputArrivesBeforeTheEndOnlyWithStreaming;
             case CANCEL -> this::aCommandIsCancelledOrRunsUntilItsTimeout;
             case LASTING_JOBS -> this::aJobIsFoundByTheNextMikanAndKilledWithItsChildren;
+            case FILTERED_NETWORK -> this::aHostCanBeAllowedOrAFilteredNetworkIsRefusedByName;
         };
         check.execute();
     }
@@ -104,6 +105,28 @@ public abstract class SandboxContract extends TransferContract {
                 assertPortsAreClosed(
                         server, () -> assertThat(addresses).noneMatch(address -> listener.answers(other, address)));
             }
+        }
+    }
+
+    /** What a filtered network then does is in mikan-gateway's suite, since it needs the gateway. */
+    private void aHostCanBeAllowedOrAFilteredNetworkIsRefusedByName() {
+        Sandbox sandbox = sandboxes.conversation(unique());
+        if (can(Capability.FILTERED_NETWORK)) {
+            sandbox.egress().allow("example.com");
+            assertThat(sandbox.egress().allowed()).containsExactly("example.com");
+            return;
+        }
+        assertRefused(
+                Kind.UNSUPPORTED,
+                "Allowing a host needs",
+                () -> sandbox.egress().allow("example.com"));
+        var changed = (ObjectNode) JsonMapper.shared().readTree(settings());
+        changed.withObjectProperty("sandbox").put("network", "filtered");
+        PrivateFiles.write(state.resolve("settings.json"), changed.toString().getBytes(UTF_8));
+        try {
+            assertRefused(Kind.UNSUPPORTED, "sandbox.network: filtered needs", () -> sandbox.run("true"));
+        } finally {
+            PrivateFiles.write(state.resolve("settings.json"), settings().getBytes(UTF_8));
         }
     }
 

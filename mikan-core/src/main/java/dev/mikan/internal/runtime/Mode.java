@@ -67,13 +67,16 @@ record Mode(BackendProvider provider, String argument) {
         if (settings.network() == Network.NONE && !capabilities.contains(Capability.LIFECYCLE)) {
             throw lacks(Capability.LIFECYCLE, "The setting sandbox.network: none");
         }
+        if (settings.network() == Network.FILTERED && !capabilities.contains(Capability.FILTERED_NETWORK)) {
+            throw lacks(Capability.FILTERED_NETWORK, "The setting sandbox.network: filtered");
+        }
     }
 
     /** The refusal of an operation that needs a capability, with the modes that have it. */
     MikanException lacks(Capability capability, String operation) {
         String modes = switch (capability) {
             case LIMITS -> "image: or kubernetes:";
-            case LIFECYCLE -> "image:, local or kubernetes:";
+            case LIFECYCLE, FILTERED_NETWORK -> "image:, local or kubernetes:";
             case WORKSPACE_MOUNT -> "image: or local";
             case TRANSFER -> "firecracker:, cloudflare: or kubernetes:";
             default -> "another mode";

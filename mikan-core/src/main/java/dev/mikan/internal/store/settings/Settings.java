@@ -4,6 +4,7 @@ import dev.mikan.Command;
 import dev.mikan.EnvName;
 import dev.mikan.Limits;
 import dev.mikan.WorkspaceMount;
+import dev.mikan.internal.egress.EgressSettings;
 import dev.mikan.spi.BackendSettings;
 import dev.mikan.spi.Network;
 import dev.mikan.spi.SettingValues;
@@ -28,6 +29,7 @@ public record Settings(
         Duration timeout,
         int maxRunning,
         Network network,
+        EgressSettings egress,
         WorkspaceMount workspaceMount,
         boolean sharedReadOnly,
         boolean projectFiles,
@@ -50,8 +52,9 @@ public record Settings(
                 section.scalar("timeout", DURATION, SettingValues::duration).orElse(DEFAULT_TIMEOUT),
                 section.scalar("maxRunning", "a whole number from 1 up, such as 200", SettingValues::count)
                         .orElse(200),
-                section.scalar("network", "\"bridge\" or \"none\"", SettingValues.oneOf(Network.class))
+                section.scalar("network", "\"bridge\", \"filtered\" or \"none\"", SettingValues.oneOf(Network.class))
                         .orElse(Network.BRIDGE),
+                EgressSettings.read(section),
                 section.scalar(
                                 "image.workspaceMount",
                                 "\"private\" or \"full\"",

@@ -8,6 +8,7 @@ import dev.mikan.Limits;
 import dev.mikan.MikanException;
 import dev.mikan.WorkspaceMount;
 import dev.mikan.backends.local.LocalProvider;
+import dev.mikan.internal.egress.EgressSettings;
 import dev.mikan.spi.Network;
 import java.io.IOException;
 import java.nio.charset.Charset;
@@ -40,6 +41,7 @@ class SettingsFileTest {
             Duration.ofMinutes(10),
             200,
             Network.BRIDGE,
+            EgressSettings.NONE,
             WorkspaceMount.PRIVATE,
             false,
             false,
@@ -97,6 +99,7 @@ class SettingsFileTest {
                         Duration.ofSeconds(90),
                         7,
                         Network.NONE,
+                        EgressSettings.NONE,
                         WorkspaceMount.FULL,
                         true,
                         true,
