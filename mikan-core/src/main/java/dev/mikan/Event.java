@@ -36,7 +36,8 @@ public interface Event {
      *
      * @param vault its {@link Vault#name()}
      * @param action {@code set} or {@code unset} for a variable, {@code put} or {@code remove} for a file, {@code copy}
-     *     for a profile that was copied into it, and {@code create} or {@code delete} for the vault itself
+     *     for a profile that was copied into it, and {@code create} or {@code delete} for the vault itself. After
+     *     {@code set}, {@code bind} says that the variable was given hosts, and {@code unbind} that it lost them.
      * @param name that variable, file, profile or vault
      */
     record VaultChanged(String vault, String action, String name) implements Event {}

@@ -8,6 +8,9 @@ public interface Vault {
     /** The most bytes in a file credential. */
     int MAX_FILE_BYTES = 10 << 20;
 
+    /** The most hosts that a variable can be bound to. */
+    int MAX_BOUND_HOSTS = 32;
+
     /** A stored file, and where it appears in the sandbox: an absolute path, or one that starts with {@code ~/}. */
     record StoredFile(String name, String target) {}
 
@@ -19,14 +22,47 @@ public interface Vault {
         return false;
     }
 
-    /** The variables' names, sorted. */
+    /** The variables' names, sorted, those that are bound to hosts included. */
     List<String> envNames();
 
-    /** Stores a variable, in place of one of that name. {@link EnvName} has the rules for both parts. */
+    /**
+     * Stores a variable, in place of one of that name. {@link EnvName} has the rules for both parts. A variable that is
+     * bound to hosts stays so, here and in every other method that is given no hosts for it.
+     */
     void putEnv(String name, String value);
 
     /** Stores all of the variables, or none. */
     void putEnv(Map<String, String> variables);
+
+    /**
+     * Stores a variable that is bound to hosts. Commands get a placeholder, and the gateway of a filtered network puts the
+     * value in for it in the headers of HTTPS requests to these hosts. Where the network is not filtered, commands get
+     * nothing. Binding allows no host: see {@link Egress#bindingNotices}.
+     *
+     * @param value not empty, and with no control character
+     * @param hosts such as {@code api.github.com} (port 443), {@code *.example.com} or {@code example.com:8443}. An empty
+     *     list lifts the binding, so that commands get this value.
+     */
+    default void putEnv(String name, String value, List<String> hosts) {
+        putEnv(Map.of(name, value), Map.of(name, hosts));
+    }
+
+    /**
+     * Stores all of the variables, or none.
+     *
+     * @param hosts for some of those names, as in {@link #putEnv(String, String, List)}
+     */
+    default void putEnv(Map<String, String> variables, Map<String, List<String>> hosts) {
+        if (!hosts.values().stream().allMatch(List::isEmpty)) {
+            throw new MikanException(MikanException.Kind.UNSUPPORTED, "This Vault cannot bind a variable to hosts.");
+        }
+        putEnv(variables);
+    }
+
+    /** The hosts of each bound variable, sorted by its name. One whose stored line is damaged has none, and is withheld. */
+    default Map<String, List<String>> hosts() {
+        return Map.of();
+    }
 
     /** Returns whether the variable was there. */
     boolean removeEnv(String name);

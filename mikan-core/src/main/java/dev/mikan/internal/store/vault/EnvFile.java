@@ -3,9 +3,11 @@ package dev.mikan.internal.store.vault;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.EnvName;
+import dev.mikan.internal.egress.BoundSecret;
 import dev.mikan.internal.util.TextFiles;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,6 +22,8 @@ import java.util.stream.Collectors;
  *
  * <p>That format cannot hold a line break, so such a value is written as {@code #base64 NAME=...}, which 0.5.3 skips.
  * Those lines count only in a file that begins with {@link #HEADER}; every file that 0.5.3 writes begins with a name.
+ *
+ * <p>A secret that is bound to hosts is a {@link BoundLine}, which counts with or without the header.
  */
 final class EnvFile {
     private static final String HEADER = "# mikan env 2: keep this line first";
@@ -27,7 +31,7 @@ final class EnvFile {
 
     private EnvFile() {}
 
-    /** The variables, of which the last of a name wins. Lines that set none are skipped. */
+    /** The variables that are not bound, of which the last of a name wins. Lines that set none are skipped. */
     static SortedMap<String, String> parse(String text) {
         var variables = new TreeMap<String, String>();
         List<String> lines = text.lines().toList();
@@ -38,8 +42,25 @@ final class EnvFile {
         return variables;
     }
 
-    /** The text with some variables set and others removed. All else stays as it is, comments included. */
+    /** The bound secrets by name, of which the last of a name wins. */
+    static SortedMap<String, BoundLine> boundLines(String text) {
+        var bound = new TreeMap<String, BoundLine>();
+        text.lines().forEach(line -> BoundLine.parse(trim(line)).ifPresent(found -> bound.put(found.name(), found)));
+        return bound;
+    }
+
     static String edit(String text, Map<String, String> set, Set<String> removed) {
+        return edit(text, set, List.of(), removed);
+    }
+
+    /**
+     * The text with some variables set, some bound and others removed. Each of those names loses its earlier lines of
+     * both kinds. All else stays as it is, comments included.
+     */
+    static String edit(String text, Map<String, String> set, List<BoundSecret> bound, Set<String> removed) {
+        var replaced = new HashSet<>(removed);
+        replaced.addAll(set.keySet());
+        bound.forEach(secret -> replaced.add(secret.name()));
         List<String> lines = text.lines().toList();
         boolean encoded = hasHeader(lines);
         var result = new ArrayList<String>();
@@ -47,16 +68,20 @@ final class EnvFile {
         for (String line : lines) {
             Optional<String> name = assignment(line, encoded).map(Map.Entry::getKey);
             if (name.isPresent()) {
-                dropping = set.containsKey(name.get()) || removed.contains(name.get());
+                dropping = replaced.contains(name.get());
             } else if (line.isBlank() || line.stripLeading().startsWith("#")) {
                 dropping = false;
             }
+            boolean replacedBinding = BoundLine.parse(trim(line))
+                    .filter(found -> replaced.contains(found.name()))
+                    .isPresent();
             // 0.5.3 wrote a value's further lines as they were, so they go with the variable above them.
-            if (!dropping) {
+            if (!dropping && !replacedBinding) {
                 result.add(!encoded && isEncoded(line) ? "#" + line : line);
             }
         }
         new TreeMap<>(set).forEach((name, value) -> result.add(format(name, value)));
+        bound.stream().map(BoundLine::format).sorted().forEach(result::add);
         if (!encoded && result.stream().anyMatch(EnvFile::isEncoded)) {
             result.addFirst(HEADER);
         } else if (!encoded && hasHeader(result)) {

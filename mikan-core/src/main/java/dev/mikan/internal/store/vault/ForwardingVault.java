@@ -42,6 +42,16 @@ class ForwardingVault implements Vault {
     }
 
     @Override
+    public void putEnv(Map<String, String> variables, Map<String, List<String>> hosts) {
+        store(vault -> vault.putEnv(variables, hosts));
+    }
+
+    @Override
+    public Map<String, List<String>> hosts() {
+        return current.get().hosts();
+    }
+
+    @Override
     public boolean removeEnv(String name) {
         return change(vault -> vault.removeEnv(name));
     }

@@ -6,11 +6,14 @@ import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.SecretMask;
 import dev.mikan.Vault;
+import dev.mikan.internal.egress.BoundSecret;
+import dev.mikan.internal.egress.HostRule;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.store.vault.VaultDirectory.NewFile;
 import dev.mikan.internal.util.Text;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -74,7 +77,7 @@ public final class StoredVault implements Vault {
 
     @Override
     public List<String> envNames() {
-        return List.copyOf(visible().variables().keySet());
+        return List.copyOf(visible().envNames());
     }
 
     @Override
@@ -84,12 +87,46 @@ public final class StoredVault implements Vault {
 
     @Override
     public void putEnv(Map<String, String> variables) {
+        putEnv(variables, Map.of());
+    }
+
+    @Override
+    public void putEnv(Map<String, String> variables, Map<String, List<String>> hosts) {
         var checked = new TreeMap<String, String>();
         variables.forEach((key, value) -> checked.put(key, new EnvName(key).checkValue(value)));
-        if (!checked.isEmpty()) {
-            change(() -> directory.store(checked, Set.of(), List.of()));
-            checked.keySet().forEach(key -> announce("set", key));
+        var rules = new TreeMap<String, List<HostRule>>();
+        hosts.forEach((key, names) -> rules.put(key, checkBinding(key, checked.get(key), names)));
+        if (checked.isEmpty()) {
+            return;
         }
+        applyDefaultProfile();
+        Set<String> wereBound = locked(() -> {
+            Set<String> before = directory.hosts().keySet();
+            directory.store(new EnvChange(checked, rules, Set.of(), false), List.of());
+            return before;
+        });
+        checked.keySet().forEach(key -> announce("set", key));
+        rules.forEach((key, bound) -> {
+            if (!bound.isEmpty() || wereBound.contains(key)) {
+                announce(bound.isEmpty() ? "unbind" : "bind", key);
+            }
+        });
+    }
+
+    private static List<HostRule> checkBinding(String name, @Nullable String value, List<String> hosts) {
+        if (value == null) {
+            throw new MikanException(
+                    Kind.INVALID, "The hosts of " + new EnvName(name) + " change only along with its value. Give both.");
+        }
+        if (!hosts.isEmpty()) {
+            var unused = Bindings.checkValue(name, value);
+        }
+        return Bindings.parseHosts(hosts);
+    }
+
+    @Override
+    public Map<String, List<String>> hosts() {
+        return Collections.unmodifiableMap(visible().hosts());
     }
 
     @Override
@@ -97,9 +134,9 @@ public final class StoredVault implements Vault {
         String key = new EnvName(name).value();
         boolean removed = envNames().contains(key)
                 && changeIf(() -> {
-                    boolean present = directory.variables().containsKey(key);
+                    boolean present = directory.envNames().contains(key);
                     if (present) {
-                        directory.store(Map.of(), Set.of(key), List.of());
+                        directory.store(EnvChange.remove(key), List.of());
                     }
                     return present;
                 });
@@ -150,7 +187,7 @@ public final class StoredVault implements Vault {
         if (content.length > MAX_FILE_BYTES) {
             throw CredentialFile.tooLarge(checked);
         }
-        change(() -> directory.store(Map.of(), Set.of(), List.of(new NewFile(checked, target.get(), () -> content))));
+        change(() -> directory.store(EnvChange.NONE, List.of(new NewFile(checked, target.get(), () -> content))));
         announce("put", checked);
     }
 
@@ -215,12 +252,18 @@ public final class StoredVault implements Vault {
     /** The caller holds the other vault's lock. A profile's lock is always the second, so the two cannot deadlock. */
     private List<String> copyTo(VaultDirectory other) {
         return locked(() -> {
-            Map<String, String> variables = read(directory).variables();
+            VaultSnapshot snapshot = read(directory);
+            var variables = new TreeMap<>(snapshot.variables());
+            var hosts = new TreeMap<String, List<HostRule>>();
+            for (BoundSecret secret : snapshot.boundSecrets()) {
+                variables.put(secret.name(), secret.value());
+                hosts.put(secret.name(), secret.hosts());
+            }
             List<NewFile> files = directory.files().stream()
                     .map(file -> new NewFile(
                             file.name(), file.target(), () -> file.read().orElseThrow()))
                     .toList();
-            other.store(variables, Set.of(), files);
+            other.store(new EnvChange(variables, hosts, Set.of(), true), files);
             return Stream.concat(variables.keySet().stream(), files.stream().map(NewFile::name))
                     .toList();
         });

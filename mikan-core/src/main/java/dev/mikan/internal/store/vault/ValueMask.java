@@ -31,8 +31,13 @@ final class ValueMask implements SecretMask {
     private final List<Secret> secrets = new ArrayList<>();
     private final boolean[] firstBytes = new boolean[256];
 
-    /** Both maps go from a name to its text. */
     ValueMask(Map<String, String> variables, Map<String, String> files) {
+        this(variables, files, List.of());
+    }
+
+    /** Each goes from a name to its text. */
+    ValueMask(Map<String, String> variables, Map<String, String> files, List<Map.Entry<String, String>> bound) {
+        bound.forEach(entry -> add(entry.getKey(), entry.getValue()));
         variables.forEach((name, value) -> {
             if (!PlainSettings.isPlain(name, value.strip())) {
                 add(name, value);

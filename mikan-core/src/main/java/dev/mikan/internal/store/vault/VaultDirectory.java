@@ -22,9 +22,10 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.SortedMap;
+import java.util.SortedSet;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
@@ -63,8 +64,20 @@ final class VaultDirectory {
         return TextFiles.decode(bytes, root.resolve(ENV).toString());
     }
 
-    SortedMap<String, String> variables() {
-        return EnvFile.parse(envText(envBytes()));
+    /** The names that have a line, usable or not. */
+    SortedSet<String> envNames() {
+        String text = envText(envBytes());
+        var names = new TreeSet<>(EnvFile.parse(text).keySet());
+        names.addAll(EnvFile.boundLines(text).keySet());
+        names.remove("");
+        return names;
+    }
+
+    SortedMap<String, List<String>> hosts() {
+        var hosts = new TreeMap<String, List<String>>();
+        EnvFile.boundLines(envText(envBytes())).forEach((name, line) -> hosts.put(name, line.hosts()));
+        hosts.remove("");
+        return hosts;
     }
 
     /** Every file, those in directories included, sorted by name. */
@@ -133,7 +146,7 @@ final class VaultDirectory {
     record NewFile(String name, String target, Supplier<byte[]> content) {}
 
     /** Checks and writes everything before it replaces anything, so a refusal or a full disk changes nothing. */
-    void store(Map<String, String> variables, Set<String> removed, List<NewFile> files) {
+    void store(EnvChange change, List<NewFile> files) {
         var writes = new LinkedHashMap<Path, Supplier<byte[]>>();
         if (!files.isEmpty()) {
             byte[] targets = targetsWith(files);
@@ -143,17 +156,26 @@ final class VaultDirectory {
             }
             files.forEach(file -> writes.put(resolve(file.name()), file.content()));
         }
-        if (!variables.isEmpty() || !removed.isEmpty()) {
-            String text = EnvFile.edit(envText(envBytes()), variables, removed);
-            if (!variables.isEmpty()) {
-                checkSize(EnvFile.parse(text));
+        if (!change.isEmpty()) {
+            String text = change.applyTo(envText(envBytes()));
+            if (!change.values().isEmpty()) {
+                checkSize(text);
             }
             writes.put(root.resolve(ENV), () -> text.getBytes(UTF_8));
         }
         StagedWrites.apply(root, writes);
     }
 
-    private static void checkSize(Map<String, String> variables) {
+    /** A bound variable counts as the longer of its value and its placeholder. */
+    private static void checkSize(String text) {
+        Map<String, String> variables = EnvFile.parse(text);
+        for (BoundLine line : EnvFile.boundLines(text).values()) {
+            line.secret().ifPresent(secret -> {
+                boolean longer = secret.value().getBytes(UTF_8).length
+                        > secret.placeholder().length();
+                variables.put(secret.name(), longer ? secret.value() : secret.placeholder());
+            });
+        }
         if (variables.entrySet().stream()
                         .mapToLong(entry -> entry.toString().getBytes(UTF_8).length)
                         .sum()

@@ -1,0 +1,70 @@
+package dev.mikan.internal.store.vault;
+
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.egress.BoundSecret;
+import dev.mikan.internal.egress.HostRule;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * One change of a vault's variables. A bound name stays bound, with its placeholder, unless the change gives it an empty
+ * list of hosts. Hosts come only along with a value, so a stored value never goes to a host that its owner did not name.
+ *
+ * @param hosts for some of the names in {@code values}
+ * @param newPlaceholders whether the names in {@code hosts} get new placeholders, as copies do
+ */
+record EnvChange(
+        Map<String, String> values, Map<String, List<HostRule>> hosts, Set<String> removed, boolean newPlaceholders) {
+    static final EnvChange NONE = new EnvChange(Map.of(), Map.of(), Set.of(), false);
+
+    static EnvChange remove(String name) {
+        return new EnvChange(Map.of(), Map.of(), Set.of(name), false);
+    }
+
+    boolean isEmpty() {
+        return values.isEmpty() && removed.isEmpty();
+    }
+
+    /** The text of an {@code env} file after the change. */
+    String applyTo(String text) {
+        Map<String, BoundLine> stored = EnvFile.boundLines(text);
+        var plain = new HashMap<String, String>();
+        var bound = new ArrayList<BoundSecret>();
+        values.forEach((name, value) -> {
+            Optional<BoundLine> line = Optional.ofNullable(stored.get(name));
+            List<HostRule> rules = Optional.ofNullable(hosts.get(name))
+                    .or(() -> line.map(EnvChange::hostsToKeep))
+                    .orElse(List.of());
+            if (rules.isEmpty()) {
+                plain.put(name, value);
+            } else {
+                String placeholder = line.flatMap(BoundLine::secret)
+                        .filter(kept -> !(newPlaceholders && hosts.containsKey(name)))
+                        .map(BoundSecret::placeholder)
+                        .orElseGet(() -> Bindings.newPlaceholder(value));
+                bound.add(new BoundSecret(name, Bindings.checkValue(name, value), placeholder, rules));
+            }
+        });
+        return EnvFile.edit(text, plain, bound, removed);
+    }
+
+    private static List<HostRule> hostsToKeep(BoundLine line) {
+        return line.secret()
+                .map(BoundSecret::hosts)
+                .orElseThrow(() -> new MikanException(
+                        Kind.CONFLICT,
+                        line.name() + " was bound to hosts, but its line in the vault is damaged. Store it again with"
+                                + " its hosts, or remove it first."));
+    }
+
+    /** Leaves the values out. */
+    @Override
+    public String toString() {
+        return "EnvChange" + values.keySet();
+    }
+}
