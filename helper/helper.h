@@ -1,0 +1,17 @@
+// What the helper's files share.
+#pragma once
+
+#include "linux.h"
+
+_Noreturn void quit(int status);
+
+// Returns the result of a system call. If that failed, says "cannot ACTION: CAUSE" on stderr, and ends the helper.
+long must(long result, const char *action);
+
+// Moves this process into the network that a file such as /proc/PID/ns/net names. A user above 0 is taken on first.
+void join_network(const char *namespace_file, long user);
+
+void drop_capabilities(void);
+
+// The subcommand `relay`.
+_Noreturn void relay(void);
