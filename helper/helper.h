@@ -13,5 +13,6 @@ void join_network(const char *namespace_file, long user);
 
 void drop_capabilities(void);
 
-// The subcommand `relay`.
-_Noreturn void relay(void);
+// The subcommand `relay`: first it binds its sockets, and then it serves them until stdin ends.
+void relay_listen(void);
+_Noreturn void relay_serve(void);

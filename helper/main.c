@@ -75,8 +75,11 @@ __attribute__((used)) static _Noreturn void start(long *stack) {
     sys(rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);
 
     if (count >= 2 && count <= 4 && equal(arguments[1], "relay")) {
-        if (count >= 3) join_network(arguments[2], count == 4 ? user_id(arguments[3]) : 0);
-        relay();
+        bool from_outside = count >= 3;
+        if (from_outside) join_network(arguments[2], count == 4 ? user_id(arguments[3]) : 0);
+        relay_listen();
+        if (from_outside) drop_capabilities();
+        relay_serve();
     }
     usage();
 }

@@ -461,13 +461,15 @@ static void take_turn(void) {
     if (connection_count < before) accepting_failed = false;
 }
 
-void relay(void) {
+void relay_listen(void) {
     must(listen_at(WEB_ADDRESS, 80), "listen on 127.77.0.1:80");
     must(listen_at(WEB_ADDRESS, 443), "listen on 127.77.0.1:443");
     dns = (int)must(bound_socket(SOCK_DGRAM, DNS_ADDRESS, 53), "listen on 127.0.0.1:53");
     set_option(dns, SOL_SOCKET, SO_RCVBUF, 1 << 20);
+}
+
+void relay_serve(void) {
     must(sys(fcntl, STDIN, F_SETFL, O_NONBLOCK), "use its stdin");
-    drop_capabilities();
     send_number(READY, VERSION, sys(getpid));
     for (;;) {
         flush();
