@@ -15,15 +15,14 @@ import org.junit.jupiter.api.TestFactory;
 
 /**
  * A parser's invariants over any bytes. scripts/fuzz feeds a subclass's static {@code fuzzerTestOneInput} with Jazzer;
- * as a test, it replays the seeds and the past findings in {@code fuzz/CLASS}.
+ * as a test, it replays the seeds and the past findings in its module's {@code src/test/resources/fuzz/CLASS}.
  */
 public abstract class FuzzTarget {
     @TestFactory
     Stream<DynamicTest> itsInvariantsHoldOnTheSeedsAndOnPastFindings() throws Exception {
         var target = getClass().getMethod("fuzzerTestOneInput", byte[].class);
-        List<Path> inputs = PrivateFiles.entries(Rigs.project()
-                .resolve("mikan-core/src/test/resources/fuzz")
-                .resolve(getClass().getSimpleName()));
+        List<Path> inputs = PrivateFiles.entries(
+                Path.of("src/test/resources/fuzz", getClass().getSimpleName()).toAbsolutePath());
         assertThat(inputs).isNotEmpty();
         return inputs.stream()
                 .map(input -> DynamicTest.dynamicTest(
