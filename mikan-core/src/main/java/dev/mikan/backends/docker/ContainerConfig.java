@@ -12,6 +12,7 @@ import dev.mikan.spi.Drift;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.MachineSpec.Mount;
 import dev.mikan.spi.Network;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -26,6 +27,7 @@ import java.util.regex.Pattern;
 final class ContainerConfig {
     static final String CREDENTIALS = "/run/mikan/credentials";
     static final String NO_NETWORK = "none";
+    static final String FILTERED = "filtered";
 
     private static final String HOSTNAME = "sandbox";
     private static final int MAX_PROCESSES = 1024;
@@ -39,7 +41,8 @@ final class ContainerConfig {
             ImageInspector.ImageDetails details,
             MachineSpec spec,
             Map<String, String> ownLabels,
-            NetworkDriver.ContainerNetwork network) {
+            NetworkDriver.ContainerNetwork network,
+            Path stateDirectory) {
         ContainerUser containerUser = details.containerUser();
         SystemOptions system = ImageOptions.of(spec).system();
         List<String> capabilities = system.capabilities(containerUser.isRoot());
@@ -49,6 +52,9 @@ final class ContainerConfig {
         // A sandbox that can add users must be able to replace the file, so its first shell copies it into place.
         String passwd = capabilities.isEmpty() ? "/etc/passwd" : "/run/mikan/passwd";
         details.passwd().ifPresent(file -> mounts.add(new Mount(file, passwd, true)));
+        if (spec.network() == Network.FILTERED) {
+            mounts.addAll(ContainerRelay.mounts(stateDirectory, containerUser.isRoot()));
+        }
 
         var labels = new HashMap<>(ownLabels);
         labels.putAll(Map.of(
@@ -75,7 +81,10 @@ final class ContainerConfig {
         host.putAll(ContainerLimits.atCreation(spec.limits()));
         host.put("NetworkMode", network.mode());
         host.put("ShmSize", system.shmBytes());
-        if (spec.network() == Network.NONE && !engine.podman()) {
+        if (spec.network() == Network.FILTERED) {
+            host.put("Sysctls", ContainerRelay.SYSCTLS);
+        }
+        if (spec.network() != Network.BRIDGE && !engine.podman()) {
             // Docker lists the host name only with an address on a network.
             host.put("ExtraHosts", List.of(HOSTNAME + ":127.0.0.1"));
         }
@@ -101,6 +110,13 @@ final class ContainerConfig {
         Map<String, Object> request = request(image, labels, host(engine, mounts, runtime, capabilities));
         request.put("User", "0");
         return request;
+    }
+
+    /** The request for a container in which {@code doctor} tries the helper of the filtered network. */
+    static Map<String, Object> relayTrial(Engine engine, Image image, Optional<String> runtime, Path stateDirectory) {
+        Map<String, Object> host = host(engine, ContainerRelay.mounts(stateDirectory, true), runtime, List.of());
+        host.put("Sysctls", ContainerRelay.SYSCTLS);
+        return request(image, Map.of(), host);
     }
 
     private static Map<String, Object> request(Image image, Map<String, String> labels, Map<String, Object> host) {
@@ -214,7 +230,7 @@ final class ContainerConfig {
             return Optional.of(new Drift("its install setting changed", true));
         }
         if (!container.label(Labels.NETWORK).equals(network(spec))) {
-            return Optional.of(new Drift("the network setting changed", spec.network() == Network.NONE));
+            return Optional.of(new Drift("the network setting changed", spec.network() != Network.BRIDGE));
         }
         if (!container.label(Labels.USER).equals(user(spec))) {
             return Optional.of(new Drift("its user changed", false));
@@ -249,7 +265,16 @@ final class ContainerConfig {
     }
 
     private static String network(MachineSpec spec) {
-        return spec.network() == Network.NONE ? NO_NETWORK : "bridge";
+        return switch (spec.network()) {
+            case BRIDGE -> "bridge";
+            case NONE -> NO_NETWORK;
+            case FILTERED -> FILTERED;
+        };
+    }
+
+    /** Whether a container with this {@link Labels#NETWORK} is on a network of the engine's. */
+    static boolean hasOwnNetwork(String label) {
+        return !label.equals(NO_NETWORK) && !label.equals(FILTERED);
     }
 
     private static String user(MachineSpec spec) {

@@ -8,25 +8,30 @@ import dev.mikan.MikanException;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
 import dev.mikan.backends.docker.engine.EngineInfo;
+import dev.mikan.internal.guest.relay.Relay;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.BackendSettings;
 import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.MachineSpec;
-import dev.mikan.spi.Network;
+import java.io.IOException;
 import java.nio.file.Files;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The checks of {@code mikan doctor} for both modes. They pull no image and start none of the user's containers. */
 final class EngineDoctor {
+    private static final Duration HELPER_TIMEOUT = Duration.ofSeconds(30);
+
     private EngineDoctor() {}
 
     static List<Finding> ofContainer(Engine engine, Container container, BackendContext context) {
@@ -61,11 +66,41 @@ final class EngineDoctor {
                 engine(engine),
                 check("limits", () -> limits(engine.info(), settings)),
                 check("image", () -> image(engine, image, settings, context)),
-                check(
-                        "network",
-                        () -> settings.network() == Network.NONE
-                                ? Finding.ok("network", "sandboxes have no network")
-                                : NetworkDriver.of(engine, context.instance()).diagnose(settings)));
+                check("network", () -> switch (settings.network()) {
+                    case NONE -> Finding.ok("network", "sandboxes have no network");
+                    case BRIDGE -> NetworkDriver.of(engine, context.instance()).diagnose(settings);
+                    case FILTERED -> filteredNetwork(engine, image, settings, context);
+                }));
+    }
+
+    private static Finding filteredNetwork(
+            Engine engine, String name, BackendSettings settings, BackendContext context) {
+        Optional<Image> image = Image.inspect(engine, name);
+        if (image.isEmpty()) {
+            return Finding.warning(
+                    "network", "The filtered network was not tried, because " + name + " is not on the engine.");
+        }
+        Optional<String> runtime = settings.options(ImageOptions.class).runtime();
+        return inTrialContainer(
+                engine,
+                name,
+                ContainerConfig.relayTrial(engine, image.get(), runtime, context.stateDirectory()),
+                id -> {
+                    try {
+                        Relay.open(
+                                        receiver -> ContainerRelay.exec(engine, id, receiver),
+                                        guest -> new NoTraffic(),
+                                        HELPER_TIMEOUT)
+                                .close();
+                        return Finding.ok("network", "filtered: the helper runs in " + name);
+                    } catch (IOException e) {
+                        return Finding.problem(
+                                "network",
+                                "The helper of the filtered network does not run in " + name + ": " + Text.reason(e)
+                                        + ". Check that the state directory is not mounted noexec, and that the runtime"
+                                        + " lets it listen on ports 53, 80 and 443.");
+                    }
+                });
     }
 
     private static Finding check(String subject, Supplier<Finding> check) {
@@ -123,20 +158,26 @@ final class EngineDoctor {
                 // Under SELinux, mounting a directory relabels it.
                 .filter(source -> !engine.info().selinux())
                 .forEach(source -> mounts.add(new MachineSpec.Mount(source, "/mikan-" + mounts.size(), true)));
-        String id = null;
-        try {
-            id = engine.create(
-                    "/containers/create?name=mikan-doctor-" + Hex.random(6),
-                    ContainerConfig.helper(
-                            engine,
-                            image.get(),
-                            Map.of(),
-                            mounts,
-                            settings.options(ImageOptions.class).runtime(),
-                            List.of()));
-            engine.post("/containers/" + id + "/start", null);
+        Map<String, Object> request = ContainerConfig.helper(
+                engine,
+                image.get(),
+                Map.of(),
+                mounts,
+                settings.options(ImageOptions.class).runtime(),
+                List.of());
+        return inTrialContainer(engine, name, request, id -> {
             OneShotExec.checkShell(engine, id, context);
             return Finding.ok("image", name + " starts, and has the tools that commands need");
+        });
+    }
+
+    private static Finding inTrialContainer(
+            Engine engine, String name, Map<String, Object> request, Function<String, Finding> check) {
+        String id = null;
+        try {
+            id = engine.create("/containers/create?name=mikan-doctor-" + Hex.random(6), request);
+            engine.post("/containers/" + id + "/start", null);
+            return check.apply(id);
         } catch (EngineException e) {
             throw ContainerConfig.explain(
                     engine, e, "start a container of " + name, "Check that the image has sh and suits this machine.");

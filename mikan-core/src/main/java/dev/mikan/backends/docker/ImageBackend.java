@@ -10,6 +10,7 @@ import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.Machines;
 import dev.mikan.spi.Placement;
+import dev.mikan.spi.RelayConnector;
 import dev.mikan.spi.Runner;
 import java.util.List;
 import java.util.Optional;
@@ -55,6 +56,12 @@ final class ImageBackend implements Backend {
     @Override
     public Optional<Machines> machines() {
         return Optional.of(machines);
+    }
+
+    @Override
+    public Optional<RelayConnector> relay(Placement placement) {
+        String key = placement.key();
+        return Optional.of(new ContainerRelay(engine, () -> containers.lastSeen(key), () -> containers.find(key)));
     }
 
     @Override

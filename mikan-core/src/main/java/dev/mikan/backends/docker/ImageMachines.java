@@ -160,8 +160,9 @@ final class ImageMachines implements Machines {
         HomeSeed.extract(details.home(), spec.placement().home());
         permissions.grant(details.containerUser().access(), spec);
         NetworkDriver.ContainerNetwork network =
-                spec.network() == Network.NONE ? NetworkDriver.ContainerNetwork.NONE : networks.prepare(spec);
-        return ContainerConfig.sandbox(engine, image, details, spec, containers.labels(key), network);
+                spec.network() == Network.BRIDGE ? networks.prepare(spec) : NetworkDriver.ContainerNetwork.NONE;
+        return ContainerConfig.sandbox(
+                engine, image, details, spec, containers.labels(key), network, context.stateDirectory());
     }
 
     private String explainingFailure(Supplier<String> creation) {
@@ -192,7 +193,7 @@ final class ImageMachines implements Machines {
     private void resume(Container container, MachineSpec spec) {
         String key = spec.placement().key();
         permissions.grant(MountAccess.of(container), spec);
-        if (hasNetwork(container)) {
+        if (ContainerConfig.hasOwnNetwork(container.label(Labels.NETWORK))) {
             networks.reconnect(container, spec);
         }
         if (engine.podman()) {
@@ -202,10 +203,6 @@ final class ImageMachines implements Machines {
             containerLimits.set(container, spec.limits());
             run(container.id());
         }
-    }
-
-    private static boolean hasNetwork(Container container) {
-        return !container.label(Labels.NETWORK).equals(ContainerConfig.NO_NETWORK);
     }
 
     @Override
@@ -239,7 +236,7 @@ final class ImageMachines implements Machines {
             });
         }
         containers.promote(key, id);
-        if (spec.network() == Network.NONE) {
+        if (spec.network() != Network.BRIDGE) {
             networks.release(key, Optional.empty());
         }
         return found(key);

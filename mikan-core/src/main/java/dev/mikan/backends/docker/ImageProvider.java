@@ -20,7 +20,8 @@ public final class ImageProvider implements BackendProvider {
             Capability.WORKSPACE_MOUNT,
             Capability.STREAMING,
             Capability.CANCEL,
-            Capability.LASTING_JOBS);
+            Capability.LASTING_JOBS,
+            Capability.FILTERED_NETWORK);
 
     @Override
     public String scheme() {

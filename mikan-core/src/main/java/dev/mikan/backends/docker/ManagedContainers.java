@@ -109,7 +109,7 @@ final class ManagedContainers {
                             key,
                             item.text("Id"),
                             Container.isRunning(item.text("State")),
-                            !item.text("Labels", Labels.NETWORK).equals(ContainerConfig.NO_NETWORK),
+                            ContainerConfig.hasOwnNetwork(item.text("Labels", Labels.NETWORK)),
                             temporary));
                 }
             }

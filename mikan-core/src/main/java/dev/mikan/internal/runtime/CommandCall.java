@@ -96,6 +96,7 @@ final class CommandCall implements Execution {
 
         boolean delivered = awaitDelivery.getAsBoolean();
         var notices = new ArrayList<>(sessions.notices().take(id));
+        notices.addAll(ended.notices());
         if (mayHaveFailed(ended.outcome())) {
             sessions.advice(new String(sample.bytes(), UTF_8)).ifPresent(notices::add);
         }

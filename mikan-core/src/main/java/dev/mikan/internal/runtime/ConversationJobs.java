@@ -8,6 +8,7 @@ import dev.mikan.JobOutput;
 import dev.mikan.Jobs;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.guest.environment.PreparedCommand;
 import dev.mikan.internal.guest.jobs.GuestJobs;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.spi.StopSignal;
@@ -41,12 +42,13 @@ record ConversationJobs(
             // Not cancelled halfway, which could leave a job that nobody was told of.
             try (Lease lease = sessions.acquire(id, Purpose.WORK, new StopSignal())) {
                 String masked = lease.mask(command.script());
+                PreparedCommand prepared = lease.whenAttached(() -> lease.prepare(command));
                 Job job = watcher.launch(
                         lease.conversation(),
                         () -> jobs(lease)
                                 .start(
                                         jobId,
-                                        lease.prepare(command),
+                                        prepared,
                                         masked,
                                         services.clock().instant(),
                                         lease.settings().jobOutput()));

@@ -4,6 +4,7 @@ import dev.mikan.Capability;
 import dev.mikan.ChatMessage;
 import dev.mikan.Command;
 import dev.mikan.ConversationId;
+import dev.mikan.Egress;
 import dev.mikan.Event;
 import dev.mikan.Execution;
 import dev.mikan.Jobs;
@@ -121,6 +122,11 @@ final class ConversationSandbox implements Sandbox {
         return sessions.peek(id)
                 .<Vault>map(Session::vault)
                 .orElseGet(() -> services.store().vaults().conversation(id.value()));
+    }
+
+    @Override
+    public Egress egress() {
+        return new ConversationEgress(services, id);
     }
 
     @Override

@@ -69,12 +69,14 @@ final class Lease implements AutoCloseable {
         }
     }
 
-    /** Runs a user's command, with the vault's variables. The completion has no notices. */
+    /** Runs a user's command, with the vault's variables. The completion's notices are those about its network. */
     Completion run(Command command, Invocation.Sink output) {
         return whenAttached(() -> {
+            PreparedCommand prepared = prepare(command);
+            Supplier<List<String>> refusals = session.network().watchRefusals(settings());
             long start = System.nanoTime();
-            Outcome outcome = session.guest().run(command, prepare(command), output, stop);
-            return new Completion(outcome, Duration.ofNanos(System.nanoTime() - start), List.of());
+            Outcome outcome = session.guest().run(command, prepared, output, stop);
+            return new Completion(outcome, Duration.ofNanos(System.nanoTime() - start), refusals.get());
         });
     }
 
@@ -84,9 +86,15 @@ final class Lease implements AutoCloseable {
                 whenAttached(() -> session.guest().scripts(only(names), stop).run(command, stdout));
     }
 
-    /** A user's command, with its shell and all of its variables. */
+    /** Gets the network ready for a user's command, and returns the command with its shell and all of its variables. */
     PreparedCommand prepare(Command command) {
-        return session.environment().prepare(command, variables);
+        boolean filtered = session.network().beforeCommand(settings(), requireNonNull(vault), command);
+        return session.environment().prepare(command, variables, filtered);
+    }
+
+    /** Starts a filtered network's helper in the background, if none runs. */
+    void connectNetwork() {
+        session.network().onRunning(settings(), false);
     }
 
     /** The text with the vault's values masked, for an event. */
@@ -152,7 +160,8 @@ final class Lease implements AutoCloseable {
             // Not ended by a cancel, since other commands wait for the same delivery.
             GuestCommands guest = session.guest().scripts(Map.of(), new StopSignal());
             variables = new TreeMap<>(attached.settings().env());
-            variables.putAll(session.deliverCredentials(vault, attached.settings(), guest));
+            Map<String, String> stored = session.deliverCredentials(vault, attached.settings(), guest);
+            variables.putAll(session.network().withPlaceholders(stored, attached.settings(), vault));
             if (attached.slow()) {
                 session.clearAbandonedUploads(session.guest().scripts(only("HOME"), stop));
             }

@@ -91,6 +91,7 @@ final class OpenSandboxes implements Sandboxes {
             sweeper.close();
             Detached.run(() -> {
                 sessions.close();
+                services.filteredNetwork().close();
                 services.backend().close();
             });
         }

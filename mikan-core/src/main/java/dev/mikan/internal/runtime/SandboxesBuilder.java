@@ -10,6 +10,7 @@ import dev.mikan.Sandboxes;
 import dev.mikan.Vaults;
 import dev.mikan.internal.guest.environment.GuestEnvironment;
 import dev.mikan.internal.guest.shell.ShellPool;
+import dev.mikan.internal.runtime.network.FilteredNetwork;
 import dev.mikan.internal.store.Store;
 import dev.mikan.internal.store.conversation.Conversations;
 import dev.mikan.internal.store.settings.Settings;
@@ -107,8 +108,9 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
             Optional<Workspace> files = workspace(state);
             Backend backend = openBackend(chosen, store, files, events);
             var forCommands = new GuestEnvironment(backend.isSandboxed(), environment.getOrDefault("TZ", ""));
+            var network = new FilteredNetwork(state, environment);
             return new OpenSandboxes(
-                    Services.of(chosen, store, backend, forCommands, files, clock, events), loginLinks, sweep);
+                    Services.of(chosen, store, backend, forCommands, network, files, clock, events), loginLinks, sweep);
         });
     }
 
@@ -146,6 +148,7 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
                         () -> openStore(state, mode(state), events),
                         store -> "limits: " + store.settings().limits())
                 .map(setup::checkConversations)
+                .map(store -> setup.checkGateway(store, new FilteredNetwork(state, environment)))
                 .flatMap(store -> setup.check(
                         "mode",
                         () -> openBackend(mode(state), store, files, events),

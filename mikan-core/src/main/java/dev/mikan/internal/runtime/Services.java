@@ -9,11 +9,14 @@ import dev.mikan.internal.lifecycle.Lifecycle;
 import dev.mikan.internal.lifecycle.ManagedLifecycle;
 import dev.mikan.internal.lifecycle.SandboxLocks;
 import dev.mikan.internal.lifecycle.UnmanagedLifecycle;
+import dev.mikan.internal.runtime.network.FilteredNetwork;
 import dev.mikan.internal.store.Store;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.conversation.ConversationData;
+import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.store.workspace.Workspace;
 import dev.mikan.spi.Backend;
+import dev.mikan.spi.Network;
 import java.time.InstantSource;
 import java.util.Optional;
 import java.util.Set;
@@ -30,6 +33,7 @@ record Services(
         Lifecycle lifecycle,
         JobFlags jobFlags,
         GuestEnvironment environment,
+        FilteredNetwork filteredNetwork,
         Optional<Workspace> workspace,
         InstantSource clock,
         Events events) {
@@ -39,6 +43,7 @@ record Services(
             Store store,
             Backend backend,
             GuestEnvironment environment,
+            FilteredNetwork filteredNetwork,
             Optional<Workspace> workspace,
             InstantSource clock,
             Events events) {
@@ -49,11 +54,16 @@ record Services(
                 .<Lifecycle>map(machines -> new ManagedLifecycle(
                         machines, can.contains(Capability.LIMITS), store, mounted, jobFlags, clock, events))
                 .orElseGet(() -> new UnmanagedLifecycle(new SandboxLocks(store.locks())));
-        return new Services(mode, store, backend, lifecycle, jobFlags, environment, workspace, clock, events);
+        return new Services(
+                mode, store, backend, lifecycle, jobFlags, environment, filteredNetwork, workspace, clock, events);
     }
 
     boolean can(Capability capability) {
         return backend.capabilities().contains(capability);
+    }
+
+    boolean isFiltered(Settings settings) {
+        return settings.network() == Network.FILTERED && can(Capability.FILTERED_NETWORK);
     }
 
     /** Refuses the operation by name in a mode that lacks the capability. */

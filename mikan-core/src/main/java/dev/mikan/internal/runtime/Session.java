@@ -61,6 +61,7 @@ final class Session {
     private final Guest guest;
     private final StoredVault vault;
     private final CredentialDelivery credentials;
+    private final SessionNetwork network;
 
     /** How many leases are open or waited for, or {@link #RETIRED}. */
     private final AtomicInteger users = new AtomicInteger();
@@ -93,6 +94,7 @@ final class Session {
                 conversation.placement(),
                 layout,
                 services.backend().capabilities());
+        this.network = new SessionNetwork(services, conversation, vault, runner, notices);
         this.lastUse = services.clock().instant();
     }
 
@@ -174,6 +176,7 @@ final class Session {
         if (purpose == Purpose.WORK) {
             services.mode().checkEnforceable(settings, services.backend().capabilities());
         }
+        network.prepare(settings, purpose);
         return settings;
     }
 
@@ -209,6 +212,8 @@ final class Session {
                     runner.reset();
                     credentials.reset();
                 }
+                // The helper starts while the first shell does.
+                network.onRunning(settings, running.restarted());
                 runner.warm();
                 checked = true;
             } catch (RuntimeException | Error e) {
@@ -283,8 +288,13 @@ final class Session {
         return users.compareAndSet(0, RETIRED);
     }
 
+    /** Closes its shells. The caller ends its {@link #network}, at once or by a hand-over. */
     void close() {
         runner.close();
+    }
+
+    SessionNetwork network() {
+        return network;
     }
 
     /** A running job, or use by another process, counts too. */

@@ -12,6 +12,8 @@ import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -24,6 +26,7 @@ final class Sessions {
     private final Notices notices = new Notices();
     private final JobWatcher jobWatcher;
     private final Map<ConversationId, Session> open = new ConcurrentHashMap<>();
+    private final Set<CompletableFuture<Boolean>> leaving = ConcurrentHashMap.newKeySet();
     private volatile boolean workspaceCreated;
     private volatile boolean useRecorded;
 
@@ -62,27 +65,44 @@ final class Sessions {
         return Optional.ofNullable(open.get(id));
     }
 
-    /** Closes the conversation's session, unless it is in use. */
+    /** Closes the session of a sandbox that has stopped or is about to, unless it is in use. */
     void evict(ConversationId id) {
-        peek(id).ifPresent(this::evict);
+        peek(id).filter(this::retire).ifPresent(session -> session.network().close());
     }
 
     void evictIdle() {
         Instant limit =
                 services.clock().instant().minus(services.store().settings().idleTimeout());
-        open.values().stream().filter(session -> !session.wasUsedAfter(limit)).forEach(this::evict);
+        for (Session session : open.values()) {
+            if (!session.wasUsedAfter(limit) && retire(session)) {
+                leaveNetwork(session);
+            }
+        }
     }
 
     void close() {
         open.values().forEach(Session::close);
+        open.values().forEach(this::leaveNetwork);
         open.clear();
+        CompletableFuture.allOf(leaving.toArray(CompletableFuture<?>[]::new))
+                .exceptionally(failure -> null)
+                .join();
     }
 
-    private void evict(Session session) {
-        if (session.tryRetire()) {
-            open.remove(session.conversation().id(), session);
-            session.close();
+    private boolean retire(Session session) {
+        if (!session.tryRetire()) {
+            return false;
         }
+        open.remove(session.conversation().id(), session);
+        session.close();
+        return true;
+    }
+
+    /** In the background, since it may wait for connections that another process's commands have open. */
+    private void leaveNetwork(Session session) {
+        CompletableFuture<Boolean> left = session.network().leave();
+        leaving.add(left);
+        var unused = left.whenComplete((result, failure) -> leaving.remove(left));
     }
 
     private Session retain(ConversationId id) {

@@ -6,12 +6,15 @@ import dev.mikan.Event;
 import dev.mikan.Finding;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.internal.runtime.network.FilteredNetwork;
 import dev.mikan.internal.store.Store;
+import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.conversation.Conversations;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Backend;
+import dev.mikan.spi.Network;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -79,8 +82,23 @@ final class SetupCheck implements Consumer<Event> {
     /** Names each damaged record. */
     Store checkConversations(Store store) {
         Conversations conversations = store.conversations();
-        var unused = conversations.byKeys(
-                conversations.keys(), fault -> findings.add(Finding.problem("conversations", fault)));
+        Consumer<String> damaged = fault -> findings.add(Finding.problem("conversations", fault));
+        for (Conversation conversation : conversations.byKeys(conversations.keys(), damaged)) {
+            try {
+                var unused = conversation.allowedHosts().read();
+            } catch (MikanException e) {
+                damaged.accept(String.valueOf(e.getMessage()));
+            }
+        }
+        return store;
+    }
+
+    /** In a filtered network this makes the authority and the guests' files, which the back end's checks need. */
+    Store checkGateway(Store store, FilteredNetwork network) {
+        if (store.settings().network() == Network.FILTERED) {
+            findings.add(network.diagnose(store.settings().egress()));
+            network.close();
+        }
         return store;
     }
 

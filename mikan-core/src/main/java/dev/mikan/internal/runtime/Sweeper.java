@@ -1,13 +1,17 @@
 package dev.mikan.internal.runtime;
 
 import dev.mikan.ConversationId;
+import dev.mikan.MikanException;
 import dev.mikan.internal.lifecycle.ManagedLifecycle;
+import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.util.Text;
+import dev.mikan.spi.StopSignal;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 
 /** Stops idle sandboxes and evicts idle sessions. In the background it does so four times per idle timeout. */
 final class Sweeper {
@@ -32,6 +36,10 @@ final class Sweeper {
      * result, which says whose sandboxes were stopped.
      */
     CompletableFuture<List<ConversationId>> sweep() {
+        return sweep(conversation -> {});
+    }
+
+    private CompletableFuture<List<ConversationId>> sweep(Consumer<Conversation> withJobs) {
         sessions.evictIdle();
         if (!(services.lifecycle() instanceof ManagedLifecycle lifecycle)) {
             return CompletableFuture.completedFuture(List.of());
@@ -45,7 +53,9 @@ final class Sweeper {
                         .checkLater(
                                 conversation, sessions.peek(conversation.id()).map(Session::runner))
                         .thenAccept(answer -> {
-                            if (answer == JobWatcher.Answer.NO_ANSWER) {
+                            if (answer == JobWatcher.Answer.RUNNING) {
+                                withJobs.accept(conversation);
+                            } else if (answer == JobWatcher.Answer.NO_ANSWER) {
                                 jobWatcher.noteUnanswered(conversation);
                                 if (lifecycle.stopIfIdle(conversation, settings)) {
                                     stopped.add(conversation.id());
@@ -60,7 +70,8 @@ final class Sweeper {
     void start() {
         background = Detached.start(() -> {
             String lastFault = "";
-            long lastSweep = System.nanoTime();
+            // In a filtered network the first sweep is at once, since jobs from before have no network until then.
+            long lastSweep = System.nanoTime() - (isFiltered() ? MAX_PERIOD.toNanos() : 0);
             while (Detached.join(closing, () -> {}, TICK.toNanos()).isEmpty()) {
                 long period = Math.min(services.store().settings().idleTimeout().toNanos() / 4, MAX_PERIOD.toNanos());
                 if (System.nanoTime() - lastSweep >= period) {
@@ -80,10 +91,30 @@ final class Sweeper {
     /** Returns what went wrong, or an empty string. */
     private String trySweep() {
         try {
-            var unused = sweep();
+            var unused = sweep(this::connectNetwork);
             return "";
         } catch (RuntimeException | Error e) {
             return Text.reason(e);
+        }
+    }
+
+    private boolean isFiltered() {
+        return services.isFiltered(services.store().settings());
+    }
+
+    /** Gives running jobs their filtered network, although no command has come to this process for them. */
+    private void connectNetwork(Conversation conversation) {
+        if (isFiltered()
+                && services.workspace().isPresent()
+                && !closing.isDone()
+                && sessions.peek(conversation.id())
+                        .filter(session -> session.network().isConnected())
+                        .isEmpty()) {
+            try (Lease lease = sessions.acquire(conversation.id(), Purpose.WATCH, new StopSignal())) {
+                lease.connectNetwork();
+            } catch (MikanException e) {
+                services.events().warn("The jobs of " + conversation.key() + " have no network. " + e.getMessage());
+            }
         }
     }
 

@@ -52,7 +52,8 @@ class DebianNetworkTest extends ImageNetworkContract {
                         echo "deb [trusted=yes] $SOURCE ./" >/etc/apt/sources.list
                         echo "machine $SOURCE login user password $TOKEN" >/etc/apt/auth.conf
                         { apt-get update && apt-get install -y --reinstall greeter && apt-get clean; } >&2
-                        greet""")).isEqualTo("greetings\n");
+                        greet"""))
+                .isEqualTo("greetings\n");
         assertThat(server.requests(path)).anyMatch(request -> request.target().endsWith("greeter.deb"));
         return server.requests(path).stream().map(Exchange::authorization).toList();
     }

@@ -97,18 +97,18 @@ public abstract class FilteredNetworkContract extends ProtocolContract {
 
     @Case
     void aFloodFromOneConversationIsBoundedAndHoldsUpNoOther() throws Exception {
-            Sandbox flooder = newConversation(mikan);
-            String script = "exec probe flood " + hosts.flooded.name + " " + TcpServer.PORT + " 700";
-            try (var flood = new RunningCommand(flooder, script)) {
-                flood.awaitOutput("flooding");
-                eventually(() -> hosts.flooded.openConnections() >= 200);
+        Sandbox flooder = newConversation(mikan);
+        String script = "exec probe flood " + hosts.flooded.name + " " + TcpServer.PORT + " 700";
+        try (var flood = new RunningCommand(flooder, script)) {
+            flood.awaitOutput("flooding");
+            eventually(() -> hosts.flooded.openConnections() >= 200);
 
-                assertReaches(shared, hosts.api);
-                assertThat(hosts.flooded.openConnections()).isLessThanOrEqualTo(MAX_CONNECTIONS);
-            }
-            eventually(() -> hosts.flooded.openConnections() == 0);
-            assertReaches(flooder, hosts.api);
-            assertThat(flooder.egress().blocked()).hasSizeBetween(1, 100);
+            assertReaches(shared, hosts.api);
+            assertThat(hosts.flooded.openConnections()).isLessThanOrEqualTo(MAX_CONNECTIONS);
+        }
+        eventually(() -> hosts.flooded.openConnections() == 0);
+        assertReaches(flooder, hosts.api);
+        assertThat(flooder.egress().blocked()).hasSizeBetween(1, 100);
     }
 
     @Case

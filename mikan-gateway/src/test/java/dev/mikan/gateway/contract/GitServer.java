@@ -76,7 +76,10 @@ final class GitServer implements WebServer.Handler {
         String text = new String(output, ISO_8859_1);
         int headEnd = text.indexOf("\r\n\r\n");
         var headers = new HashMap<String, String>();
-        text.substring(0, headEnd).lines().map(line -> line.split(": ", 2)).forEach(line -> headers.put(line[0], line[1]));
+        text.substring(0, headEnd)
+                .lines()
+                .map(line -> line.split(": ", 2))
+                .forEach(line -> headers.put(line[0], line[1]));
         exchange.reply(200, headers, Arrays.copyOfRange(output, headEnd + 4, output.length));
     }
 }

@@ -81,8 +81,8 @@ final class GuestSocket implements AutoCloseable {
     static TrustManagerFactory trustOf(Sandbox sandbox) throws GeneralSecurityException, IOException {
         KeyStore roots = KeyStore.getInstance("JKS");
         roots.load(null, null);
-        var bundle = new ByteArrayInputStream(
-                sandbox.run("cat \"$SSL_CERT_FILE\"").stdoutBytes());
+        var bundle =
+                new ByteArrayInputStream(sandbox.run("cat \"$SSL_CERT_FILE\"").stdoutBytes());
         for (Certificate root : CertificateFactory.getInstance("X.509").generateCertificates(bundle)) {
             roots.setCertificateEntry("root" + roots.size(), root);
         }

@@ -27,7 +27,12 @@ abstract class ImageNetworkContract extends FilteredNetworkContract {
     protected String inspect(Path stateDirectory, Sandbox sandbox) throws IOException {
         String instance = Files.readString(stateDirectory.resolve("instance")).strip();
         String container = rig().cli(
-                        "ps", "-q", "-f", "label=dev.mikan.instance=" + instance, "-f", "label=dev.mikan.key=" + sandbox.key());
+                        "ps",
+                        "-q",
+                        "-f",
+                        "label=dev.mikan.instance=" + instance,
+                        "-f",
+                        "label=dev.mikan.key=" + sandbox.key());
         return rig().cli("inspect", container);
     }
 }

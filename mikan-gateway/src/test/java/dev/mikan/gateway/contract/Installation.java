@@ -70,7 +70,8 @@ final class Installation implements AutoCloseable {
         changeSettings(unchanged -> {});
         try (Sandboxes open = sandboxes()) {
             if (open.capabilities().contains(Capability.LIFECYCLE)) {
-                open.list().parallelStream().forEach(status -> purge(open, status.id().value()));
+                open.list().parallelStream()
+                        .forEach(status -> purge(open, status.id().value()));
             }
         }
     }

@@ -98,7 +98,9 @@ class LocalClientsTest extends NetworkFixture {
             server.serve(
                     "/api/v3/user",
                     exchange -> exchange.reply(
-                            200, Map.of("content-type", "application/json"), "{\"login\": \"tester\"}".getBytes(UTF_8)));
+                            200,
+                            Map.of("content-type", "application/json"),
+                            "{\"login\": \"tester\"}".getBytes(UTF_8)));
 
             assertThat(client(server, "", "GH_HOST=$HOST GH_ENTERPRISE_TOKEN=$TOKEN gh api user --jq .login"))
                     .isEqualTo("tester");

@@ -48,9 +48,11 @@ class LocalNetworkAsOrdinaryUserTest {
         var results = JsonMapper.shared().readTree(Files.readString(report));
         assertThat(results).as(results::toString).hasSizeGreaterThan(1);
         return results.propertyStream()
-                .map(result -> dynamicTest(result.getKey(), () -> assertThat(result.getValue().asString())
-                        .as(result.getKey())
-                        .isEqualTo(PASSED)));
+                .map(result -> dynamicTest(
+                        result.getKey(),
+                        () -> assertThat(result.getValue().asString())
+                                .as(result.getKey())
+                                .isEqualTo(PASSED)));
     }
 
     /** Writes a report with each case's name and either {@link #PASSED} or its failure. */

@@ -49,8 +49,11 @@ final class OtherMikan implements AutoCloseable {
                 .sweep(false)
                 .open()) {
             for (String conversation : List.of(arguments).subList(4, arguments.length)) {
-                System.out.println(
-                        sandboxes.conversation(conversation).run(arguments[3]).stdout().strip());
+                System.out.println(sandboxes
+                        .conversation(conversation)
+                        .run(arguments[3])
+                        .stdout()
+                        .strip());
             }
             var unused = System.in.read();
             System.out.println("ending");

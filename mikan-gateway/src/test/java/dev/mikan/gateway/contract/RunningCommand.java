@@ -32,8 +32,8 @@ final class RunningCommand implements AutoCloseable {
     }
 
     void awaitOutput(String text) {
-        NetworkFixture.eventually(
-                () -> output().contains(text) || execution.await(Duration.ofMillis(1)).isPresent());
+        NetworkFixture.eventually(() ->
+                output().contains(text) || execution.await(Duration.ofMillis(1)).isPresent());
         assertThat(output()).contains(text);
     }
 

@@ -64,7 +64,8 @@ public abstract class SecretContract extends NetworkFixture {
             assertThat(request.isHttp2()).isEqualTo(version.contains("2"));
             assertThat(request.authorization()).isEqualTo("Bearer " + secret);
             assertThat(request.headers().get("x-key")).isEqualTo(secret);
-            var event = new Event.Egress(shared.id(), hosts.api.name, 443, "allowed", "GET " + path, List.of("TOKEN"), 1);
+            var event =
+                    new Event.Egress(shared.id(), hosts.api.name, 443, "allowed", "GET " + path, List.of("TOKEN"), 1);
             patiently().untilAsserted(() -> assertThat(mikan.events).contains(event));
         }
     }

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The variables through which well-known tools find a vault's credentials. */
-final class ToolVariables {
+public final class ToolVariables {
     private static final String GOOGLE_FILE = "gcloud-adc.json";
     private static final String GOOGLE_VARIABLE = "GOOGLE_APPLICATION_CREDENTIALS";
     private static final String GOOGLE_DEFAULT = "/.config/gcloud/application_default_credentials.json";
@@ -26,10 +26,7 @@ final class ToolVariables {
     /** The vault's variables, with the tools' added. */
     static Map<String, String> complete(Map<String, String> stored, DeliveryResult delivered, boolean ownHome) {
         var variables = new LinkedHashMap<>(stored);
-        if (!stored.getOrDefault("GH_TOKEN", "").isEmpty()
-                || !stored.getOrDefault("GITHUB_TOKEN", "").isEmpty()) {
-            variables.merge(GIT_VARIABLE, GIT_SETTINGS, (own, added) -> (added + " " + own).strip());
-        }
+        addGitHelper(variables);
         delivered.home().filter(home -> ownHome).ifPresent(home -> variables.put("HOME", home));
         String google = delivered.paths().get(GOOGLE_FILE);
         if (google != null) {
@@ -45,5 +42,26 @@ final class ToolVariables {
             }
         }
         return Collections.unmodifiableMap(variables);
+    }
+
+    /** The variables of {@link CredentialDelivery#prepare}, with placeholders, which the tools take as they would values. */
+    public static Map<String, String> withPlaceholders(Map<String, String> complete, Map<String, String> placeholders) {
+        var variables = new LinkedHashMap<>(complete);
+        variables.putAll(placeholders);
+        if (!hasGitHubToken(complete)) {
+            addGitHelper(variables);
+        }
+        return variables;
+    }
+
+    private static void addGitHelper(Map<String, String> variables) {
+        if (hasGitHubToken(variables)) {
+            variables.merge(GIT_VARIABLE, GIT_SETTINGS, (own, added) -> (added + " " + own).strip());
+        }
+    }
+
+    private static boolean hasGitHubToken(Map<String, String> variables) {
+        return !variables.getOrDefault("GH_TOKEN", "").isEmpty()
+                || !variables.getOrDefault("GITHUB_TOKEN", "").isEmpty();
     }
 }

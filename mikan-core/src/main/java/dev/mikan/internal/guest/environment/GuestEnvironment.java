@@ -63,9 +63,16 @@ public final class GuestEnvironment {
         setupWithPath = steps.add(EXTEND_PATH).toString();
     }
 
-    /** Prepares a command that gets {@code variables}: those of {@code sandbox.env} and the vault. */
-    public PreparedCommand prepare(Command command, Map<String, String> variables) {
+    /**
+     * Prepares a command that gets {@code variables}: those of {@code sandbox.env} and the vault.
+     *
+     * @param filtered whether its network is, so that its programs must trust the gateway
+     */
+    public PreparedCommand prepare(Command command, Map<String, String> variables, boolean filtered) {
         var all = new LinkedHashMap<>(overrides);
+        if (filtered) {
+            all.putAll(TrustSettings.VARIABLES);
+        }
         all.putAll(variables);
         all.putAll(command.env());
         Optional<String> underHome = command.cwd().filter(cwd -> cwd.equals("~") || cwd.startsWith("~/"));
@@ -74,10 +81,11 @@ public final class GuestEnvironment {
                         .map(cwd -> "cd \"$HOME\"" + Command.quote(cwd.substring(1)) + " || exit 1; ")
                         .orElse("")
                 + Shells.run(command.shell(), command.script());
+        String defaults = all.containsKey("PATH") ? setup : setupWithPath;
         return new PreparedCommand(
                 underHome.isPresent() ? Optional.empty() : command.cwd(),
                 all,
-                all.containsKey("PATH") ? setup : setupWithPath,
+                filtered ? defaults + "; " + TrustSettings.ADD_JAVA_OPTION : defaults,
                 script);
     }
 }

@@ -103,6 +103,14 @@ public final class Conversation {
         return factsFile.resolveSibling("unanswered");
     }
 
+    public AllowedHosts allowedHosts() {
+        return new AllowedHosts(factsFile.resolveSibling("allow"), state.locks(), key());
+    }
+
+    public BlockedHosts blockedHosts() {
+        return new BlockedHosts(factsFile.resolveSibling("blocked"), state.locks(), key());
+    }
+
     /** Holds a random value, which each login link carries and which a purge deletes. */
     Path loginLinksFile() {
         return factsFile.resolveSibling("links");

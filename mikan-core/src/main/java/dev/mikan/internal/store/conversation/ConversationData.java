@@ -63,11 +63,12 @@ public final class ConversationData {
         });
     }
 
-    /** Ends its tokens and login links, so that nothing can be stored again, and then deletes its own vault. */
+    /** Ends its tokens and login links, so that nothing can be stored again, and then deletes its allowed hosts and its own vault. */
     public void deleteSecrets() {
         delete(StateDirectory.tokens(state.root(), StateDirectory.tokenScope(conversation.id())));
         PrivateFiles.delete(conversation.loginLinksFile());
         PrivateFiles.delete(StateDirectory.unheardCalls(state.root(), conversation.key()));
+        conversation.allowedHosts().delete();
         if (vaults.byKey(conversation.key()).delete()) {
             events.accept(new Event.Deleted(conversation.id(), state.vaults().resolve(conversation.key())));
         }
@@ -83,6 +84,7 @@ public final class ConversationData {
         delete(conversation.placement().credentials());
         PrivateFiles.delete(state.uploads(conversation.key()));
         DELIVERY_KINDS.forEach(kind -> PrivateFiles.delete(state.deliveryRecord(conversation.key(), kind)));
+        conversation.blockedHosts().delete();
         conversation.markPurged();
     }
 

@@ -6,6 +6,7 @@ import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Text;
 import dev.mikan.internal.util.TextFiles;
+import dev.mikan.spi.Network;
 import dev.mikan.spi.SettingsSection;
 import java.io.File;
 import java.io.FileInputStream;
@@ -31,8 +32,12 @@ public final class SettingsFile {
     private final ReentrantLock reloading = new ReentrantLock();
     private volatile Reading last;
 
-    /** What the file held, or why it could not be read, and the settings in force since. */
-    private record Reading(Optional<ByteBuffer> content, Optional<String> failure, Settings settings) {}
+    /**
+     * What the file held, or why it could not be read, and the settings in force since.
+     *
+     * @param valid whether the settings are those of the content
+     */
+    private record Reading(Optional<ByteBuffer> content, Optional<String> failure, Settings settings, boolean valid) {}
 
     /** Reads the file, if there is one, and refuses a bad one. Unknown keys are warnings. */
     public SettingsFile(Path stateRoot, Function<SettingsSection, Object> modeReader, Consumer<Event> events) {
@@ -41,7 +46,7 @@ public final class SettingsFile {
         this.file = path.toFile();
         this.events = events;
         Optional<ByteBuffer> content = read();
-        this.last = new Reading(content, Optional.empty(), parse(content));
+        this.last = new Reading(content, Optional.empty(), parse(content), true);
     }
 
     /**
@@ -50,10 +55,23 @@ public final class SettingsFile {
      * <p>It compares the bytes, because two saves within one tick of the file system's clock have the same time.
      */
     public Settings current() {
+        return reading().settings();
+    }
+
+    /** Like {@link #current}, for a caller that must not go by old settings: the bad edit may have been a new limit. */
+    public Settings currentOrThrow() {
+        Reading now = reading();
+        if (now.failure().isPresent() || !now.valid()) {
+            throw new MikanException(Kind.INVALID, "The settings cannot be read. Run mikan doctor to find the fault.");
+        }
+        return now.settings();
+    }
+
+    private Reading reading() {
         Reading known = last;
         try {
             if (known.failure().isEmpty() && read().equals(known.content())) {
-                return known.settings();
+                return known;
             }
         } catch (MikanException e) {
             // Reported by reload, which meets it again.
@@ -61,7 +79,7 @@ public final class SettingsFile {
         reloading.lock();
         try {
             last = reload(last);
-            return last.settings();
+            return last;
         } finally {
             reloading.unlock();
         }
@@ -82,19 +100,22 @@ public final class SettingsFile {
             if (!failure.equals(known.failure())) {
                 warnOfFault(e);
             }
-            return new Reading(known.content(), failure, known.settings());
+            return new Reading(known.content(), failure, known.settings(), known.valid());
+        }
+        if (content.equals(known.content())) {
+            return new Reading(content, Optional.empty(), known.settings(), known.valid());
         }
         try {
-            return new Reading(
-                    content, Optional.empty(), content.equals(known.content()) ? known.settings() : parse(content));
+            return new Reading(content, Optional.empty(), parse(content), true);
         } catch (MikanException e) {
             warnOfFault(e);
-            return new Reading(content, Optional.empty(), known.settings());
+            return new Reading(content, Optional.empty(), known.settings(), false);
         }
     }
 
     private void warnOfFault(MikanException fault) {
-        events.accept(new Event.Warning(fault.getMessage() + " Until then the last good settings stay in force."));
+        events.accept(new Event.Warning(fault.getMessage() + " Until then the last good settings stay in force"
+                + (last.settings().network() == Network.FILTERED ? ", but sandboxes have no network." : ".")));
     }
 
     private Settings parse(Optional<ByteBuffer> content) {

@@ -164,6 +164,18 @@ public final class PrivateFiles {
         }
     }
 
+    /** Like {@link #writeUnsynced}, but a reader sees the old text or the new one. It makes no directory. */
+    public static void replaceUnsynced(Path file, String text) {
+        Path temporary = file.resolveSibling(temporaryName());
+        try {
+            Files.writeString(Files.createFile(temporary, FILE), text);
+            Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
+        } catch (IOException e) {
+            var unused = temporary.toFile().delete();
+            throw failure("write", file, e);
+        }
+    }
+
     /** The error for a file operation that failed, where {@code verb} is such as "read". */
     public static MikanException failure(String verb, Path path, IOException cause) {
         return new MikanException(

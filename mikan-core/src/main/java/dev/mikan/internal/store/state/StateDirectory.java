@@ -137,7 +137,7 @@ public final class StateDirectory {
             throw refused("lies inside the workspace " + workspace + ", where commands could read and change it."
                     + " Choose another with --state-dir, or another workspace.");
         }
-        if (Stream.of("vaults", "homes", "credentials", "conversations", "local")
+        if (Stream.of("vaults", "homes", "credentials", "conversations", "local", "network")
                 .anyMatch(name -> workspace.startsWith(root.resolve(name)))) {
             throw refused("keeps its own files at the workspace " + workspace + ". Choose another workspace.");
         }

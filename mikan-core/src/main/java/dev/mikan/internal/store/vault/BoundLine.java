@@ -49,8 +49,8 @@ record BoundLine(String name, Optional<BoundSecret> secret) {
         }
         String[] fields = trimmedLine.split("\\s+", -1);
         String name = fields.length > 1 && EnvName.isValid(fields[1]) ? fields[1] : "";
-        return Optional.of(
-                new BoundLine(name, read(fields).filter(secret -> format(secret).equals(String.join(" ", fields)))));
+        return Optional.of(new BoundLine(
+                name, read(fields).filter(secret -> format(secret).equals(String.join(" ", fields)))));
     }
 
     private static Optional<BoundSecret> read(String[] fields) {

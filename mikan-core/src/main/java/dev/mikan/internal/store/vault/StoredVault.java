@@ -75,6 +75,12 @@ public final class StoredVault implements Vault {
         return read(directory);
     }
 
+    /** For the gateway, at each request. It reads one file, and never makes the vault, which a purge may have deleted. */
+    public List<BoundSecret> boundSecrets() {
+        VaultSnapshot known = last;
+        return (known != null && known.hasEnvFile(directory.envBytes()) ? known : read(directory)).boundSecrets();
+    }
+
     @Override
     public List<String> envNames() {
         return List.copyOf(visible().envNames());
@@ -116,7 +122,8 @@ public final class StoredVault implements Vault {
     private static List<HostRule> checkBinding(String name, @Nullable String value, List<String> hosts) {
         if (value == null) {
             throw new MikanException(
-                    Kind.INVALID, "The hosts of " + new EnvName(name) + " change only along with its value. Give both.");
+                    Kind.INVALID,
+                    "The hosts of " + new EnvName(name) + " change only along with its value. Give both.");
         }
         if (!hosts.isEmpty()) {
             var unused = Bindings.checkValue(name, value);

@@ -40,6 +40,10 @@ public final class VaultSnapshot {
         this.onUnusable = onUnusable;
     }
 
+    boolean hasEnvFile(byte[] content) {
+        return Arrays.equals(envFile, content);
+    }
+
     boolean hasSameContent(VaultSnapshot other) {
         return Arrays.equals(envFile, other.envFile) && files.equals(other.files);
     }
@@ -118,7 +122,8 @@ public final class VaultSnapshot {
         private static String damaged(String name) {
             return name.isEmpty()
                     ? "A #mikan-bound line of the vault's env file is damaged, and names no variable. Delete the line."
-                    : name + " is withheld: its line in the vault is damaged. Store it again with its hosts, or remove it.";
+                    : name
+                            + " is withheld: its line in the vault is damaged. Store it again with its hosts, or remove it.";
         }
     }
 

@@ -90,8 +90,7 @@ class RelayTest {
 
     @Test
     void muchDataArrivesWholeInBothDirectionsAtOnce() throws Exception {
-        Guest guest = network.python(
-                """
+        Guest guest = network.python("""
                 s, data = connect(), os.urandom(16 << 20)
                 threading.Thread(target=lambda: (s.sendall(data), s.shutdown(1))).start()
                 print(read_all(s) == data)
@@ -102,8 +101,7 @@ class RelayTest {
 
     @Test
     void aResetArrivesAsAResetInEachDirection() throws Exception {
-        Guest guest = network.python(
-                """
+        Guest guest = network.python("""
                 print(ending(connect()))
                 s = connect()
                 s.recv(1)
@@ -126,8 +124,7 @@ class RelayTest {
 
     @Test
     void aProgramThatDoesNotReadHoldsUpNoOtherAndLosesNothing() throws Exception {
-        Guest guest = network.python(
-                """
+        Guest guest = network.python("""
                 stalled = connect()
                 stalled.recv(1, socket.MSG_PEEK)
                 print(ending(connect()))
@@ -155,8 +152,7 @@ class RelayTest {
 
     @Test
     void aClosedConnectionIsDeliveredWholeToAProgramThatKeepsSending() throws Exception {
-        Guest guest = network.python(
-                """
+        Guest guest = network.python("""
                 s, size = connect(), 0
                 s.sendall(bytes(16 << 20))
                 while part := s.recv(4096):
@@ -173,8 +169,7 @@ class RelayTest {
 
     @Test
     void uploadsThatAreNotConsumedTakeBoundedMemoryAndStopNoOther() throws Exception {
-        Guest guest = network.python(
-                """
+        Guest guest = network.python("""
                 stalled = [connect() for _ in range(200)]
                 for s in stalled:
                     s.setblocking(False)
@@ -197,8 +192,7 @@ class RelayTest {
 
     @Test
     void connectionsBeyondTheLimitWaitForTheirTurn() throws Exception {
-        Guest guest = network.python(
-                """
+        Guest guest = network.python("""
                 sockets = [connect() for _ in range(600)]
                 for n, s in enumerate(sockets): s.send(b'%d' % n); s.shutdown(1)
                 print('connected')
@@ -216,8 +210,8 @@ class RelayTest {
 
     @Test
     void eachAnswerGoesToWhoAsked() throws Exception {
-        Guest guest = network.python(
-                "ask(bytes(5000)); a, b = ask(b'first'), ask(b'second'); print(a.recv(99), b.recv(99))");
+        Guest guest =
+                network.python("ask(bytes(5000)); a, b = ask(b'first'), ask(b'second'); print(a.recv(99), b.recv(99))");
         Query first = handler.nextQuery();
         Query second = handler.nextQuery();
         second.answer().accept(bytes(second.text() + "!"));
@@ -227,8 +221,7 @@ class RelayTest {
 
     @Test
     void itListensAtMoreAddressesUpToALimit() throws Exception {
-        Guest guest = network.python(
-                """
+        Guest guest = network.python("""
                 taken = socket.create_server(('127.9.9.9', 81))
                 print('bound')
                 input()
@@ -256,8 +249,7 @@ class RelayTest {
 
     @Test
     void aSecondHelperTakesOverWhileTheFirstFinishesItsWork() throws Exception {
-        Guest guest = network.python(
-                """
+        Guest guest = network.python("""
                 old, query = connect(), ask(b'early')
                 input()
                 print(query.recv(99))

@@ -16,8 +16,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 final class TestNetwork implements AutoCloseable {
     private static final String PYTHON = "/usr/bin/python3";
 
-    private static final String HOLD =
-            """
+    private static final String HOLD = """
             import fcntl, socket, struct, sys
             SIOCSIFFLAGS, IFF_UP = 0x8914, 1
             fcntl.ioctl(socket.socket(), SIOCSIFFLAGS, struct.pack('16sH22x', b'lo', IFF_UP))
@@ -25,8 +24,7 @@ final class TestNetwork implements AutoCloseable {
             sys.stdin.read()
             """;
 
-    private static final String PRELUDE =
-            """
+    private static final String PRELUDE = """
             import hashlib, os, socket, struct, sys, threading
             socket.setdefaulttimeout(100)
             def connect(port=443, address='127.77.0.1'): return socket.create_connection((address, port))

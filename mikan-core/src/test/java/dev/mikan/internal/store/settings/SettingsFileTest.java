@@ -245,8 +245,10 @@ class SettingsFileTest {
             save(bad);
             assertThat(List.of(file.current(), file.current(), file.current())).containsOnly(good);
             assertThat(warnings).singleElement().asString().contains("last good settings");
+            assertThatThrownBy(file::currentOrThrow).hasMessageContaining("The settings cannot be read");
         }
         save("{}");
+        assertThat(file.currentOrThrow()).isEqualTo(DEFAULTS);
         assertThat(file.current()).isEqualTo(DEFAULTS);
     }
 }

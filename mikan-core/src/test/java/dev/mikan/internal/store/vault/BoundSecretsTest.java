@@ -200,8 +200,8 @@ class BoundSecretsTest {
         for (int i = 1; i < line.length(); i++) {
             String head = line.substring(0, i);
             char other = line.charAt(i) == 'x' ? 'y' : 'x';
-            for (String damaged :
-                    List.of(head, line.substring(i), head + "\n" + line.substring(i), head + other + line.substring(i + 1))) {
+            for (String damaged : List.of(
+                    head, line.substring(i), head + "\n" + line.substring(i), head + other + line.substring(i + 1))) {
                 Files.writeString(env, damaged + "\nA=1\n");
                 assertThat(vault.snapshot().boundSecrets()).as(damaged).isEmpty();
                 assertThat(vault.snapshot().variables()).as(damaged).isEqualTo(Map.of("A", "1"));
@@ -215,7 +215,10 @@ class BoundSecretsTest {
         Files.writeString(env, Files.readString(env).replace("github.com", "example.test") + "T=plain\n");
 
         assertThat(vault.snapshot().variables()).isEmpty();
-        assertThat(events.getLast()).isInstanceOf(Event.Warning.class).asString().contains("T is withheld", "damaged");
+        assertThat(events.getLast())
+                .isInstanceOf(Event.Warning.class)
+                .asString()
+                .contains("T is withheld", "damaged");
         assertThat(vault.hosts()).isEqualTo(Map.of("T", List.of()));
         assertThatThrownBy(() -> vault.putEnv("T", "new")).hasMessageContaining("with its hosts");
 

@@ -1,0 +1,21 @@
+package dev.mikan.backends.docker;
+
+import dev.mikan.internal.egress.GuestConnection;
+import dev.mikan.internal.egress.GuestNetwork;
+import java.util.function.Consumer;
+
+/** For a helper that is only tried: it refuses all. */
+final class NoTraffic implements GuestNetwork.Handler {
+    @Override
+    public void onQuery(byte[] query, Consumer<byte[]> answer) {
+        answer.accept(new byte[0]);
+    }
+
+    @Override
+    public void onConnection(GuestConnection connection) {
+        connection.reset();
+    }
+
+    @Override
+    public void onClosed() {}
+}

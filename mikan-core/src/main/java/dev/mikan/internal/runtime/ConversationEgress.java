@@ -1,0 +1,139 @@
+package dev.mikan.internal.runtime;
+
+import dev.mikan.Capability;
+import dev.mikan.ConversationId;
+import dev.mikan.Egress;
+import dev.mikan.Event;
+import dev.mikan.internal.egress.EgressPolicy;
+import dev.mikan.internal.egress.HostRule;
+import dev.mikan.internal.store.conversation.AllowedHosts;
+import dev.mikan.internal.store.conversation.Conversation;
+import dev.mikan.internal.store.settings.Settings;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** A conversation's {@link Egress}. Only adding a host claims its key. */
+record ConversationEgress(Services services, ConversationId id) implements Egress {
+    @Override
+    public boolean isFiltered() {
+        return services.isFiltered(settings());
+    }
+
+    @Override
+    public List<String> allowed() {
+        return texts(Stream.concat(settings().egress().allow().stream(), own().stream())
+                .toList());
+    }
+
+    @Override
+    public List<String> denied() {
+        return texts(settings().egress().deny());
+    }
+
+    @Override
+    public List<String> added() {
+        return texts(own());
+    }
+
+    @Override
+    public List<Blocked> blocked() {
+        return Detached.call(() -> find().stream()
+                .flatMap(conversation -> conversation.blockedHosts().read().stream())
+                .map(entry -> new Blocked(entry.host(), entry.port(), entry.count(), entry.last()))
+                .toList());
+    }
+
+    /** The rules match by a name's end, so a pattern such as {@code *.example.com} can stand for all of its names. */
+    @Override
+    public boolean allows(String host) {
+        HostRule rule = HostRule.parse(host);
+        return policy().allows(rule.pattern(), rule.port().orElse(HostRule.HTTPS));
+    }
+
+    @Override
+    public void allow(String host) {
+        HostRule rule = HostRule.parse(host);
+        services.require(Capability.FILTERED_NETWORK, "Allowing a host");
+        var unused = change(
+                true,
+                list -> list.update(
+                        rules -> Stream.concat(rules.stream(), Stream.of(rule)).toList()));
+    }
+
+    @Override
+    public boolean disallow(String host) {
+        HostRule rule = HostRule.parse(host);
+        return change(
+                false,
+                list -> list.update(rules ->
+                        rules.stream().filter(other -> !other.equals(rule)).toList()));
+    }
+
+    @Override
+    public void setAdded(List<String> hosts) {
+        List<HostRule> rules = hosts.stream().map(HostRule::parse).toList();
+        services.require(Capability.FILTERED_NETWORK, "Allowing a host");
+        var unused = change(!rules.isEmpty(), list -> list.replace(rules));
+    }
+
+    @Override
+    public List<String> bindingNotices(List<String> hosts) {
+        if (hosts.isEmpty()) {
+            return List.of();
+        }
+        if (!isFiltered()) {
+            return List.of("The network is not filtered, so commands do not get a bound secret at all. The operator can"
+                    + " set sandbox.network to \"filtered\", in local, image: or kubernetes:.");
+        }
+        EgressPolicy policy = policy();
+        var notices = new ArrayList<String>();
+        for (HostRule rule : hosts.stream().map(HostRule::parse).distinct().toList()) {
+            int port = rule.port().orElse(HostRule.HTTPS);
+            if (policy.denies(rule.pattern(), port)) {
+                notices.add(
+                        rule + " is not allowed, so the secret cannot be used there: sandbox.egress.deny forbids it."
+                                + " Only the operator can change that.");
+            } else if (!policy.allows(rule.pattern(), port)) {
+                notices.add(rule + " is not allowed, so the secret cannot be used there yet. An administrator can allow"
+                        + " it with /pi-sandbox allow " + rule + ", and the operator in sandbox.egress.allow.");
+            }
+        }
+        return List.copyOf(notices);
+    }
+
+    private boolean change(boolean claim, Predicate<AllowedHosts> change) {
+        return Detached.call(() -> {
+            Optional<AllowedHosts> changed = (claim
+                            ? Optional.of(services.store().conversations().claim(id))
+                            : find())
+                    .map(Conversation::allowedHosts)
+                    .filter(change);
+            changed.ifPresent(list -> services.events().accept(new Event.EgressChanged(id, texts(list.read()))));
+            return changed.isPresent();
+        });
+    }
+
+    private EgressPolicy policy() {
+        return new EgressPolicy(settings().egress(), own(), List.of());
+    }
+
+    private List<HostRule> own() {
+        return Detached.call(() ->
+                find().map(conversation -> conversation.allowedHosts().read()).orElse(List.of()));
+    }
+
+    private Optional<Conversation> find() {
+        return services.store().conversations().find(id);
+    }
+
+    private Settings settings() {
+        return services.store().settings();
+    }
+
+    private static List<String> texts(List<HostRule> rules) {
+        return rules.stream().map(HostRule::toString).distinct().toList();
+    }
+}
