@@ -16,3 +16,7 @@ void drop_capabilities(void);
 // The subcommand `relay`: first it binds its sockets, and then it serves them until stdin ends.
 void relay_listen(void);
 _Noreturn void relay_serve(void);
+
+// The subcommands `probe-listen` and `probe-connect`.
+_Noreturn void probe_listen(const char *address, const char *port);
+_Noreturn void probe_connect(const char *address, const char *port);

@@ -20,6 +20,7 @@ enum {
     SYS_exit_group = BY_PROCESSOR(231, 94),
     SYS_fcntl = BY_PROCESSOR(72, 25),
     SYS_getpid = BY_PROCESSOR(39, 172),
+    SYS_getsockopt = BY_PROCESSOR(55, 209),
     SYS_ioctl = BY_PROCESSOR(16, 29),
     SYS_listen = BY_PROCESSOR(50, 201),
     SYS_mmap = BY_PROCESSOR(9, 222),

@@ -2,6 +2,8 @@
 //
 //   helper relay                          carries this network's connections and DNS over stdin and stdout
 //   helper relay /proc/PID/ns/net [UID]   does so for that process's network, from outside; root names a user to become
+//   helper probe-listen ADDRESS PORT      takes TCP connections and closes them; an address is 8 or 32 hex digits
+//   helper probe-connect ADDRESS PORT     tries once to connect, and prints "open" or "closed"
 #include "helper.h"
 
 void quit(int status) {
@@ -45,7 +47,7 @@ long must(long result, const char *action) {
 }
 
 static _Noreturn void usage(void) {
-    static const char line[] = "usage: helper relay [/proc/PID/ns/net [UID]]\n";
+    static const char line[] = "usage: helper relay [/proc/PID/ns/net [UID]] | probe-listen ADDRESS PORT | probe-connect ADDRESS PORT\n";
     sys(write, STDERR, line, sizeof line - 1);
     quit(2);
 }
@@ -81,6 +83,8 @@ __attribute__((used)) static _Noreturn void start(long *stack) {
         if (from_outside) drop_capabilities();
         relay_serve();
     }
+    if (count == 4 && equal(arguments[1], "probe-listen")) probe_listen(arguments[2], arguments[3]);
+    if (count == 4 && equal(arguments[1], "probe-connect")) probe_connect(arguments[2], arguments[3]);
     usage();
 }
 
