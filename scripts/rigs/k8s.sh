@@ -2,7 +2,8 @@
 # A single-node Kubernetes with real pods, exec, volumes and in-place resize, and the images localhost/debian:1 and
 # localhost/busybox:1, which localhost/busybox:user runs as uid 1000.
 # Its API is relayed to a loopback port of the machine; $RUN/kubeconfig signs
-# in there as the administrator, and $RUN/kubectl is the client. Nothing in it enforces a NetworkPolicy.
+# in there as the administrator, and $RUN/kubectl is the client. Nothing in it enforces a NetworkPolicy;
+# the tests of the filtered network stand in for that with firewall rules in its network namespace.
 
 packages=(busybox-static containerd containernetworking-plugins iptables mmdebstrap openssl runc socat)
 conda_packages=(kubernetes-server=1.34 kubernetes-node=1.34 kubernetes-client=1.34 etcd)

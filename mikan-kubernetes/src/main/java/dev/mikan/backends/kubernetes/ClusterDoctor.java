@@ -2,15 +2,19 @@ package dev.mikan.backends.kubernetes;
 
 import dev.mikan.Finding;
 import dev.mikan.MikanException;
+import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
+import dev.mikan.spi.BackendContext;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.authorization.v1.SelfSubjectAccessReviewBuilder;
 import io.fabric8.kubernetes.client.VersionInfo;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
-/** The checks of {@code mikan doctor}. They use only reads and dry runs. */
+/** The checks of {@code mikan doctor}. They use only reads and dry runs, but for the probe of a filtered network. */
 final class ClusterDoctor {
     /** What the Role in deploy/kubernetes grants. */
     private static final List<Permission> PERMISSIONS = List.of(
@@ -21,30 +25,40 @@ final class ClusterDoctor {
             new Permission("", "events", "", List.of("list")),
             new Permission("networking.k8s.io", "networkpolicies", "", List.of("get", "create")));
 
+    /** What it grants for a filtered network alone. */
+    private static final Permission FILTERING =
+            new Permission("networking.k8s.io", "networkpolicies", "", List.of("list", "delete"));
+
     private record Permission(String group, String resource, String subresource, List<String> verbs) {}
 
     private final Cluster cluster;
-
     private final PodSettings settings;
+    private final BackendContext context;
 
-    ClusterDoctor(Cluster cluster, PodSettings settings) {
+    ClusterDoctor(Cluster cluster, PodSettings settings, BackendContext context) {
         this.cluster = cluster;
-
         this.settings = settings;
+        this.context = context;
     }
 
     List<Finding> findings() {
         var findings = new ArrayList<Finding>();
         findings.add(check("cluster", this::version));
-        findings.add(check("permissions", this::permissions));
+        Finding permissions = check("permissions", this::permissions);
+        findings.add(permissions);
         findings.add(check("pod", this::admission));
         settings.options()
                 .sharedClaim()
                 .ifPresent(name -> findings.add(check("shared claim", () -> sharedClaim(name))));
-        findings.add(Finding.warning(
-                "network",
-                "sandboxes are kept apart by a NetworkPolicy, and mikan cannot tell whether anything enforces it. Check that the"
-                        + " cluster's network plugin does."));
+        if (!settings.isFiltered()) {
+            findings.add(Finding.warning(
+                    "network",
+                    "sandboxes are kept apart by a NetworkPolicy, and mikan probes it only for a filtered network. Check"
+                            + " that the cluster's network plugin enforces policies."));
+        } else if (permissions.level() == Finding.Level.OK) {
+            // Without its permissions, the probe could not remove what it makes.
+            findings.add(check("network policy", this::wall));
+        }
         return findings;
     }
 
@@ -68,7 +82,8 @@ final class ClusterDoctor {
     }
 
     private Finding permissions() {
-        List<String> missing = PERMISSIONS.stream()
+        List<String> missing = Stream.concat(
+                        PERMISSIONS.stream(), settings.isFiltered() ? Stream.of(FILTERING) : Stream.empty())
                 .flatMap(permission -> permission.verbs().stream()
                         .filter(verb -> !allowed(permission, verb))
                         .map(verb -> verb + " " + permission.resource()
@@ -109,6 +124,28 @@ final class ClusterDoctor {
         Pod pod = new PodTemplate(new ObjectNames(() -> "doctor")).trial("mikan-doctor", settings);
         cluster.call("create a pod", () -> cluster.pods().resource(pod).dryRun().create());
         return Finding.ok("pod", "the cluster would accept one");
+    }
+
+    /** Probes a trial pod. It has an instance label and a wall of its own, so that no state directory is needed. */
+    private Finding wall() {
+        String instance = "doctor-" + Hex.random(6);
+        var names = new ObjectNames(() -> instance);
+        Pod trial = new PodTemplate(names).trial("mikan-" + instance, settings);
+        try {
+            NetworkPolicies.ensure(cluster, names, settings.network());
+            Pod created = cluster.call(
+                    "create a pod", () -> cluster.pods().resource(trial).create());
+            new FilteredPods(cluster, names, context.stateDirectory(), context.events()).probeTrial(created, settings);
+            return Finding.ok(
+                    "network policy",
+                    "enforced: a filtered pod reached a probe pod while that was allowed, and not after");
+        } finally {
+            for (HasMetadata object : List.of(trial, NetworkPolicies.wall(names))) {
+                cluster.call(
+                        "delete " + object.getMetadata().getName(),
+                        () -> cluster.client().resource(object).delete());
+            }
+        }
     }
 
     private Finding sharedClaim(String name) {

@@ -9,6 +9,7 @@ import dev.mikan.spi.BackendSettings;
 import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.Machines;
 import dev.mikan.spi.Placement;
+import dev.mikan.spi.RelayConnector;
 import dev.mikan.spi.Runner;
 import java.util.List;
 import java.util.Optional;
@@ -29,7 +30,7 @@ final class KubernetesBackend implements Backend {
         this.image = image;
         this.context = context;
         this.names = new ObjectNames(context.instance());
-        this.machines = new PodMachines(cluster, names, image, context.events());
+        this.machines = new PodMachines(cluster, names, image, context.stateDirectory(), context.events());
     }
 
     @Override
@@ -53,6 +54,11 @@ final class KubernetesBackend implements Backend {
     }
 
     @Override
+    public Optional<RelayConnector> relay(Placement placement) {
+        return Optional.of(new PodRelay(cluster, () -> names.sandbox(placement.key()), context.stateDirectory()));
+    }
+
+    @Override
     public Optional<String> advice(String output) {
         return InstallAdvice.inImage(
                 output,
@@ -63,7 +69,7 @@ final class KubernetesBackend implements Backend {
     public List<Finding> diagnose() {
         BackendSettings now = context.settings().get();
         var pod = new PodSettings(image, now.limits(), now.network(), now.options(KubernetesOptions.class));
-        return new ClusterDoctor(cluster, pod).findings();
+        return new ClusterDoctor(cluster, pod, context).findings();
     }
 
     @Override

@@ -20,7 +20,8 @@ public final class KubernetesProvider implements BackendProvider {
             Capability.TRANSFER,
             Capability.STREAMING,
             Capability.CANCEL,
-            Capability.LASTING_JOBS);
+            Capability.LASTING_JOBS,
+            Capability.FILTERED_NETWORK);
 
     @Override
     public String scheme() {

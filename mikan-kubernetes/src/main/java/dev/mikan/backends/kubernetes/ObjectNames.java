@@ -3,7 +3,11 @@ package dev.mikan.backends.kubernetes;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.LabelSelector;
+import io.fabric8.kubernetes.api.model.LabelSelectorBuilder;
+import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Supplier;
 
 /** The names and labels of what one state directory has in a cluster. */
@@ -11,6 +15,12 @@ record ObjectNames(Supplier<String> instance) {
     static final String INSTANCE = "mikan.instance";
     static final String KEY = "mikan.key";
     static final String NETWORK = "mikan.network";
+
+    /** On a pod that only tries settings out, with its name. */
+    static final String TRIAL = "mikan.trial";
+
+    /** On the pod and the policies of one {@link WallProbe}, with its name. */
+    static final String PROBE = "mikan.probe";
 
     /** The name of a conversation's pod, which is also the name of its volume claim. */
     String sandbox(String key) {
@@ -28,6 +38,13 @@ record ObjectNames(Supplier<String> instance) {
 
     static String key(HasMetadata object) {
         return object.getMetadata().getLabels().getOrDefault(KEY, "");
+    }
+
+    /** Selects this pod of a sandbox or a trial, and no other. */
+    static LabelSelector selector(HasMetadata pod) {
+        var labels = new TreeMap<>(pod.getMetadata().getLabels());
+        labels.keySet().retainAll(List.of(INSTANCE, KEY, TRIAL));
+        return new LabelSelectorBuilder().withMatchLabels(labels).build();
     }
 
     /** Returns the object, or throws if it lacks this state directory's label. */

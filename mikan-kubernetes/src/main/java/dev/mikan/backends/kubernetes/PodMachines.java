@@ -15,6 +15,7 @@ import dev.mikan.spi.Machines;
 import dev.mikan.spi.NotStartedException;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -23,6 +24,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -48,6 +50,7 @@ final class PodMachines implements Machines {
     private final String image;
     private final PodTemplate template;
     private final VolumeClaims claims;
+    private final FilteredPods filtered;
     private final Consumer<Event> events;
 
     /**
@@ -55,12 +58,13 @@ final class PodMachines implements Machines {
      */
     private volatile boolean rootPrepares;
 
-    PodMachines(Cluster cluster, ObjectNames names, String image, Consumer<Event> events) {
+    PodMachines(Cluster cluster, ObjectNames names, String image, Path stateDirectory, Consumer<Event> events) {
         this.cluster = cluster;
         this.names = names;
         this.image = image;
         this.template = new PodTemplate(names);
         this.claims = new VolumeClaims(cluster, names);
+        this.filtered = new FilteredPods(cluster, names, stateDirectory, events);
         this.events = events;
     }
 
@@ -131,7 +135,8 @@ final class PodMachines implements Machines {
 
     private Pod launch(MachineSpec spec, Pod wanted) {
         String key = spec.placement().key();
-        NetworkPolicies.ensure(cluster, names, spec.network());
+        var settings = PodSettings.of(spec);
+        ensurePolicies(wanted, settings);
         // Reuse a matching pod from an earlier call, which may have found no node or been killed while it waited.
         Optional<Pod> existing = cluster.pod(Pods.name(wanted)).map(names::requireOwned);
         Optional<Pod> usable =
@@ -141,13 +146,11 @@ final class PodMachines implements Machines {
         }
         PersistentVolumeClaim claim = claims.ensure(key, spec.options(KubernetesOptions.class));
         try {
-            Pod pod = PodStartup.await(cluster, usable.orElseGet(() -> create(wanted)), List.of(claim), events);
-            String writable = "[ -w " + PodTemplate.HOME + " ] && [ -w "
-                    + Command.quote(PodTemplate.directory(spec.placement())) + " ]";
-            if (shells(Pods.name(pod)).ask(writable).isEmpty()) {
-                throw new PodStartup.Unwritable("its home or directory belongs to another user");
+            Pod pod = usable.orElseGet(() -> create(wanted));
+            try (var scripts = new PodScripts(cluster, Pods.name(pod))) {
+                Supplier<Pod> start = () -> awaitStart(pod, claim, spec, scripts);
+                return settings.isFiltered() ? filtered.admit(pod, settings, start, scripts) : start.get();
             }
-            return pod;
         } catch (PodStartup.Unscheduled e) {
             throw e;
         } catch (MikanException e) {
@@ -164,6 +167,23 @@ final class PodMachines implements Machines {
         }
     }
 
+    private Pod awaitStart(Pod pod, PersistentVolumeClaim claim, MachineSpec spec, PodScripts scripts) {
+        Pod running = PodStartup.await(cluster, pod, List.of(claim), events);
+        String writable = "[ -w " + PodTemplate.HOME + " ] && [ -w "
+                + Command.quote(PodTemplate.directory(spec.placement())) + " ]";
+        if (scripts.ask(writable).isEmpty()) {
+            throw new PodStartup.Unwritable("its home or directory belongs to another user");
+        }
+        return running;
+    }
+
+    private void ensurePolicies(Pod wanted, PodSettings settings) {
+        NetworkPolicies.ensure(cluster, names, settings.network());
+        if (settings.isFiltered()) {
+            filtered.requireWall(wanted);
+        }
+    }
+
     private Pod create(Pod pod) {
         return cluster.call(
                 "create the pod " + Pods.name(pod),
@@ -173,22 +193,34 @@ final class PodMachines implements Machines {
     @Override
     public Optional<Drift> drift(Machine machine, MachineSpec spec) {
         return machine.running()
-                ? pod(machine.key()).flatMap(pod -> template.drift(pod, PodSettings.of(spec)))
+                ? pod(machine.key()).flatMap(pod -> drift(pod, PodSettings.of(spec)))
                 : Optional.empty();
+    }
+
+    private Optional<Drift> drift(Pod pod, PodSettings settings) {
+        Optional<Drift> changed = template.drift(pod, settings);
+        return settings.isFiltered() && changed.filter(Drift::unsafe).isEmpty()
+                ? filtered.drift(pod).or(() -> changed)
+                : changed;
     }
 
     /** Tries the new settings in a pod with no volumes before deleting the old one: two pods may not share a claim. */
     @Override
     public Machine replace(Machine old, MachineSpec spec) {
         pod(old.key()).filter(Pods::running).ifPresent(current -> {
-            Pod trial = template.trial("mikan-trial-" + Hex.random(8), PodSettings.of(spec));
+            var settings = PodSettings.of(spec);
+            ensurePolicies(template.pod(spec, rootPrepares), settings);
+            Pod trial = template.trial("mikan-trial-" + Hex.random(8), settings);
             // If mikan is killed, the cluster deletes it along with the old pod.
             trial.getMetadata().setNamespace(cluster.namespace());
             trial.addOwnerReference(current);
-            NetworkPolicies.ensure(cluster, names, spec.network());
             Pod created = create(trial);
             try {
-                PodStartup.await(cluster, created, List.of(), events);
+                if (settings.isFiltered()) {
+                    filtered.probeTrial(created, settings);
+                } else {
+                    PodStartup.await(cluster, created, List.of(), events);
+                }
             } finally {
                 delete(created);
             }
@@ -214,6 +246,7 @@ final class PodMachines implements Machines {
                 awaitEnd(pod, Pods::finished);
             }
         });
+        filtered.forget(key);
     }
 
     @Override
@@ -255,19 +288,14 @@ final class PodMachines implements Machines {
 
     @Override
     public Optional<Usage> usage(Machine machine) {
-        try {
-            return shells(machine.handle())
-                    .ask(USAGE.text())
+        try (var scripts = new PodScripts(cluster, machine.handle())) {
+            return scripts.ask(USAGE.text())
                     .map(USAGE_REPLY::matcher)
                     .filter(Matcher::matches)
                     .map(reply -> new Usage(Long.parseLong(reply.group(1)) / 1e9, Long.parseLong(reply.group(2))));
         } catch (NotStartedException stopped) {
             return Optional.empty();
         }
-    }
-
-    private PodShells shells(String pod) {
-        return new PodShells(cluster, () -> pod);
     }
 
     @Override

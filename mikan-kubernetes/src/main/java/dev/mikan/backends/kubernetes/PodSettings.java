@@ -9,4 +9,8 @@ record PodSettings(String image, Limits limits, Network network, KubernetesOptio
     static PodSettings of(MachineSpec spec) {
         return new PodSettings(spec.image(), spec.limits(), spec.network(), spec.options(KubernetesOptions.class));
     }
+
+    boolean isFiltered() {
+        return network == Network.FILTERED;
+    }
 }

@@ -3,38 +3,30 @@ package dev.mikan.backends.kubernetes;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.MikanException;
-import dev.mikan.MikanException.Kind;
 import dev.mikan.Outcome;
-import dev.mikan.Output;
 import dev.mikan.internal.guest.GuestSystem;
 import dev.mikan.internal.guest.shell.ResumeScript;
-import dev.mikan.internal.guest.shell.ShellPool;
-import dev.mikan.spi.Invocation;
 import dev.mikan.spi.ShellConnector;
-import dev.mikan.spi.StopSignal;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Status;
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.URI;
+import java.net.URLEncoder;
 import java.net.http.WebSocketHandshakeException;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
-/** Opens shells in one pod, through the exec API. Its URL says {@code sh} and nothing more. */
+/** Opens shells in one pod, through the exec API. A shell's URL says {@code sh} and nothing more. */
 final class PodShells implements ShellConnector {
     private static final long CONNECT_SECONDS = 30;
 
     /** How long the kubelet may take to report a container's end. A loss must be told promptly, so it is short. */
     private static final Duration REPORT = Duration.ofMillis(1200);
-
-    private static final int SCRIPT_OUTPUT_BYTES = 4096;
 
     private final Cluster cluster;
     private final Supplier<String> pod;
@@ -46,9 +38,18 @@ final class PodShells implements ShellConnector {
 
     @Override
     public Channel open(Receiver receiver) throws IOException {
+        return GuestSystem.prepare(exec(receiver, "sh"));
+    }
+
+    /** Starts a program. Its arguments go into the URL, which the cluster logs, so they must hold nothing of a user's. */
+    Channel exec(Receiver receiver, String... command) throws IOException {
+        var query = new StringBuilder("container=" + PodTemplate.CONTAINER);
+        for (String argument : command) {
+            query.append("&command=").append(URLEncoder.encode(argument, UTF_8));
+        }
         URI uri = URI.create(cluster.client().getConfiguration().getMasterUrl().replaceFirst("/$", "")
-                + "/api/v1/namespaces/" + cluster.namespace() + "/pods/" + pod.get() + "/exec?container="
-                + PodTemplate.CONTAINER + "&command=sh&stdin=true&stdout=true&stderr=true");
+                + "/api/v1/namespaces/" + cluster.namespace() + "/pods/" + pod.get() + "/exec?" + query
+                + "&stdin=true&stdout=true&stderr=true");
         var stream = new PodExecChannel(receiver, this::message);
         try {
             cluster.client()
@@ -60,7 +61,7 @@ final class PodShells implements ShellConnector {
                     .buildAsync(stream)
                     .thenAccept(stream::onOpen)
                     .join();
-            return GuestSystem.prepare(stream);
+            return stream;
         } catch (CompletionException | KubernetesClientException | IllegalStateException e) {
             for (Throwable cause = e; cause != null; cause = cause.getCause()) {
                 if (cause instanceof WebSocketHandshakeException refusal) {
@@ -121,29 +122,5 @@ final class PodShells implements ShellConnector {
                 .map(end -> "OOMKilled".equals(end.getReason())
                         ? new Outcome.OutOfMemory()
                         : new Outcome.Lost("the pod's container ended with status " + end.getExitCode()));
-    }
-
-    /** Runs one of mikan's short scripts in a shell of its own, and returns its output if it succeeds. */
-    Optional<String> ask(String script) {
-        var output = new ByteArrayOutputStream();
-        Invocation.Sink sink = (stream, bytes, offset, length) -> {
-            if (stream == Output.STDOUT && output.size() < SCRIPT_OUTPUT_BYTES) {
-                output.write(bytes, offset, length);
-            }
-        };
-        try (var shells = new ShellPool(this)) {
-            Outcome outcome = shells.run(new Invocation(
-                    script,
-                    "/",
-                    Map.of(),
-                    Optional.empty(),
-                    Optional.of(Duration.ofSeconds(30)),
-                    sink,
-                    new StopSignal()));
-            if (!(outcome instanceof Outcome.Exited exited)) {
-                throw new MikanException(Kind.UNAVAILABLE, "The pod " + pod.get() + " stopped answering. Try again.");
-            }
-            return exited.code() == 0 ? Optional.of(output.toString(UTF_8).strip()) : Optional.empty();
-        }
     }
 }

@@ -1,5 +1,6 @@
 package dev.mikan.backends.kubernetes;
 
+import dev.mikan.Limits;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.guest.GuestScript;
@@ -10,15 +11,19 @@ import dev.mikan.spi.Drift;
 import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.Network;
+import dev.mikan.spi.NetworkFiles;
 import dev.mikan.spi.Placement;
+import io.fabric8.kubernetes.api.model.AffinityBuilder;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ContainerBuilder;
 import io.fabric8.kubernetes.api.model.LocalObjectReference;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
+import io.fabric8.kubernetes.api.model.PodDNSConfigBuilder;
 import io.fabric8.kubernetes.api.model.PodSecurityContext;
 import io.fabric8.kubernetes.api.model.PodSecurityContextBuilder;
 import io.fabric8.kubernetes.api.model.Quantity;
+import io.fabric8.kubernetes.api.model.Sysctl;
 import io.fabric8.kubernetes.api.model.Toleration;
 import io.fabric8.kubernetes.api.model.TolerationBuilder;
 import io.fabric8.kubernetes.api.model.Volume;
@@ -50,6 +55,10 @@ final class PodTemplate {
     private static final Pattern USER = Pattern.compile("(\\d{1,9})(?::(\\d{1,9}))?");
 
     private static final long USERS_BYTES = 2 << 20;
+    private static final long NETWORK_FILES_BYTES = 16 << 20;
+
+    /** What a pod of a probe runs. It is deleted long before this ends, unless mikan is killed. */
+    private static final String AWAIT_PROBE = "sleep 900";
 
     /** The {@code fsGroup}. Storage that honours it makes the volumes writable for any user of the pod. */
     private static final long VOLUME_GROUP = 2000;
@@ -99,6 +108,14 @@ final class PodTemplate {
                     .with(settings.options().user().orElseThrow().split(":", -1))
                     .script());
         }
+        if (settings.isFiltered()) {
+            addNetworkFiles(volumes, mounts);
+        }
+        if (settings.isFiltered() && settings.options().namesOrdinaryUser()) {
+            // Root links the bundle there later. Another user needs a mount, and its file must exist by then.
+            mounts.add(mount("network", NetworkFileCopies.MOUNTED_BUNDLE, NetworkFiles.SYSTEM_BUNDLE, true));
+            preparation.append("(umask 000 && : >>/network/" + NetworkFileCopies.MOUNTED_BUNDLE + ")\n");
+        }
         if (claimsNeedWork) {
             preparation.append(PREPARE.text());
         }
@@ -138,9 +155,64 @@ final class PodTemplate {
         return prepare;
     }
 
-    /** A pod with no volumes that ends at once, to learn whether these settings can run at all. */
+    /**
+     * A pod with no claims, to learn whether these settings can run at all. It ends at once, unless its network is
+     * filtered and so must be probed.
+     */
     Pod trial(String name, PodSettings settings) {
-        return base(name, settings, sandbox("exit 0", settings).build());
+        Pod pod = settings.isFiltered()
+                ? probePod(name, settings)
+                : base(name, settings, sandbox("exit 0", settings).build());
+        pod.getMetadata().getLabels().put(ObjectNames.TRIAL, name);
+        return pod;
+    }
+
+    /**
+     * The pod that a {@link WallProbe} connects to. It lacks the instance label, so that none of the sandboxes' policies
+     * selects it. It prefers the node of the pod under test, which has the image.
+     *
+     * @param small whether it reserves next to nothing, instead of as much as a sandbox
+     */
+    Pod probeTarget(String name, Pod tested, PodSettings settings, boolean small) {
+        Pod pod = probePod(name, settings);
+        pod.getMetadata().getLabels().keySet().removeAll(List.of(ObjectNames.INSTANCE, ObjectNames.NETWORK));
+        pod.getMetadata().getLabels().put(ObjectNames.PROBE, name);
+        if (small) {
+            Pods.container(pod)
+                    .getResources()
+                    .setRequests(PodResources.of(Limits.NONE).getRequests());
+        }
+        pod.getSpec()
+                .setAffinity(new AffinityBuilder()
+                        .withNewPodAffinity()
+                        .addNewPreferredDuringSchedulingIgnoredDuringExecution()
+                        .withWeight(100)
+                        .withNewPodAffinityTerm()
+                        .withTopologyKey("kubernetes.io/hostname")
+                        .withLabelSelector(ObjectNames.selector(tested))
+                        .endPodAffinityTerm()
+                        .endPreferredDuringSchedulingIgnoredDuringExecution()
+                        .endPodAffinity()
+                        .build());
+        return pod;
+    }
+
+    private Pod probePod(String name, PodSettings settings) {
+        var volumes = new ArrayList<Volume>();
+        var mounts = new ArrayList<VolumeMount>();
+        addNetworkFiles(volumes, mounts);
+        Pod pod = base(
+                name,
+                settings,
+                sandbox(AWAIT_PROBE, settings).withVolumeMounts(mounts).build());
+        pod.getSpec().setVolumes(volumes);
+        return pod;
+    }
+
+    /** An empty directory, which {@link NetworkFileCopies} fills. */
+    private static void addNetworkFiles(List<Volume> volumes, List<VolumeMount> mounts) {
+        volumes.add(inMemory("network", NETWORK_FILES_BYTES));
+        mounts.add(mount("network", null, NetworkFiles.GUEST_DIRECTORY, false));
     }
 
     /** Whether an existing pod was made from the same request. */
@@ -169,7 +241,10 @@ final class PodTemplate {
         return List.of(
                 new FixedSetting("mikan.image", "image", settings.image(), false),
                 new FixedSetting(
-                        ObjectNames.NETWORK, "network setting", network(settings), settings.network() == Network.NONE),
+                        ObjectNames.NETWORK,
+                        "network setting",
+                        network(settings),
+                        settings.network() != Network.BRIDGE),
                 new FixedSetting("mikan.user", "user", settings.options().user().orElse(""), false),
                 new FixedSetting("mikan.shared", "shared claim", shared, true),
                 new FixedSetting(INSTALL, "install setting", String.valueOf(system.install()), !system.install()),
@@ -187,7 +262,7 @@ final class PodTemplate {
 
     private Pod base(String name, PodSettings settings, Container container) {
         KubernetesOptions placement = settings.options();
-        return new PodBuilder()
+        Pod pod = new PodBuilder()
                 .withNewMetadata()
                 .withName(name)
                 .addToLabels(names.labels())
@@ -214,6 +289,18 @@ final class PodTemplate {
                         .toList())
                 .endSpec()
                 .build();
+        if (settings.isFiltered()) {
+            // The helper answers DNS, and listens on ports 53, 80 and 443 with no capability.
+            pod.getSpec().setDnsPolicy("None");
+            pod.getSpec()
+                    .setDnsConfig(new PodDNSConfigBuilder()
+                            .withNameservers("127.0.0.1")
+                            .build());
+            pod.getSpec()
+                    .getSecurityContext()
+                    .setSysctls(List.of(new Sysctl("net.ipv4.ip_unprivileged_port_start", "0")));
+        }
+        return pod;
     }
 
     private ContainerBuilder sandbox(String script, PodSettings settings) {

@@ -44,6 +44,7 @@ abstract class ClusterFixture {
     final List<Event> events = new CopyOnWriteArrayList<>();
     final AtomicReference<Duration> skew = new AtomicReference<>(Duration.ZERO);
     private final List<Sandboxes> opened = new ArrayList<>();
+    private PolicyStandIn standIn;
 
     @BeforeEach
     void findCluster() {
@@ -54,6 +55,9 @@ abstract class ClusterFixture {
     @AfterEach
     void cleanUp() {
         opened.forEach(Sandboxes::close);
+        if (standIn != null) {
+            standIn.close();
+        }
         if (rig != null && !namespace.equals(ClusterRig.NAMESPACE)) {
             rig.admin.namespaces().withName(namespace).delete();
         } else if (rig != null) {
@@ -98,6 +102,32 @@ abstract class ClusterFixture {
     void useOwnNamespace(UnaryOperator<String> roleChange) throws IOException {
         namespace = rig.namespace(roleChange);
         settings("", "");
+    }
+
+    /** Moves to a namespace of its own, in which firewall rules follow the network policies. */
+    PolicyStandIn enforcePolicies() throws IOException {
+        useOwnNamespace(role -> role);
+        standIn = new PolicyStandIn(rig, namespace);
+        return standIn;
+    }
+
+    static String policy(String name, String pods, String rules) {
+        return "{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: " + name
+                + "}, spec: {podSelector: " + pods + ", " + rules + "}}";
+    }
+
+    /** All the namespace's pods that are not being deleted. */
+    List<String> podNames() {
+        return rig.admin.pods().inNamespace(namespace).list().getItems().stream()
+                .filter(pod -> !Pods.deleting(pod))
+                .map(Pods::name)
+                .toList();
+    }
+
+    List<String> policyNames() {
+        return rig.admin.network().v1().networkPolicies().inNamespace(namespace).list().getItems().stream()
+                .map(policy -> policy.getMetadata().getName())
+                .toList();
     }
 
     List<Pod> pods(Sandbox sandbox) {

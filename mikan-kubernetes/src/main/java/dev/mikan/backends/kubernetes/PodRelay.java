@@ -1,0 +1,84 @@
+package dev.mikan.backends.kubernetes;
+
+import dev.mikan.Output;
+import dev.mikan.spi.NetworkFiles;
+import dev.mikan.spi.NotStartedException;
+import dev.mikan.spi.RelayConnector;
+import dev.mikan.spi.ShellConnector.Channel;
+import dev.mikan.spi.ShellConnector.Receiver;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/**
+ * Starts the helper in a pod, on an exec stream of its own. When that stream ends for any reason, the runtime closes the
+ * helper's stdin, which ends the helper.
+ *
+ * <p>The pod's copy of the helper may be stale or damaged. So that the usual case costs one exec, the shell checks the
+ * files itself, and prints one byte before it becomes the helper. If it ends without that byte, the files are copied again.
+ */
+final class PodRelay implements RelayConnector {
+    private static final long CHECK_SECONDS = 30;
+
+    private final Cluster cluster;
+    private final Supplier<String> pod;
+    private final Path stateDirectory;
+
+    PodRelay(Cluster cluster, Supplier<String> pod, Path stateDirectory) {
+        this.cluster = cluster;
+        this.pod = pod;
+        this.stateDirectory = stateDirectory;
+    }
+
+    @Override
+    public Channel open(Receiver receiver) throws IOException {
+        var files = new NetworkFileCopies(stateDirectory);
+        var shells = new PodShells(cluster, pod);
+        var checked = new AfterFirstByte(receiver);
+        Channel channel =
+                shells.exec(checked, "sh", "-c", files.check() + " || exit; echo; " + NetworkFiles.relayScript());
+        if (checked.await()) {
+            return channel;
+        }
+        channel.close();
+        try (var scripts = new PodScripts(cluster, pod.get())) {
+            files.copyTo(scripts);
+        } catch (NotStartedException e) {
+            throw new IOException(e.getMessage(), e);
+        }
+        return shells.exec(receiver, "sh", "-c", NetworkFiles.relayScript());
+    }
+
+    /** Passes on all that follows the first byte of stdout, and nothing at all if that byte does not come in time. */
+    private static final class AfterFirstByte implements Receiver {
+        private final Receiver next;
+        private final CompletableFuture<Boolean> came = new CompletableFuture<>();
+
+        AfterFirstByte(Receiver next) {
+            this.next = next;
+        }
+
+        boolean await() {
+            return came.completeOnTimeout(false, CHECK_SECONDS, TimeUnit.SECONDS)
+                    .join();
+        }
+
+        @Override
+        public void onBytes(Output stream, byte[] bytes, int offset, int length) {
+            int skipped = stream == Output.STDOUT && came.complete(true) ? 1 : 0;
+            if (came.getNow(false) && length > skipped) {
+                next.onBytes(stream, bytes, offset + skipped, length - skipped);
+            }
+        }
+
+        @Override
+        public void onClosed(String reason) {
+            came.complete(false);
+            if (came.join()) {
+                next.onClosed(reason);
+            }
+        }
+    }
+}
