@@ -23,7 +23,7 @@ final class Bubblewrap {
     static final boolean AS_ROOT = JailSpec.UID == 0;
 
     /** Who root's sandboxes are to the kernel: an id above those of accounts, and of the ranges given to containers. */
-    private static final String UNPRIVILEGED_ID = "2000000000";
+    static final String UNPRIVILEGED_ID = "2000000000";
 
     private static final GuestScript LEAVE_ROOT = GuestScript.load(Bubblewrap.class, "leave-root.pl");
     private static final String NO_NESTING = "--disable-userns";

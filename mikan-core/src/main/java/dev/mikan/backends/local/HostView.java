@@ -6,6 +6,7 @@ import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.BackendContext;
+import dev.mikan.spi.Network;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -85,7 +86,12 @@ final class HostView {
 
     private final List<Secret> secrets = new ArrayList<>();
 
-    HostView(BackendContext context) {
+    /** In a filtered sandbox, each would be a way around the filter: a read-only mount does not stop a connection. */
+    private final List<Path> closedSockets;
+
+    HostView(BackendContext context, Network network) {
+        closedSockets = network == Network.FILTERED ? HostSockets.listening() : List.of();
+        closedSockets.forEach(socket -> hide(socket.toString(), "a socket"));
         Map<String, String> environment = context.environment();
         secrets.add(new Secret(context.stateDirectory(), "the state directory", true));
         context.workspace().ifPresent(workspace -> secrets.add(new Secret(workspace, "the workspace", true)));
@@ -163,6 +169,15 @@ final class HostView {
             throw refused(path, "does not exist. Create it, or take it off the list.");
         }
         Path real = StateDirectory.realPath(path);
+        // Refused and not covered, because the cover would fall off when the server makes its socket anew.
+        for (Path socket : closedSockets) {
+            if (socket.startsWith(real)) {
+                throw refused(
+                        path,
+                        "shows the socket " + Text.quoted(socket.toString())
+                                + ", which would be a way around the filtered network. Name only what your tools need.");
+            }
+        }
         for (Secret secret : secrets) {
             if (real.equals(secret.path())) {
                 throw refused(path, "is " + secret.name() + ". Name only what your tools need.");

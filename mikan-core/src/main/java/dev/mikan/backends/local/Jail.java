@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
@@ -39,6 +40,7 @@ final class Jail {
     private final CompletableFuture<Process> process = new CompletableFuture<>();
     private final CompletableFuture<List<String>> ready = new CompletableFuture<>();
     private final Map<String, CompletableFuture<Void>> opening = new ConcurrentHashMap<>();
+    private final Set<Process> companions = ConcurrentHashMap.newKeySet();
     private final AtomicLong shells = new AtomicLong();
     private volatile boolean ended;
 
@@ -120,7 +122,7 @@ final class Jail {
             said.add(Text.reason(e));
             process.completeExceptionally(e);
         } finally {
-            ended = true;
+            end();
             ready.completeExceptionally(new IOException(String.join(" ", said)));
             opening.values().forEach(waiter -> waiter.completeExceptionally(gone()));
         }
@@ -195,7 +197,24 @@ final class Jail {
             outer.onExit().completeOnTimeout(outer, 5, TimeUnit.SECONDS).join();
             outer.toHandle().destroyForcibly();
         }
+        end();
+    }
+
+    /** Makes a process outside the sandbox end when the sandbox does. */
+    void endAlong(Process companion) {
+        companions.add(companion);
+        var unused = companion.onExit().thenRun(() -> companions.remove(companion));
+        if (ended) {
+            end();
+        }
+    }
+
+    private void end() {
         ended = true;
+        for (Process companion : companions) {
+            companion.toHandle().destroyForcibly();
+            companion.onExit().completeOnTimeout(companion, 5, TimeUnit.SECONDS).join();
+        }
     }
 
     private static <T> T await(CompletableFuture<T> answer) throws IOException {

@@ -1,6 +1,7 @@
 package dev.mikan.backends.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import com.sun.security.auth.module.UnixSystem;
 import dev.mikan.internal.store.state.PrivateFiles;
@@ -8,12 +9,14 @@ import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.Network;
+import dev.mikan.spi.NetworkFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -33,14 +36,18 @@ record JailSpec(List<JailMount> mounts, Map<String, String> environment, boolean
 
     static final long GID = new UnixSystem().getGid();
 
+    private static final String RESOLV_CONF = "/etc/resolv.conf";
     private static final String USER = UID == 0 ? "root" : "sandbox";
 
     /** Lays out a conversation's sandbox, and writes its files for {@code /etc} into {@code runtime}. */
     static JailSpec prepare(MachineSpec spec, BackendContext context, Path runtime) {
-        boolean offline = spec.network() == Network.NONE;
-        var mounts = new ArrayList<>(
-                new HostView(context).mounts(spec.options(LocalOptions.class).readOnlyPaths()));
+        boolean offline = spec.network() != Network.BRIDGE;
+        var mounts = new ArrayList<>(new HostView(context, spec.network())
+                .mounts(spec.options(LocalOptions.class).readOnlyPaths()));
         String path = path(context.environment().getOrDefault("PATH", ""), mounts);
+        if (spec.network() == Network.FILTERED) {
+            showNetworkFiles(StateDirectory.realPath(NetworkFiles.hostDirectory(context.stateDirectory())), mounts);
+        }
 
         etcFiles(offline).forEach((name, text) -> {
             if (mounts.stream().noneMatch(mount -> mount.target().equals("/etc/" + name))) {
@@ -54,6 +61,31 @@ record JailSpec(List<JailMount> mounts, Map<String, String> environment, boolean
         spec.mounts().forEach(mount -> mounts.add(JailMount.own(mount.source(), mount.target(), mount.readOnly())));
         return new JailSpec(
                 mounts, Map.of("HOME", HOME, "USER", USER, "LOGNAME", USER, "PATH", path, "LANG", "C.UTF-8"), offline);
+    }
+
+    private static void showNetworkFiles(Path files, List<JailMount> mounts) {
+        systemBundle(mounts)
+                .ifPresent(target -> mounts.add(JailMount.own(files.resolve(NetworkFiles.BUNDLE), target, true)));
+        mounts.add(JailMount.own(files, NetworkFiles.GUEST_DIRECTORY, true));
+        mounts.removeIf(mount -> mount.target().equals(RESOLV_CONF));
+        mounts.add(JailMount.link(Path.of(NetworkFiles.GUEST_DIRECTORY, NetworkFiles.RESOLV_CONF), RESOLV_CONF));
+    }
+
+    /**
+     * Where to mount the trusted roots, so that they are read at the usual path. The host's directory is read-only, so if
+     * the file is missing there, programs have only the variables that name the bundle.
+     */
+    private static Optional<String> systemBundle(List<JailMount> mounts) {
+        Path usual = Path.of(NetworkFiles.SYSTEM_BUNDLE);
+        if (Files.isRegularFile(usual, NOFOLLOW_LINKS)
+                || mounts.stream().noneMatch(mount -> usual.startsWith(mount.target()))) {
+            return Optional.of(usual.toString());
+        }
+        // On Arch and Fedora it is a link, and no mount can cover a link itself.
+        Path real = StateDirectory.realPath(usual);
+        boolean shown = mounts.stream()
+                .anyMatch(mount -> real.startsWith(mount.source()) && real.startsWith(mount.target()));
+        return shown && Files.isRegularFile(real) ? Optional.of(real.toString()) : Optional.empty();
     }
 
     /** The host's search path, as far as the sandbox sees it, and then the usual directories. */

@@ -12,6 +12,7 @@ import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.Machines;
 import dev.mikan.spi.Network;
 import dev.mikan.spi.Placement;
+import dev.mikan.spi.RelayConnector;
 import dev.mikan.spi.Runner;
 import java.nio.file.Files;
 import java.util.ArrayList;
@@ -59,6 +60,11 @@ final class LocalBackend implements Backend {
     }
 
     @Override
+    public Optional<RelayConnector> relay(Placement placement) {
+        return Optional.of(machines.relay(placement.key()));
+    }
+
+    @Override
     public Optional<String> advice(String output) {
         return InstallAdvice.onReadOnlySystem(output);
     }
@@ -69,7 +75,7 @@ final class LocalBackend implements Backend {
         var findings = new ArrayList<Finding>();
         findings.add(Finding.ok("bubblewrap", bubblewrap + " can create namespaces"));
         try {
-            var mounts = new ArrayList<>(new HostView(context)
+            var mounts = new ArrayList<>(new HostView(context, settings.network())
                     .mounts(settings.options(LocalOptions.class).readOnlyPaths()));
             Stream.concat(Stream.of(context.stateDirectory()), context.workspace().stream())
                     .filter(Files::isDirectory)
@@ -79,15 +85,21 @@ final class LocalBackend implements Backend {
         } catch (MikanException e) {
             findings.add(Finding.problem("mounts", Text.reason(e)));
         }
-        findings.add(
-                settings.network() == Network.NONE
-                        ? Finding.ok("network", "each sandbox has an empty network of its own")
-                        : Finding.warning(
-                                "network",
-                                "sandboxes share this machine's network, loopback included: a command can reach your"
-                                        + " local services and other conversations' ports. Set sandbox.network to"
-                                        + " \"none\", or use --sandbox=image:IMAGE."));
+        findings.add(diagnose(settings.network()));
         return findings;
+    }
+
+    private Finding diagnose(Network network) {
+        return switch (network) {
+            case NONE -> Finding.ok("network", "each sandbox has an empty network of its own");
+            case FILTERED -> LocalRelay.diagnose(bubblewrap, context.stateDirectory());
+            case BRIDGE ->
+                Finding.warning(
+                        "network",
+                        "sandboxes share this machine's network, loopback included: a command can reach your"
+                                + " local services and other conversations' ports. Set sandbox.network to"
+                                + " \"none\" or \"filtered\", or use --sandbox=image:IMAGE.");
+        };
     }
 
     @Override

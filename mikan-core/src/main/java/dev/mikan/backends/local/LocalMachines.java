@@ -11,6 +11,7 @@ import dev.mikan.spi.Machine;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.Machines;
 import dev.mikan.spi.Network;
+import dev.mikan.spi.RelayConnector;
 import dev.mikan.spi.ShellConnector;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -65,6 +66,28 @@ final class LocalMachines implements Machines {
             @Override
             public Optional<Resumer> resumer() {
                 return Optional.of(sessionToKill -> StoppedProcesses.resume(jail(key), sessionToKill));
+            }
+        };
+    }
+
+    /** As {@link #connector}. */
+    RelayConnector relay(String key) {
+        return new RelayConnector() {
+            @Override
+            public ShellConnector.Channel open(ShellConnector.Receiver receiver) throws IOException {
+                Entry entry = entries.get(key);
+                if (entry == null || !entry.jail().running()) {
+                    throw Jail.gone();
+                }
+                if (entry.spec().network() != Network.FILTERED) {
+                    throw new IOException("the sandbox was not started with a filtered network");
+                }
+                return LocalRelay.open(context.stateDirectory(), entry.jail(), receiver);
+            }
+
+            @Override
+            public boolean isInSharedGuest() {
+                return false;
             }
         };
     }
@@ -168,7 +191,9 @@ final class LocalMachines implements Machines {
             return Optional.of(new Drift("a mounted file or directory was replaced on the host", true));
         }
         if (was.network() != spec.network()) {
-            return Optional.of(new Drift("its network setting changed", spec.network() == Network.NONE));
+            // Only the step from no network to the host's can wait.
+            boolean canWait = was.network() == Network.NONE && spec.network() == Network.BRIDGE;
+            return Optional.of(new Drift("its network setting changed", !canWait));
         }
         return was.options().equals(spec.options())
                 ? Optional.empty()

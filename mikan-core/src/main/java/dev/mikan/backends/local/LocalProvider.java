@@ -28,7 +28,8 @@ public final class LocalProvider implements BackendProvider {
                 Capability.LIFECYCLE,
                 Capability.WORKSPACE_MOUNT,
                 Capability.STREAMING,
-                Capability.CANCEL);
+                Capability.CANCEL,
+                Capability.FILTERED_NETWORK);
     }
 
     @Override

@@ -97,7 +97,8 @@ class LocalRootTest {
                                     .selectors(DiscoverySelectors.selectClasses(
                                             LocalContractTest.class,
                                             LocalIsolationTest.class,
-                                            LocalLifecycleTest.class))
+                                            LocalLifecycleTest.class,
+                                            LocalNetworkTest.class))
                                     .configurationParameter("junit.jupiter.execution.parallel.enabled", "true")
                                     .configurationParameter("junit.jupiter.execution.parallel.config.strategy", "fixed")
                                     .configurationParameter(

@@ -1,0 +1,114 @@
+package dev.mikan.backends.local;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mikan.Finding;
+import dev.mikan.MikanException;
+import dev.mikan.internal.guest.relay.HelperBinaries;
+import dev.mikan.internal.guest.shell.ProcessChannel;
+import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.util.Text;
+import dev.mikan.spi.NetworkFiles;
+import dev.mikan.spi.ShellConnector;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Starts the helper of a filtered sandbox. It runs outside, as the sandbox's real user, and joins the sandbox's network
+ * alone. So no command can see it or signal it.
+ */
+final class LocalRelay {
+    private static final String PROCESSOR = System.getProperty("os.arch", "").replace("amd64", "x86_64");
+
+    private LocalRelay() {}
+
+    static ShellConnector.Channel open(Path stateDirectory, Jail jail, ShellConnector.Receiver receiver)
+            throws IOException {
+        requireProcessor();
+        Process helper = start(NetworkFiles.hostDirectory(stateDirectory).resolve(NetworkFiles.helper(PROCESSOR)), jail.pid());
+        ShellConnector.Channel pipes = ProcessChannel.over(
+                helper.getOutputStream(), helper.getInputStream(), helper.getErrorStream(), receiver);
+        jail.endAlong(helper);
+        return pipes;
+    }
+
+    private static void requireProcessor() throws IOException {
+        if (!NetworkFiles.PROCESSORS.contains(PROCESSOR)) {
+            throw new IOException("there is no helper for the processor " + PROCESSOR);
+        }
+    }
+
+    private static Process start(Path program, long bubblewrapPid) throws IOException {
+        // Bubblewrap itself stays in the host's namespaces. Its child is the sandbox's init.
+        ProcessHandle init = ProcessHandle.of(bubblewrapPid)
+                .flatMap(outer -> outer.children().findAny())
+                .orElseThrow(Jail::gone);
+        var command = new ArrayList<>(
+                List.of(program.toAbsolutePath().toString(), "relay", "/proc/" + init.pid() + "/ns/net"));
+        if (Bubblewrap.AS_ROOT) {
+            command.add(Bubblewrap.UNPRIVILEGED_ID);
+        }
+        var builder = new ProcessBuilder(command).directory(new File("/"));
+        builder.environment().clear();
+        return builder.start();
+    }
+
+    /** Starts a trial sandbox, and has a helper listen in it. */
+    static Finding diagnose(Bubblewrap bubblewrap, Path stateDirectory) {
+        // In the state directory if it can be, since that is where the helper must be able to run.
+        Path directory =
+                Files.isDirectory(stateDirectory) ? stateDirectory : Path.of(System.getProperty("java.io.tmpdir"));
+        Path program = directory.resolve(PrivateFiles.temporaryName());
+        try {
+            requireProcessor();
+            Files.createFile(
+                    program, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+            Files.write(program, HelperBinaries.read(PROCESSOR));
+            if (!Files.isExecutable(program)) {
+                return Finding.problem(
+                        "network",
+                        "the helper of a filtered network cannot run in " + Text.quoted(directory.toString())
+                                + ". Keep the state directory on a file system without noexec.");
+            }
+            tryOut(bubblewrap, program);
+            return Finding.ok("network", "the helper joined a trial sandbox's empty network");
+        } catch (IOException | MikanException e) {
+            return Finding.problem(
+                    "network",
+                    "the helper of a filtered network could not join a trial sandbox: " + Text.reason(e)
+                            + ". AppArmor can forbid that, as on Ubuntu 23.10 and newer: give "
+                            + Text.quoted(NetworkFiles.hostDirectory(stateDirectory) + "/helper-*")
+                            + " a profile that allows userns, or use --sandbox=image:IMAGE.");
+        } finally {
+            PrivateFiles.delete(program);
+        }
+    }
+
+    private static void tryOut(Bubblewrap bubblewrap, Path program) throws IOException {
+        var jailSpec = new JailSpec(HostView.systemDirectories(), Map.of("PATH", JailSpec.SYSTEM_PATH), true);
+        Process sandbox = bubblewrap
+                .command(jailSpec, List.of("sh", "-c", "echo ready; read -r _"))
+                .start();
+        try {
+            String said = sandbox.inputReader(UTF_8).readLine();
+            if (!"ready".equals(said)) {
+                throw new IOException(said == null ? "bubblewrap ended at once" : said);
+            }
+            // With no input, it ends as soon as it listens.
+            Process helper = start(program, sandbox.pid());
+            helper.getOutputStream().close();
+            String complaint = new String(helper.getErrorStream().readAllBytes(), UTF_8);
+            if (helper.onExit().join().exitValue() != 0) {
+                throw new IOException(complaint);
+            }
+        } finally {
+            sandbox.destroy();
+        }
+    }
+}
