@@ -1,0 +1,91 @@
+"""Takes a build of the helper through each of its jobs, in a network namespace of its own.
+
+    unshare --map-root-user python3 exercise.py [EMULATOR] HELPER
+
+mikan-core's tests do far more, but only with the build for the machine's own processor.
+Joining another network is left out, because qemu-user does not know the ioctl NS_GET_USERNS.
+"""
+import ctypes
+import fcntl
+import os
+import socket
+import struct
+import subprocess
+import sys
+
+READY, OPEN, DATA, CREDIT, END, RESET, CLOSE, RELEASED, QUERY, ANSWER, PING, LISTEN, STOP, REPLY = range(1, 15)
+CLONE_NEWNET, SIOCSIFFLAGS, IFF_UP = 0x40000000, 0x8914, 1
+WINDOW = 1 << 20
+
+
+def send(kind, number=0, payload=b''):
+    helper.stdin.write(struct.pack('>HHI', kind, number, len(payload)) + payload)
+    helper.stdin.flush()
+
+
+def expect(kind, number=0):
+    while True:
+        found_kind, found_number, length = struct.unpack('>HHI', helper.stdout.read(8))
+        payload = helper.stdout.read(length)
+        if found_kind != CREDIT:
+            assert (found_kind, found_number) == (kind, number), (found_kind, found_number)
+            return payload
+
+
+def connect(address, port):
+    program = socket.create_connection((address, port))
+    assert expect(OPEN) == socket.inet_aton(address) + struct.pack('>H', port)
+    return program
+
+
+def is_reset(program):
+    try:
+        program.recv(1)
+    except ConnectionResetError:
+        return True
+    return False
+
+
+assert ctypes.CDLL(None).unshare(CLONE_NEWNET) == 0
+fcntl.ioctl(socket.socket(), SIOCSIFFLAGS, struct.pack('16sH22x', b'lo', IFF_UP))
+# Small socket buffers, so that the helper must keep a backlog.
+with open('/proc/sys/net/ipv4/tcp_wmem', 'w') as setting:
+    setting.write('4096 16384 65536')
+
+helper = subprocess.Popen(sys.argv[1:] + ['relay'], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+assert expect(READY, 1) == struct.pack('>I', helper.pid)
+send(PING)
+expect(REPLY, 1)
+
+asker = socket.socket(type=socket.SOCK_DGRAM)
+asker.sendto(b'query', ('127.0.0.1', 53))
+query = expect(QUERY)
+assert query[6:] == b'query'
+send(ANSWER, 0, query[:6] + b'answer')
+assert asker.recv(100) == b'answer'
+
+program = connect('127.77.0.1', 443)
+program.send(b'request')
+program.shutdown(socket.SHUT_WR)
+assert expect(DATA) == b'request'
+expect(END)
+data = os.urandom(WINDOW)
+send(DATA, 0, data)
+send(CLOSE)
+assert program.makefile('rb').read() == data
+expect(RELEASED)
+
+send(LISTEN, 0, socket.inet_aton('127.1.2.3') + struct.pack('>H', 5432))
+expect(REPLY, 1)
+program = connect('127.1.2.3', 5432)
+send(RESET)
+expect(RELEASED)
+assert is_reset(program)
+
+program = connect('127.77.0.1', 80)
+send(STOP)
+expect(REPLY, 1)
+assert socket.socket().connect_ex(('127.77.0.1', 80)) != 0
+helper.stdin.close()
+assert helper.wait() == 0
+assert is_reset(program)
