@@ -14,7 +14,8 @@ public interface SecretMask {
 
     /**
      * A stream that masks values even when they span writes. It holds back only bytes that may begin a value; closing
-     * it passes those on, and closes {@code target}.
+     * it passes those on, and closes {@code target}. Flush it before you show its output so far to a model: that passes
+     * on what may begin a value that is bound to hosts, so that the model cannot test guesses against the value's start.
      */
     Masking wrap(OutputStream target);
 

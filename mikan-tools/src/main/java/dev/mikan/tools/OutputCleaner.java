@@ -19,13 +19,15 @@ final class OutputCleaner extends OutputStream {
     private final SecretMask mask;
     private final SecretMask.Masking lastMask;
     private final Screen screen;
+    private final OutputStream secondMask;
     private final OutputStream input;
 
     OutputCleaner(SecretMask mask, WholeCharacters.Sink target) {
         this.mask = mask;
         lastMask = mask.wrap(new WholeCharacters(target));
         screen = new Screen(lastMask);
-        input = mask.wrap(new EscapeFilter(mask.wrap(screen)));
+        secondMask = mask.wrap(screen);
+        input = mask.wrap(new EscapeFilter(secondMask));
     }
 
     @Override
@@ -40,13 +42,16 @@ final class OutputCleaner extends OutputStream {
 
     /** The latest lines, which are not passed on yet because they may still be redrawn. */
     byte[] held() throws IOException {
+        flush();
         if (lastMask.held() > 0) {
             // They may be the rest of a secret, which would not be found without its start.
             return new byte[0];
         }
         var masked = new ByteArrayOutputStream();
         // Not closed, so that it keeps back what may be the start of a secret or a character.
-        mask.wrap(new WholeCharacters(masked::writeBytes)).write(screen.held());
+        OutputStream preview = mask.wrap(new WholeCharacters(masked::writeBytes));
+        preview.write(screen.held());
+        preview.flush();
         return masked.toByteArray();
     }
 
@@ -57,7 +62,17 @@ final class OutputCleaner extends OutputStream {
 
     /** Passes on all but what may be the start of a secret, an escape sequence or a character. Closing passes that too. */
     void settle() throws IOException {
+        flush();
         screen.settle();
+        lastMask.flush();
+    }
+
+    /** See {@link SecretMask#wrap(OutputStream)}. */
+    @Override
+    public void flush() throws IOException {
+        input.flush();
+        secondMask.flush();
+        lastMask.flush();
     }
 
     @Override

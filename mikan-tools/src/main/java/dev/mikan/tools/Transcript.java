@@ -55,7 +55,9 @@ final class Transcript implements AutoCloseable {
         }
         try {
             int bytes = UnheardCalls.MAX_OUTPUT_BYTES;
-            return Excerpt.tail(end(bytes) + OutputText.decode(cleaner.held()), bytes, Excerpt.MAX_LINES);
+            // First, since it may pass more on to the spool.
+            String held = OutputText.decode(cleaner.held());
+            return Excerpt.tail(end(bytes) + held, bytes, Excerpt.MAX_LINES);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -23,6 +23,9 @@ import java.util.stream.Collectors;
  * Replaces each stored value of eight characters or more with {@code [masked NAME]}. Values that overlap get one label.
  * {@link PlainSettings} are left as they are. A stream holds back only the bytes that could still turn out to be the
  * start of a value.
+ *
+ * <p>A flush passes on what is held back only for a bound value. Commands must not learn such a value, and a reader who
+ * saw which guesses are held back could find it out letter by letter.
  */
 final class ValueMask implements SecretMask {
     private static final int MIN_SECRET_LENGTH = 8;
@@ -37,21 +40,21 @@ final class ValueMask implements SecretMask {
 
     /** Each goes from a name to its text. */
     ValueMask(Map<String, String> variables, Map<String, String> files, List<Map.Entry<String, String>> bound) {
-        bound.forEach(entry -> add(entry.getKey(), entry.getValue()));
+        bound.forEach(entry -> add(entry.getKey(), entry.getValue(), true));
         variables.forEach((name, value) -> {
             if (!PlainSettings.isPlain(name, value.strip())) {
-                add(name, value);
+                add(name, value, false);
             }
         });
-        files.forEach(this::add);
+        files.forEach((name, text) -> add(name, text, false));
     }
 
-    private void add(String name, String value) {
+    private void add(String name, String value, boolean bound) {
         // Commands often drop a final newline, so match the value without its surrounding white space.
         String trimmed = value.strip().length() >= MIN_SECRET_LENGTH ? value.strip() : value;
         if (trimmed.codePointCount(0, trimmed.length()) >= MIN_SECRET_LENGTH) {
             byte[] bytes = trimmed.getBytes(UTF_8);
-            secrets.add(new Secret("[masked " + name + "]", trimmed, new BytePattern(bytes)));
+            secrets.add(new Secret("[masked " + name + "]", trimmed, new BytePattern(bytes), bound));
             firstBytes[bytes[0] & 0xff] = true;
         }
     }
@@ -93,7 +96,7 @@ final class ValueMask implements SecretMask {
         return new MaskingStream(target, listener);
     }
 
-    private record Secret(String label, String text, BytePattern value) {
+    private record Secret(String label, String text, BytePattern value, boolean bound) {
         @Override
         public String toString() {
             return label;
@@ -163,7 +166,8 @@ final class ValueMask implements SecretMask {
                 Secret secret = secrets.get(i);
                 int length = secret.value().advance(matched[i], next);
                 if (length == secret.value().length()) {
-                    addMatch(new Match(scanned - length, scanned, secret));
+                    // A flush may have passed on its start.
+                    addMatch(new Match(Math.max(written, scanned - length), scanned, secret));
                 }
                 matched[i] = secret.value().partialMatch(length);
                 longestPartialMatch = Math.max(longestPartialMatch, matched[i]);
@@ -212,6 +216,11 @@ final class ValueMask implements SecretMask {
 
         @Override
         public void flush() throws IOException {
+            int kept = 0;
+            for (int i = 0; i < matched.length; i++) {
+                kept = secrets.get(i).bound() ? kept : Math.max(kept, matched[i]);
+            }
+            writeUpTo(scanned - kept);
             target.flush();
         }
 
