@@ -94,6 +94,11 @@ public interface Sandboxes extends AutoCloseable {
         /** Opens the vaults alone, which needs no workspace and no engine. */
         Vaults openVaults();
 
+        /** Opens one conversation's lists of hosts alone, which needs no mode, no workspace and no engine. */
+        default Egress openEgress(String conversationId) {
+            throw new MikanException(MikanException.Kind.UNSUPPORTED, "This Builder does not implement openEgress().");
+        }
+
         /** Checks the set-up. What would make {@link #open()} throw is a finding here. */
         List<Finding> diagnose();
     }

@@ -6,20 +6,32 @@ import dev.mikan.Egress;
 import dev.mikan.Event;
 import dev.mikan.internal.egress.EgressPolicy;
 import dev.mikan.internal.egress.HostRule;
+import dev.mikan.internal.store.Store;
 import dev.mikan.internal.store.conversation.AllowedHosts;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.spi.Network;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** A conversation's {@link Egress}. Only adding a host claims its key. */
-record ConversationEgress(Services services, ConversationId id) implements Egress {
+/**
+ * A conversation's {@link Egress}. Only adding a host claims its key.
+ *
+ * @param services empty if no mode is open. The settings alone then say whether the network is filtered.
+ */
+record ConversationEgress(Store store, Events events, Optional<Services> services, ConversationId id)
+        implements Egress {
+    ConversationEgress(Services services, ConversationId id) {
+        this(services.store(), services.events(), Optional.of(services), id);
+    }
+
     @Override
     public boolean isFiltered() {
-        return services.isFiltered(settings());
+        Settings now = settings();
+        return services.map(open -> open.isFiltered(now)).orElse(now.network() == Network.FILTERED);
     }
 
     @Override
@@ -56,7 +68,7 @@ record ConversationEgress(Services services, ConversationId id) implements Egres
     @Override
     public void allow(String host) {
         HostRule rule = HostRule.parse(host);
-        services.require(Capability.FILTERED_NETWORK, "Allowing a host");
+        requireCapability();
         var unused = change(
                 true,
                 list -> list.update(
@@ -75,7 +87,7 @@ record ConversationEgress(Services services, ConversationId id) implements Egres
     @Override
     public void setAdded(List<String> hosts) {
         List<HostRule> rules = hosts.stream().map(HostRule::parse).toList();
-        services.require(Capability.FILTERED_NETWORK, "Allowing a host");
+        requireCapability();
         var unused = change(!rules.isEmpty(), list -> list.replace(rules));
     }
 
@@ -107,13 +119,17 @@ record ConversationEgress(Services services, ConversationId id) implements Egres
     private boolean change(boolean claim, Predicate<AllowedHosts> change) {
         return Detached.call(() -> {
             Optional<AllowedHosts> changed = (claim
-                            ? Optional.of(services.store().conversations().claim(id))
+                            ? Optional.of(store.conversations().claim(id))
                             : find())
                     .map(Conversation::allowedHosts)
                     .filter(change);
-            changed.ifPresent(list -> services.events().accept(new Event.EgressChanged(id, texts(list.read()))));
+            changed.ifPresent(list -> events.accept(new Event.EgressChanged(id, texts(list.read()))));
             return changed.isPresent();
         });
+    }
+
+    private void requireCapability() {
+        services.ifPresent(open -> open.require(Capability.FILTERED_NETWORK, "Allowing a host"));
     }
 
     private EgressPolicy policy() {
@@ -126,11 +142,11 @@ record ConversationEgress(Services services, ConversationId id) implements Egres
     }
 
     private Optional<Conversation> find() {
-        return services.store().conversations().find(id);
+        return store.conversations().find(id);
     }
 
     private Settings settings() {
-        return services.store().settings();
+        return store.settings();
     }
 
     private static List<String> texts(List<HostRule> rules) {

@@ -1,6 +1,8 @@
 package dev.mikan.internal.runtime;
 
 import dev.mikan.Capability;
+import dev.mikan.ConversationId;
+import dev.mikan.Egress;
 import dev.mikan.Event;
 import dev.mikan.Finding;
 import dev.mikan.Limits;
@@ -119,6 +121,16 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
         return Detached.call(() -> {
             StateDirectory state = openState();
             return openStore(state, mode(state), new Events(listeners)).vaults();
+        });
+    }
+
+    @Override
+    public Egress openEgress(String conversationId) {
+        var id = new ConversationId(conversationId);
+        return Detached.call(() -> {
+            var events = new Events(listeners);
+            StateDirectory state = openState();
+            return new ConversationEgress(openStore(state, mode(state), events), events, Optional.empty(), id);
         });
     }
 
