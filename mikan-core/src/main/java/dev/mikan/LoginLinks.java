@@ -7,4 +7,9 @@ import java.net.URI;
 public interface LoginLinks {
     /** A single-use link to a page that writes to this vault. */
     URI issue(Vault vault);
+
+    /** The same for a conversation's vault, with its network, so that the page can bind secrets where that works. */
+    default URI issue(Vault vault, Egress egress) {
+        return issue(vault);
+    }
 }

@@ -19,8 +19,8 @@ final class BashTool implements ToolCall.Handler {
 
     @Override
     public ToolDefinition describe(ToolDefinition general, Sandbox sandbox) {
-        return general.withDescription(
-                general.description().replace(ShellAdvice.GENERAL, ShellAdvice.describe(sandbox)));
+        return general.withDescription(general.description().replace(ShellAdvice.GENERAL, ShellAdvice.describe(sandbox))
+                + NetworkAdvice.describe(sandbox));
     }
 
     @Override

@@ -101,6 +101,7 @@ final class SandboxTool implements ToolCall.Handler {
             lines.add("Limits: this mode has none, and none can be set");
         }
         lines.add("Default timeout: " + sandbox.config().timeout().toSeconds() + " s");
+        NetworkAdvice.status(sandbox).forEach(lines::add);
         return lines.toString();
     }
 }

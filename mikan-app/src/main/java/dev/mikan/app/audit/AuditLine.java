@@ -7,6 +7,7 @@ import dev.mikan.Outcome;
 import dev.mikan.internal.util.Text;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalDouble;
@@ -63,6 +64,10 @@ final class AuditLine {
                     .text("vault", change.vault())
                     .text("action", change.action())
                     .text("name", change.name());
+        } else if (event instanceof Event.Egress egress) {
+            line.egress(egress);
+        } else if (event instanceof Event.EgressChanged change) {
+            line.about("allowlist", change.conversation()).texts("added", change.added());
         } else if (event instanceof Event.Lifecycle change) {
             line.about("lifecycle", change.conversation())
                     .text("transition", change.transition().name().toLowerCase(Locale.ROOT))
@@ -82,6 +87,19 @@ final class AuditLine {
         return text("event", event).text("conversation", conversation.value());
     }
 
+    private void egress(Event.Egress egress) {
+        about("egress", egress.conversation()).text("host", egress.host());
+        name("port").append(egress.port());
+        text("verdict", egress.verdict());
+        if (!egress.request().isEmpty()) {
+            text("request", egress.request());
+        }
+        if (!egress.secrets().isEmpty()) {
+            texts("secrets", egress.secrets());
+        }
+        name("count").append(egress.count());
+    }
+
     private void limits(Limits limits) {
         OptionalDouble cpus = limits.cpus();
         OptionalLong memory = limits.memoryBytes();
@@ -94,15 +112,26 @@ final class AuditLine {
         if (end < value.length() && Character.isHighSurrogate(value.charAt(end - 1))) {
             end--;
         }
-        String quoted = value.substring(0, end)
-                .replace("\\", "\\\\")
-                .replace("\"", "\\\"")
-                .replace("\n", "\\n");
-        name(name).append('"').append(Text.escape(quoted)).append('"');
+        name(name);
+        quote(value.substring(0, end));
         if (end < value.length()) {
             name(name.concat("Omitted")).append(value.length() - end);
         }
         return this;
+    }
+
+    private void texts(String name, List<String> values) {
+        name(name).append('[');
+        for (int i = 0; i < values.size(); i++) {
+            json.append(i == 0 ? "" : ",");
+            quote(values.get(i));
+        }
+        json.append(']');
+    }
+
+    private void quote(String value) {
+        String quoted = value.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n");
+        json.append('"').append(Text.escape(quoted)).append('"');
     }
 
     private StringBuilder name(String name) {

@@ -1,10 +1,13 @@
 package dev.mikan.app.cli;
 
+import dev.mikan.Egress;
 import dev.mikan.LoginLinks;
 import dev.mikan.Sandboxes;
+import dev.mikan.Vault;
 import dev.mikan.app.login.LoginServer;
 import dev.mikan.internal.util.Text;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -82,9 +85,18 @@ final class ConsoleCommand implements Callable<Integer> {
 
     /** The first link starts a web server, whose start-up lines do not belong in the console. */
     private static LoginLinks quietly(LoginServer login) {
-        return vault -> {
-            LibraryLogs.install();
-            return login.issue(vault);
+        return new LoginLinks() {
+            @Override
+            public URI issue(Vault vault) {
+                LibraryLogs.install();
+                return login.issue(vault);
+            }
+
+            @Override
+            public URI issue(Vault vault, Egress egress) {
+                LibraryLogs.install();
+                return login.issue(vault, egress);
+            }
         };
     }
 

@@ -23,6 +23,7 @@ public final class Main {
         all.put("push", TransferCommand.Push.class);
         all.put("pull", TransferCommand.Pull.class);
         all.put("vault", VaultCommand.class);
+        all.put("egress", EgressCommand.class);
         all.put("completion", CompletionCommand.class);
         all.put("help", HelpCommand.class);
         return all;

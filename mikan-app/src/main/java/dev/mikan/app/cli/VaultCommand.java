@@ -9,7 +9,9 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -116,7 +118,24 @@ final class VaultCommand implements Runnable {
     }
 
     /** A verb that adds to the vault, and so may create a shared profile. */
-    abstract static class StoringVerb extends Verb {}
+    abstract static class StoringVerb extends Verb {
+        /** Says which of the stored variables are bound, and what keeps those from working. */
+        final void reportBindings(Vault vault, List<String> names) {
+            var bound = new TreeMap<>(vault.hosts());
+            bound.keySet().retainAll(names);
+            bound.forEach((name, hosts) -> Streams.say(
+                    name + " is bound to " + String.join(", ", hosts) + ". Commands get a placeholder for it."));
+            if (!bound.isEmpty() && !vault.name().startsWith("shared/")) {
+                options.builder()
+                        .openEgress(options.conversation())
+                        .bindingNotices(bound.values().stream()
+                                .flatMap(List::stream)
+                                .distinct()
+                                .toList())
+                        .forEach(notice -> Streams.say("warning: " + notice));
+            }
+        }
+    }
 
     @CommandLine.Command(name = "set", description = "Store a variable, read from a hidden prompt or from stdin.")
     static final class SetVariable extends StoringVerb {
@@ -126,8 +145,21 @@ final class VaultCommand implements Runnable {
         @Parameters(index = "1..*", hidden = true)
         private List<String> stray = new ArrayList<>();
 
+        @Option(
+                names = "--host",
+                paramLabel = "HOST",
+                description = "Bind it to this host, so that commands get a placeholder. Repeat it for more hosts."
+                        + " It needs a filtered network.")
+        private List<String> hosts = new ArrayList<>();
+
+        @Option(names = "--unbind", description = "Lift its binding, so that commands get the new value.")
+        private boolean unbind;
+
         @Override
         void checkArguments() {
+            if (unbind && !hosts.isEmpty()) {
+                throw Arguments.wrong(spec, "Give --host or --unbind, not both.");
+            }
             if (!stray.isEmpty() || name.contains("=")) {
                 throw Arguments.wrong(
                         spec,
@@ -144,8 +176,9 @@ final class VaultCommand implements Runnable {
                 Streams.say("Nothing was stored.");
                 return ExitCodes.CANCELLED;
             }
-            vault.putEnv(name, value.get());
+            vault.putEnv(Map.of(name, value.get()), unbind || !hosts.isEmpty() ? Map.of(name, hosts) : Map.of());
             Streams.say("Stored " + name + " in the vault " + vault.name() + ".");
+            reportBindings(vault, List.of(name));
             return 0;
         }
     }
@@ -178,6 +211,7 @@ final class VaultCommand implements Runnable {
                     names.isEmpty()
                             ? "There are no variables in " + SecretInput.describe(file) + ". Nothing was stored."
                             : "Stored " + String.join(", ", names) + " in the vault " + vault.name() + ".");
+            reportBindings(vault, names);
             return 0;
         }
     }
@@ -241,22 +275,32 @@ final class VaultCommand implements Runnable {
         @Option(names = "--json", description = Listing.JSON_HELP)
         private boolean json;
 
-        record VaultListing(String vault, List<String> env, List<Vault.StoredFile> files) {}
+        record VaultListing(
+                String vault, List<String> env, List<Vault.StoredFile> files, Map<String, List<String>> hosts) {}
 
         @Override
         int run(Vault vault) {
-            var names = new VaultListing(vault.name(), vault.envNames(), vault.files());
+            var names = new VaultListing(vault.name(), vault.envNames(), vault.files(), vault.hosts());
             if (json) {
                 Listing.json(names);
             } else if (names.env().isEmpty() && names.files().isEmpty()) {
                 Streams.say("The vault " + vault.name() + " is empty.");
             } else {
-                names.env().forEach(System.out::println);
+                names.env()
+                        .forEach(name ->
+                                System.out.println(name + binding(names.hosts().get(name))));
                 names.files()
                         .forEach(
                                 file -> System.out.println(Text.name(file.name()) + " -> " + Text.name(file.target())));
             }
             return 0;
+        }
+
+        private static String binding(@Nullable List<String> hosts) {
+            if (hosts == null) {
+                return "";
+            }
+            return hosts.isEmpty() ? " (damaged: store it again)" : " (bound to " + String.join(", ", hosts) + ")";
         }
     }
 

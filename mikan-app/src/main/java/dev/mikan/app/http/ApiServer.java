@@ -109,6 +109,7 @@ public final class ApiServer implements AutoCloseable {
         routes.addAll(JobRoutes.routes(bodies));
         routes.addAll(new ConversationRoutes(sandboxes, bodies, events).routes());
         routes.addAll(new VaultRoutes(bodies).routes());
+        routes.addAll(new EgressRoutes(bodies).routes());
         routes.add(Route.of("GET /health", Access.ANYONE, exchange -> {
             limiter.checkOpen();
             exchange.reply(200, Map.of("ok", true));

@@ -131,8 +131,8 @@ final class Dispatcher extends Handler.Abstract {
             throw Problem.forbidden();
         }
         // Outside /v1 the query is ignored, because health probes and scrapers add their own parameters.
-        Map<String, String> query = route.path().startsWith("/v1/")
-                ? StrictUrlDecoder.query(request.getHttpURI().getQuery())
+        Map<String, Object> query = route.path().startsWith("/v1/")
+                ? StrictUrlDecoder.query(request.getHttpURI().getQuery(), route.lists())
                 : Map.of();
         if (route.query().isEmpty() && !query.isEmpty()) {
             throw new Problem(Code.INVALID, "This route takes no query. Leave it out.");

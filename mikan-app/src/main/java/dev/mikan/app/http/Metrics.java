@@ -62,6 +62,13 @@ public final class Metrics implements Consumer<Event> {
             case Event.FileChanged file -> count("mikan.file.changes", "action", file.action());
             case Event.LimitsChanged limits -> count("mikan.limit.changes", "cause", limits.cause());
             case Event.VaultChanged vault -> count("mikan.vault.changes");
+            case Event.Egress egress -> {
+                registry.counter("mikan.egress", "verdict", egress.verdict()).increment((double) egress.count());
+                if (!egress.secrets().isEmpty()) {
+                    registry.counter("mikan.egress.secret.requests").increment((double) egress.count());
+                }
+            }
+            case Event.EgressChanged change -> count("mikan.egress.list.changes");
             case Event.Warning warning -> count("mikan.warnings");
             default -> {}
         }

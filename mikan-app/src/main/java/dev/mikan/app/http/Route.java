@@ -11,8 +11,16 @@ import java.util.regex.Pattern;
  * @param pattern matches a raw path, with a named group for each variable. Jetty's URI templates do not match an
  *     empty segment, so an empty id would get a 404 in place of its own error.
  * @param query the names of its query parameters
+ * @param lists those of them that may be given several times
  */
-record Route(String method, String path, Pattern pattern, List<String> query, Access access, Handler handler) {
+record Route(
+        String method,
+        String path,
+        Pattern pattern,
+        List<String> query,
+        List<String> lists,
+        Access access,
+        Handler handler) {
     private static final String CONVERSATION = "/v1/conversations/{id}";
 
     /** Who may call it. */
@@ -37,11 +45,18 @@ record Route(String method, String path, Pattern pattern, List<String> query, Ac
         return access == Access.OPERATOR || path.endsWith("/mcp");
     }
 
-    /** Reads a line such as {@code PUT C/vault/files?name&target}, where {@code C} is a conversation's path. */
+    /**
+     * Reads a line such as {@code PUT C/vault/files?name&target}, where {@code C} is a conversation's path. A parameter
+     * that may be given several times is written {@code name[]}.
+     */
     static Route of(String line, Access access, Handler handler) {
         List<String> parts = List.of(line.replace(" C", " " + CONVERSATION).split("[ ?&]", -1));
         String regex = parts.get(1).replace(".", "\\.").replace("{", "(?<").replace("}", ">[^/]*)");
-        return new Route(
-                parts.get(0), parts.get(1), Pattern.compile(regex), parts.subList(2, parts.size()), access, handler);
+        List<String> written = parts.subList(2, parts.size());
+        List<String> query =
+                written.stream().map(name -> name.replace("[]", "")).toList();
+        List<String> lists =
+                query.stream().filter(name -> !written.contains(name)).toList();
+        return new Route(parts.get(0), parts.get(1), Pattern.compile(regex), query, lists, access, handler);
     }
 }

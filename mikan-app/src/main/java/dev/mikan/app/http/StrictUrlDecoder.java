@@ -7,7 +7,9 @@ import dev.mikan.app.http.Problem.Code;
 import dev.mikan.internal.util.Text;
 import java.net.URLDecoder;
 import java.nio.charset.CharacterCodingException;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -18,15 +20,24 @@ import org.jspecify.annotations.Nullable;
 final class StrictUrlDecoder {
     private StrictUrlDecoder() {}
 
-    static Map<String, String> query(@Nullable String query) {
-        var parameters = new HashMap<String, String>();
+    /** Each parameter as a string, or as a list of strings if it is one of {@code lists}. */
+    static Map<String, Object> query(@Nullable String query, List<String> lists) {
+        var given = new HashMap<String, List<String>>();
         for (String pair :
                 query == null ? new String[0] : query.replace('+', ' ').split("&", -1)) {
             String[] parts = pair.split("=", 2);
-            if (!pair.isEmpty() && parameters.put(decode(parts[0]), parts.length > 1 ? decode(parts[1]) : "") != null) {
-                throw new Problem(Code.INVALID, "The query has " + Text.quoted(parts[0]) + " twice. Send it once.");
+            if (!pair.isEmpty()) {
+                given.computeIfAbsent(decode(parts[0]), name -> new ArrayList<>())
+                        .add(parts.length > 1 ? decode(parts[1]) : "");
             }
         }
+        var parameters = new HashMap<String, Object>();
+        given.forEach((name, values) -> {
+            if (values.size() > 1 && !lists.contains(name)) {
+                throw new Problem(Code.INVALID, "The query has " + Text.quoted(name) + " twice. Send it once.");
+            }
+            parameters.put(name, lists.contains(name) ? values : values.getFirst());
+        });
         return parameters;
     }
 

@@ -12,15 +12,16 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.List;
+import java.util.Map;
 
 /** A conversation's vault, for the operator. No route gives a value back. */
 record VaultRoutes(BodyReader bodies) {
-    private record Contents(List<String> env, List<Vault.StoredFile> files) {}
+    private record Contents(List<String> env, List<Vault.StoredFile> files, Map<String, List<String>> hosts) {}
 
     List<Route> routes() {
         return List.of(
                 Route.of("GET C/vault", Access.OPERATOR, VaultRoutes::list),
-                Route.of("PUT C/vault/env/{name}", Access.OPERATOR, this::putEnv),
+                Route.of("PUT C/vault/env/{name}?host[]&unbind", Access.OPERATOR, this::putEnv),
                 Route.of("DELETE C/vault/env/{name}", Access.OPERATOR, VaultRoutes::removeEnv),
                 Route.of("PUT C/vault/files?name&target", Access.OPERATOR, this::putFile),
                 Route.of("DELETE C/vault/files?name&target", Access.OPERATOR, VaultRoutes::removeFile));
@@ -28,23 +29,43 @@ record VaultRoutes(BodyReader bodies) {
 
     private static void list(Exchange exchange) throws IOException {
         Vault vault = exchange.sandbox().vault();
-        exchange.reply(200, new Contents(vault.envNames(), vault.files()));
+        exchange.reply(200, new Contents(vault.envNames(), vault.files(), vault.hosts()));
     }
 
     private void putEnv(Exchange exchange) throws IOException {
         var name = new EnvName(exchange.variable("name"));
+        List<String> hosts = exchange.query().list("host");
+        boolean unbind = exchange.query().flag("unbind");
+        if (unbind && !hosts.isEmpty()) {
+            throw new Problem(Code.INVALID, "The query has both host and unbind=true. Send one of them.");
+        }
+        // Asked first, so that a failure here is not taken for one to store.
+        List<String> notices =
+                hosts.isEmpty() ? List.of() : exchange.sandbox().egress().bindingNotices(hosts);
+        String value = readValue(exchange, name);
+        exchange.sandbox()
+                .vault()
+                .putEnv(
+                        Map.of(name.value(), value),
+                        unbind || !hosts.isEmpty() ? Map.of(name.value(), hosts) : Map.of());
+        if (notices.isEmpty()) {
+            exchange.reply(204);
+        } else {
+            exchange.reply(200, Map.of("notices", notices));
+        }
+    }
+
+    private String readValue(Exchange exchange, EnvName name) throws IOException {
         byte[] value = bodies.bytes(
                 exchange,
                 EnvName.MAX_VALUE_BYTES,
                 () -> new MikanException(
                         Kind.TOO_LARGE, "The value of " + name + " is over the limit of 128,000 bytes. Use a file."));
         try {
-            String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(value)).toString();
-            exchange.sandbox().vault().putEnv(name.value(), text);
+            return UTF_8.newDecoder().decode(ByteBuffer.wrap(value)).toString();
         } catch (CharacterCodingException e) {
             throw new Problem(Code.INVALID, "The value of " + name + " is not UTF-8. Use a file for binary data.");
         }
-        exchange.reply(204);
     }
 
     private static void removeEnv(Exchange exchange) throws IOException {

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.eclipse.jetty.http.MimeTypes;
 import org.eclipse.jetty.http.MultiPart;
 import org.eclipse.jetty.http.MultiPartConfig;
@@ -85,24 +86,32 @@ final class Form {
         return TextFiles.trim(text(name));
     }
 
+    boolean has(String name) {
+        return fields.containsKey(name);
+    }
+
     /** Browsers send each line break as CRLF, whatever was pasted. */
     private String text(String name) {
         return fields.getOrDefault(name, "").replace("\r\n", "\n");
     }
 
-    /** Applies the form to the vault, and returns the confirmation to show. */
-    String apply(Vault vault) {
+    /**
+     * Applies the form to the vault, and returns the confirmation to show. No form lifts a binding: one with no hosts
+     * leaves a bound name bound.
+     */
+    String apply(Vault vault, boolean filtered) {
         String action = line("action");
         return switch (action) {
             case "variable" -> storeVariable(vault);
             case "file" -> storeFile(vault);
-            case "env" -> stored(vault.importEnv(text("content").getBytes(UTF_8), "The pasted text"));
+            case "env" -> stored(vault.importEnv(text("content").getBytes(UTF_8), "The pasted text"), vault);
             case "delete-variable" -> deleted(vault.removeEnv(text("name")));
             case "delete-file" -> deleted(vault.removeFile(text("name")));
             default ->
                 storePreset(
                         Preset.byId(action).orElseThrow(() -> invalid("The page has no such form. Load it again.")),
-                        vault);
+                        vault,
+                        filtered);
         };
     }
 
@@ -111,11 +120,14 @@ final class Form {
         if (value.isEmpty()) {
             throw invalid("The value is empty. Paste it in.");
         }
-        vault.putEnv(line("name"), value.contains("\n") ? text("value") : value);
-        return stored(List.of(line("name")));
+        List<String> names = List.of(line("name"));
+        vault.putEnv(
+                Map.of(line("name"), value.contains("\n") ? text("value") : value),
+                bindings(names, OAuthServices.words(line("hosts"))));
+        return stored(names, vault);
     }
 
-    private String storePreset(Preset preset, Vault vault) {
+    private String storePreset(Preset preset, Vault vault, boolean filtered) {
         var variables = new LinkedHashMap<String, String>();
         for (Preset.Field field : preset.fields()) {
             String value = line(field.names().getFirst());
@@ -125,8 +137,13 @@ final class Form {
                 throw invalid(field.label() + " is empty. Paste it in.");
             }
         }
-        vault.putEnv(variables);
-        return stored(variables.keySet());
+        List<String> hosts = filtered && !has("hosts") ? preset.hosts() : OAuthServices.words(line("hosts"));
+        vault.putEnv(variables, bindings(preset.secretNames(), hosts));
+        return stored(variables.keySet(), vault);
+    }
+
+    private static Map<String, List<String>> bindings(List<String> names, List<String> hosts) {
+        return hosts.isEmpty() ? Map.of() : names.stream().collect(Collectors.toMap(name -> name, name -> hosts));
     }
 
     private String storeFile(Vault vault) {
@@ -147,14 +164,17 @@ final class Form {
         } else {
             vault.putFile(name, content, line("target"));
         }
-        return stored(List.of(name));
+        return "Stored " + name + ".";
     }
 
-    private static String stored(Collection<String> names) {
+    /** The confirmation, which says which of the names are bound. */
+    static String stored(Collection<String> names, Vault vault) {
         if (names.isEmpty()) {
             throw invalid("The pasted text sets no variable. Write lines such as NAME=value.");
         }
-        return "Stored " + String.join(", ", names) + ".";
+        List<String> bound = names.stream().filter(vault.hosts()::containsKey).toList();
+        return "Stored " + String.join(", ", names) + "."
+                + (bound.isEmpty() ? "" : " Commands cannot read " + String.join(" or ", bound) + ".");
     }
 
     private String deleted(boolean present) {

@@ -1,5 +1,6 @@
 package dev.mikan.app.login;
 
+import dev.mikan.Egress;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Vault;
@@ -31,6 +32,10 @@ final class LinkStore {
     static final class Link {
         final String token = Hex.random(24);
         final Vault vault;
+
+        /** The conversation's network. A shared profile has none. */
+        final Optional<Egress> egress;
+
         final Instant expiry;
 
         /** Shown once, by the next view of the page. */
@@ -39,9 +44,15 @@ final class LinkStore {
         /** Only the latest sign-in can be completed. */
         final AtomicReference<@Nullable SignIn> signIn = new AtomicReference<>();
 
-        private Link(Vault vault, Instant expiry) {
+        private Link(Vault vault, Optional<Egress> egress, Instant expiry) {
             this.vault = vault;
+            this.egress = egress;
             this.expiry = expiry;
+        }
+
+        /** Whether presets and sign-ins bind their secrets unless they are told otherwise. */
+        boolean isFiltered() {
+            return egress.filter(Egress::isFiltered).isPresent();
         }
     }
 
@@ -49,7 +60,7 @@ final class LinkStore {
         this.clock = clock;
     }
 
-    synchronized Link issue(Vault vault) {
+    synchronized Link issue(Vault vault, Optional<Egress> egress) {
         byHash.values().removeIf(this::expired);
         List<Link> same = byHash.values().stream()
                 .filter(link -> link.vault.name().equals(vault.name()))
@@ -60,7 +71,7 @@ final class LinkStore {
         if (byHash.size() >= MAX_LINKS) {
             throw new MikanException(Kind.BUSY, "10,000 login links are open. Try again in a few minutes.");
         }
-        var link = new Link(vault, clock.instant().plus(LIFETIME));
+        var link = new Link(vault, egress, clock.instant().plus(LIFETIME));
         byHash.put(Hex.sha256(link.token), link);
         return link;
     }

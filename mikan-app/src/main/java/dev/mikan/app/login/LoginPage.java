@@ -3,6 +3,7 @@ package dev.mikan.app.login;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.mikan.Egress;
 import dev.mikan.EnvName;
 import dev.mikan.LoginLinks;
 import dev.mikan.MikanException;
@@ -12,6 +13,7 @@ import dev.mikan.app.login.LinkStore.Link;
 import java.lang.System.Logger.Level;
 import java.net.URI;
 import java.time.InstantSource;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -45,7 +47,12 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
 
     @Override
     public URI issue(Vault vault) {
-        return URI.create(root() + "/" + links.issue(vault).token);
+        return URI.create(root() + "/" + links.issue(vault, Optional.empty()).token);
+    }
+
+    @Override
+    public URI issue(Vault vault, Egress egress) {
+        return URI.create(root() + "/" + links.issue(vault, Optional.of(egress)).token);
     }
 
     @Override
@@ -146,7 +153,7 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
                 link.signIn.set(signIn);
                 yield new PageReply(200, HTML, pages().redirect(service, signIn.authorizationUrl()));
             }
-            default -> returnToPage(response, link, form.apply(link.vault));
+            default -> returnToPage(response, link, form.apply(link.vault, link.isFiltered()));
         };
     }
 
@@ -159,7 +166,8 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
             return signInOver();
         }
         try {
-            return returnToPage(response, link, signIn.complete(name -> parameter(request, name), link.vault));
+            return returnToPage(
+                    response, link, signIn.complete(name -> parameter(request, name), link.vault, link.isFiltered()));
         } catch (MikanException e) {
             return links.find(link.token).isEmpty() ? signInOver() : problem(request, response, link, null, e);
         }
@@ -183,9 +191,13 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
         String open = form == null ? "" : form.line("action");
         // An invalid variable name is not sent back, because it is often the secret in the wrong field.
         boolean keepName = form != null && (open.equals("file") || EnvName.isValid(form.line("name")));
-        Map<String, String> prefilled = Map.of(
+        var prefilled = new HashMap<>(Map.of(
                 "name", form != null && keepName ? form.line("name") : "",
-                "target", form == null ? "" : form.line("target"));
+                "target", form == null ? "" : form.line("target")));
+        // Were the hosts lost, the second try would store the secret unbound.
+        if (form != null && form.has("hosts")) {
+            prefilled.put("hosts", form.line("hosts"));
+        }
         var view = new Pages.View(open, prefilled, Optional.empty(), Optional.of(explain(problem)));
         return vaultPage(status, request, response, link, view);
     }

@@ -2,6 +2,7 @@ package dev.mikan.app.login;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.mikan.Egress;
 import dev.mikan.LoginLinks;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
@@ -55,6 +56,11 @@ public final class LoginServer implements LoginLinks, AutoCloseable {
     @Override
     public URI issue(Vault vault) {
         return page().issue(vault);
+    }
+
+    @Override
+    public URI issue(Vault vault, Egress egress) {
+        return page().issue(vault, egress);
     }
 
     private synchronized LoginPage page() {

@@ -3,6 +3,7 @@ package dev.mikan.app.login;
 import dev.mikan.MikanException;
 import dev.mikan.Vault;
 import java.net.URI;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,23 +46,31 @@ record OAuthService(
         /** Extra parameters for the authorization request, so that the provider grants the tokens needed. */
         Map<String, String> parameters();
 
+        /** The hosts that the access token is bound to in a filtered conversation. With none, it is stored unbound. */
+        List<String> hosts();
+
         /** Returns the names that it stored. */
-        List<String> store(OAuthTokens tokens, Client client, Vault vault);
+        List<String> store(OAuthTokens tokens, Client client, Vault vault, boolean filtered);
     }
 
     /** The tokens as variables. */
-    record VariableStorage(List<String> accessNames, Optional<String> refreshName) implements Storage {
+    record VariableStorage(List<String> accessNames, Optional<String> refreshName, List<String> hosts)
+            implements Storage {
         @Override
         public Map<String, String> parameters() {
             return Map.of();
         }
 
         @Override
-        public List<String> store(OAuthTokens tokens, Client client, Vault vault) {
+        public List<String> store(OAuthTokens tokens, Client client, Vault vault, boolean filtered) {
             var variables = new LinkedHashMap<String, String>();
             accessNames.forEach(name -> variables.put(name, tokens.access()));
             refreshName.ifPresent(name -> tokens.refresh().ifPresent(token -> variables.put(name, token)));
-            vault.putEnv(variables);
+            var bound = new HashMap<String, List<String>>();
+            if (filtered && !hosts.isEmpty()) {
+                accessNames.forEach(name -> bound.put(name, hosts));
+            }
+            vault.putEnv(variables, bound);
             return List.copyOf(variables.keySet());
         }
     }
@@ -75,7 +84,12 @@ record OAuthService(
         }
 
         @Override
-        public List<String> store(OAuthTokens tokens, Client client, Vault vault) {
+        public List<String> hosts() {
+            return List.of();
+        }
+
+        @Override
+        public List<String> store(OAuthTokens tokens, Client client, Vault vault, boolean filtered) {
             String refresh = tokens.refresh()
                     .orElseThrow(() -> new MikanException(
                             MikanException.Kind.UNAVAILABLE,

@@ -49,7 +49,8 @@ final class OAuthServices {
                 URI.create("https://github.com/login/oauth/access_token"),
                 scopes("GITHUB_OAUTH_SCOPES", Stream.of("repo", "read:org", "gist")),
                 clientKeys("GITHUB_OAUTH"),
-                new VariableStorage(List.of("GH_TOKEN", "GITHUB_OAUTH_ACCESS_TOKEN"), Optional.empty()));
+                new VariableStorage(
+                        List.of("GH_TOKEN", "GITHUB_OAUTH_ACCESS_TOKEN"), Optional.empty(), Preset.GITHUB_HOSTS));
         addGoogle(
                 "google_workspace_cli",
                 "Google Workspace",
@@ -135,12 +136,14 @@ final class OAuthServices {
             entry.variables("clientSecretEnvKey", false).stream().findFirst().ifPresent(clientKeys::add);
             var storage = new VariableStorage(
                     entry.variables("accessTokenEnvKeys", true),
-                    entry.variables("refreshTokenEnvKey", false).stream().findFirst());
+                    entry.variables("refreshTokenEnvKey", false).stream().findFirst(),
+                    List.of());
             add(id, entry.text("label").orElse(id), authorizationUrl, tokenUrl, scopes, clientKeys, storage);
         }
     }
 
-    private static List<String> words(String text) {
+    /** What stands between spaces and commas. */
+    static List<String> words(String text) {
         return Pattern.compile("[\\s,]+")
                 .splitAsStream(text)
                 .filter(word -> !word.isEmpty())

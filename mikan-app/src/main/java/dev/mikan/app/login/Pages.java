@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The HTML, for pages under the path {@code root}. The template escapes every value, and there is no script. */
 record Pages(String root) {
@@ -66,11 +67,30 @@ record Pages(String root) {
         page.put("self", root + "/" + link.token);
         page.put("browser", browser);
         page.put("name", link.vault.name());
-        page.put("audience", audience(link.vault));
+        boolean filtered = link.isFiltered();
+        Map<String, List<String>> bound = link.vault.hosts();
+        page.put("audience", audience(link.vault, filtered));
+        page.put("notices", notices(link, bound));
+        // Where a bound secret would be withheld, only the plain form offers hosts.
+        boolean mayWork = filtered || link.egress.isEmpty();
+        if (open.equals("variable") || (preset.isPresent() && mayWork)) {
+            String hosts = preset.map(found -> String.join(", ", presetHosts(found, bound, filtered)))
+                    .orElse("");
+            page.put(
+                    "binding",
+                    Map.of(
+                            "hosts", view.prefilled().getOrDefault("hosts", hosts),
+                            "example",
+                                    String.join(", ", preset.map(Preset::hosts).orElse(List.of("api.example.com"))),
+                            "mayWork", mayWork,
+                            "profile", link.egress.isEmpty()));
+        }
         page.put("timeLeft", minutesLeft + (minutesLeft == 1 ? " minute" : " minutes"));
-        page.put("stored", stored(link.vault));
+        page.put("stored", stored(link.vault, bound));
         page.put("hasServices", !services.isEmpty());
-        page.put("services", services.stream().map(Pages::service).toList());
+        page.put(
+                "services",
+                services.stream().map(service -> service(service, filtered)).toList());
         page.put(
                 "forms",
                 FORMS.stream()
@@ -91,18 +111,45 @@ record Pages(String root) {
         return render(Map.of("title", "Store credentials", "vault", page));
     }
 
-    private static String audience(Vault vault) {
+    private static String audience(Vault vault, boolean filtered) {
         if (vault.name().startsWith("shared/")) {
             return "This is a shared profile: every conversation that gets a copy can read what you store.";
+        }
+        if (filtered) {
+            return "Commands in this conversation can read what you store here, unless it is bound to hosts.";
         }
         return vault.isCommon()
                 ? "Every conversation in this container can read what you store."
                 : "Commands in this conversation can read what you store here.";
     }
 
-    private static List<Map<String, String>> stored(Vault vault) {
+    /** Why stored secrets will not work yet. They stay on the page for as long as that is so. */
+    private static List<String> notices(LinkStore.Link link, Map<String, List<String>> bound) {
+        List<String> hosts =
+                bound.values().stream().flatMap(List::stream).distinct().toList();
+        return link.egress
+                .filter(egress -> !hosts.isEmpty())
+                .map(egress -> egress.bindingNotices(hosts))
+                .orElse(List.of());
+    }
+
+    /** The hosts that the preset's secret has now, or else its usual ones where binding is the default. */
+    private static List<String> presetHosts(Preset preset, Map<String, List<String>> bound, boolean filtered) {
+        List<String> now = bound.getOrDefault(preset.secretNames().getFirst(), List.of());
+        return now.isEmpty() && filtered ? preset.hosts() : now;
+    }
+
+    private static Map<String, String> variable(String name, @Nullable List<String> hosts) {
+        var row = new HashMap<>(Map.of("entry", name, "shown", name, "kind", "variable"));
+        if (hosts != null) {
+            row.put("boundTo", hosts.isEmpty() ? "no host, as its line is damaged" : String.join(", ", hosts));
+        }
+        return row;
+    }
+
+    private static List<Map<String, String>> stored(Vault vault, Map<String, List<String>> bound) {
         return Stream.concat(
-                        vault.envNames().stream().map(name -> Map.of("entry", name, "shown", name, "kind", "variable")),
+                        vault.envNames().stream().map(name -> variable(name, bound.get(name))),
                         vault.files().stream()
                                 .map(file -> Map.of(
                                         "entry",
@@ -116,8 +163,14 @@ record Pages(String root) {
                 .toList();
     }
 
-    private static Map<String, Object> service(OAuthService service) {
-        return Map.of("id", service.id(), "label", service.label(), "missing", String.join(" and ", service.missing()));
+    private static Map<String, Object> service(OAuthService service, boolean filtered) {
+        List<String> hosts = service.storage().hosts();
+        String reach = hosts.isEmpty() ? "Commands can read it" : "Bound to " + String.join(", ", hosts);
+        return Map.of(
+                "id", service.id(),
+                "label", service.label(),
+                "missing", String.join(" and ", service.missing()),
+                "reach", filtered && service.missing().isEmpty() ? reach : "");
     }
 
     private static Map<String, Object> choice(String id, String label, String open) {

@@ -73,7 +73,7 @@ final class SignIn {
     }
 
     /** Exchanges the callback's code for tokens, stores them, and returns the confirmation to show. */
-    String complete(UnaryOperator<String> parameter, Vault vault) {
+    String complete(UnaryOperator<String> parameter, Vault vault, boolean filtered) {
         String code = parameter.apply("code");
         if (code.isEmpty() || !parameter.apply("error").isEmpty()) {
             throw refusal(parameter, "it sent no code");
@@ -89,8 +89,8 @@ final class SignIn {
         }
         var tokens = new OAuthService.OAuthTokens(
                 access, Optional.ofNullable(fields.get("refresh_token")).filter(token -> !token.isEmpty()));
-        return "Signed in with " + service.label() + ". Stored "
-                + String.join(", ", service.storage().store(tokens, service.client(), vault)) + ".";
+        return "Signed in with " + service.label() + ". "
+                + Form.stored(service.storage().store(tokens, service.client(), vault, filtered), vault);
     }
 
     private HttpResponse<Void> requestTokens(String code, ByteArrayOutputStream body) {

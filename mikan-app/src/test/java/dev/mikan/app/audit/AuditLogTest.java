@@ -43,6 +43,9 @@ class AuditLogTest {
                 new Event.LimitsChanged(D1, "boost", Limits.NONE.withCpus(0.5)),
                 new Event.MountChanged(D1, WorkspaceMount.FULL),
                 new Event.VaultChanged("d1", "set", "KEY"),
+                new Event.Egress(D1, "a.test", 443, "allowed", "GET /\"x", List.of("A", "B"), 1),
+                new Event.Egress(D1, "b.test", 0, "not_allowed", "", List.of(), 3),
+                new Event.EgressChanged(D1, List.of("a.test", "*.b.test")),
                 new Event.Lifecycle(D1, Event.Transition.STOPPED, "idle"),
                 new TokensChanged(D1, "issue"),
                 new Event.Deleted(D1, Path.of("/state/vaults/d1")),
@@ -60,6 +63,9 @@ class AuditLogTest {
                 "limits","conversation":"D1","cause":"boost","cpus":0.5,"memoryBytes":null}
                 "mount","conversation":"D1","mount":"full"}
                 "vault","vault":"d1","action":"set","name":"KEY"}
+                "egress","conversation":"D1","host":"a.test","port":443,"verdict":"allowed","request":"GET /\\"x","secrets":["A","B"],"count":1}
+                "egress","conversation":"D1","host":"b.test","port":0,"verdict":"not_allowed","count":3}
+                "allowlist","conversation":"D1","added":["a.test","*.b.test"]}
                 "lifecycle","conversation":"D1","transition":"stopped","reason":"idle"}
                 "tokens","conversation":"D1","action":"issue"}
                 "deleted","conversation":"D1","path":"/state/vaults/d1"}

@@ -55,6 +55,8 @@ class UsageTest {
             vault set TOKEN --value=hunter2                  | no option --value
             vault set hunter2!                               | not a variable name
             vault unset TOKEN hunter2                        | more arguments
+            vault set TOKEN --host=github.com --unbind       | not both
+            egress                                           | Say what to do
             vault put -                                      | --name
             vault list --shared=team --conversation=D1       | not both
             """)

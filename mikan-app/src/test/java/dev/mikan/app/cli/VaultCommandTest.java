@@ -98,7 +98,7 @@ class VaultCommandTest extends WithMikan {
         assertThat(mikan.stateDirectory().resolve("vaults/shared/team/id_key")).hasContent("private");
         assertThat(mikan.run("vault", "--shared=team", "list", "--json").orThrow())
                 .isEqualTo("""
-                        {"vault":"shared/team","env":[],"files":[{"name":"id_key","target":"~/.ssh/id_key"}]}""");
+                        {"vault":"shared/team","env":[],"files":[{"name":"id_key","target":"~/.ssh/id_key"}],"hosts":{}}""");
         assertThat(mikan.run("vault", "profiles").orThrow()).isEqualTo("team");
         assertThat(mikan.run("vault", "list", "--shared=taem").stderr()).contains("no shared profile 'taem'");
         mikan.run("vault", "rm", "id_key", "--shared=team").orThrow();

@@ -90,6 +90,8 @@ class OpenApiTest {
         ok(api, "PUT", chat + "/vault/env/SECRET", " two\nlines\n");
         ok(api, "PUT", chat + "/vault/files?name=key&target=~/key", "pem");
         ok(api, "GET", chat + "/vault", "");
+        ok(api, "PUT", chat + "/egress", Map.of("allow", List.of("example.com")));
+        ok(scoped, "GET", chat + "/egress", "");
         ok(scoped, "PUT", chat + "/files?path=/tmp/note", "mine");
         String look = "printf %s \"$SECRET\"; cat ~/key /tmp/note; true";
         var everyField = Map.of(

@@ -147,7 +147,8 @@ class RoutesTest extends OnHost {
                 .is(204);
 
         assertThat(api.get(chat + "/vault").text())
-                .isEqualTo("{\"env\":[\"GH_TOKEN\"],\"files\":[{\"name\":\"key\",\"target\":\"~/.ssh/id\"}]}");
+                .isEqualTo(
+                        "{\"env\":[\"GH_TOKEN\"],\"files\":[{\"name\":\"key\",\"target\":\"~/.ssh/id\"}],\"hosts\":{}}");
         api.get(chat + "/vault/env/GH_TOKEN").problem(405, "method_not_allowed");
         api.put(chat + "/vault/env/BYTES", new byte[] {-1}).problem(400, "invalid");
         api.put(chat + "/vault/files?name=../x", "").problem(400, "invalid");

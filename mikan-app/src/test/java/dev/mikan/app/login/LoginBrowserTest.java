@@ -1,15 +1,19 @@
 package dev.mikan.app.login;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mikan.ChatMessage;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
+import dev.mikan.Vault;
+import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.testing.DockerRig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -54,6 +58,30 @@ class LoginBrowserTest {
                 own.purge();
                 other.purge();
             }
+        }
+    }
+
+    @Test
+    void inAFilteredConversationAPresetIsBoundAndThePageSaysWhatIsNotAllowed(@TempDir Path directory)
+            throws IOException {
+        Path state = directory.resolve("state");
+        PrivateFiles.write(state.resolve("settings.json"), """
+                {"sandbox": {"network": "filtered", "egress": {"allow": ["github.com", "api.github.com"]}}}
+                """.getBytes(UTF_8));
+        Sandboxes.Builder builder = Sandboxes.builder().stateDirectory(state);
+        Vault vault = builder.openVaults().conversation("D123");
+        try (var login = new LoginServer(Map.of("GITHUB_OAUTH_CLIENT_ID", "id", "GITHUB_OAUTH_CLIENT_SECRET", "s"));
+                var browser = new Chromium(directory.resolve("profile"))) {
+            browser.driver.get(login.issue(vault, builder.openEgress("D123")) + "?add=github");
+            browser.find("[name=GH_TOKEN]").sendKeys("token", Keys.ENTER);
+            browser.awaitText("Commands cannot read GH_TOKEN or GITHUB_TOKEN.");
+            assertThat(browser.find(".notice").getText()).contains("uploads.github.com");
+            assertThat(vault.hosts()).containsEntry("GH_TOKEN", Preset.GITHUB_HOSTS);
+
+            browser.driver.findElement(By.linkText("GitHub")).click();
+            browser.awaitText("Personal access token");
+            browser.photograph("login-bound", 1040);
+            browser.photograph("login-bound-phone", 320);
         }
     }
 

@@ -4,9 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.mikan.Egress;
 import dev.mikan.MikanException;
+import dev.mikan.Sandboxes;
 import dev.mikan.Vault;
 import dev.mikan.app.wire.WebServer;
+import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.vault.StoredVault;
 import dev.mikan.internal.store.vault.TestVaults;
 import dev.mikan.internal.store.vault.VaultStore;
@@ -330,6 +333,72 @@ class LoginPageTest {
         assertThat(visitor.submit(link, "action", preset).statusCode()).isEqualTo(400);
         visitor.submit(link, "action", preset, name, "token ");
         assertThat(vault.snapshot().variables()).containsEntry(name, "token").doesNotContainValue("");
+    }
+
+    /** Makes {@link #link} that of a conversation with this network, in which only github.com is allowed. */
+    private Egress useNetwork(String network) {
+        PrivateFiles.write(
+                state.resolve("settings.json"),
+                ("{\"sandbox\": {\"network\": \"" + network + "\", \"egress\": {\"allow\": [\"github.com\"]}}}")
+                        .getBytes(UTF_8));
+        Egress egress = Sandboxes.builder().stateDirectory(state).openEgress("d1");
+        link = page.issue(vault, egress);
+        return egress;
+    }
+
+    @Test
+    void inAFilteredConversationEachPresetBindsItsSecretAloneAndAllowsNothing() {
+        Egress egress = useNetwork("filtered");
+        for (Preset preset : Preset.ALL) {
+            assertThat(visitor.get(URI.create(link + "?add=" + preset.id())).body())
+                    .contains("name=\"hosts\" value=\"" + String.join(", ", preset.hosts()), "get a placeholder");
+            visitor.submit(link, "action", preset.id(), preset.secretNames().getFirst(), "token", "SENTRY_ORG", "org");
+            preset.secretNames().forEach(name -> assertThat(vault.hosts()).containsEntry(name, preset.hosts()));
+        }
+        assertThat(vault.snapshot().variables()).isEqualTo(Map.of("SENTRY_ORG", "org"));
+        assertThat(egress.allowed()).containsExactly("github.com");
+        assertThat(visitor.get(link).body()).contains("bound to api.openai.com", "banner notice", "/pi-sandbox allow");
+    }
+
+    @Test
+    void aPresetWhoseHostsAreClearedIsStoredUnboundButNoFormLiftsABinding() {
+        useNetwork("filtered");
+        visitor.submit(link, "action", "openai", "OPENAI_API_KEY", "open", "hosts", "");
+        visitor.submit(link, "action", "variable", "name", "T", "value", "one", "hosts", " a.test,b.test  c.test");
+        visitor.submit(link, "action", "variable", "name", "T", "value", "two", "hosts", "");
+        visitor.submit(link, "action", "env", "content", "T=three");
+        assertThat(visitor.get(link).body()).contains("Stored T. Commands cannot read T.");
+        assertThat(visitor.submit(link, "action", "variable", "name", "T", "value", "a\r\nb", "hosts", "a.test")
+                        .body())
+                .contains("line break", "name=\"hosts\" value=\"a.test\"");
+
+        assertThat(vault.snapshot().variables()).isEqualTo(Map.of("OPENAI_API_KEY", "open"));
+        assertThat(vault.hosts()).isEqualTo(Map.of("T", List.of("a.test", "b.test", "c.test")));
+        assertThat(vault.snapshot().boundSecrets().getFirst().value()).isEqualTo("three");
+    }
+
+    @Test
+    void inAFilteredConversationGitHubsSignInBindsAndThePageSaysWhichOthersDoNot() {
+        useNetwork("filtered");
+        assertThat(visitor.get(link).body()).contains("Bound to github.com, api.github.com", "Commands can read it");
+        signIn("github");
+        assertThat(vault.hosts())
+                .isEqualTo(Map.of("GH_TOKEN", Preset.GITHUB_HOSTS, "GITHUB_OAUTH_ACCESS_TOKEN", Preset.GITHUB_HOSTS));
+        assertThat(vault.snapshot().variables()).isEmpty();
+    }
+
+    @Test
+    void withNoFilterNothingBindsUnaskedAndABoundVariableGetsANotice() {
+        useNetwork("bridge");
+        visitor.submit(link, "action", "openai", "OPENAI_API_KEY", "token");
+        signIn("github");
+        assertThat(vault.hosts()).isEmpty();
+        assertThat(visitor.get(link).body())
+                .contains("needs a filtered network")
+                .doesNotContain("banner notice");
+
+        visitor.submit(link, "action", "variable", "name", "T", "value", "token", "hosts", "github.com");
+        assertThat(visitor.get(link).body()).containsPattern("banner notice.*filtered");
     }
 
     @Test

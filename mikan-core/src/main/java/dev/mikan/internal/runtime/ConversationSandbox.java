@@ -146,13 +146,13 @@ final class ConversationSandbox implements Sandbox {
         // A link to its own vault claims the key, which must not change while the link is good, and ends at a purge.
         LoginLinks guarded = links == null
                 ? null
-                : vault -> links.issue(
-                        vault.name().startsWith("shared/")
-                                ? vault
-                                : services.data(claim()).vaultForLoginLink());
+                : vault -> vault.name().startsWith("shared/")
+                        ? links.issue(vault)
+                        : links.issue(services.data(claim()).vaultForLoginLink(), egress());
         var sandboxCommand = new SandboxCommand(
                 services.mode().toString(), services.backend().capabilities(), store::settings);
-        return new ChatCommands(sandboxCommand, new LoginCommand(store.vaults(), guarded)).handle(id, this, message);
+        return new ChatCommands(sandboxCommand, new LoginCommand(store.vaults(), guarded, egress()::bindingNotices))
+                .handle(id, this, message);
     }
 
     @Override

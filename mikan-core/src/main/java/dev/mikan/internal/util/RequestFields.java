@@ -101,6 +101,17 @@ public final class RequestFields {
         return texts;
     }
 
+    /** An array of strings. Empty if it was left out. */
+    public List<String> list(String name) {
+        if (!has(name)) {
+            return List.of();
+        }
+        if (members.get(name) instanceof List<?> items && items.stream().allMatch(String.class::isInstance)) {
+            return items.stream().map(String.class::cast).toList();
+        }
+        throw mustBe(name, "an array of strings");
+    }
+
     /** One of {@code choices}; the first if it was left out. */
     public String choice(String name, String... choices) {
         String chosen = text(name).orElse(choices[0]);

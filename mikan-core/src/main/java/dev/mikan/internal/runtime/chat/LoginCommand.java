@@ -11,6 +11,8 @@ import dev.mikan.internal.util.Text;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -27,8 +29,11 @@ public final class LoginCommand {
 
     private final Vaults vaults;
     private final @Nullable LoginLinks links;
+    private final UnaryOperator<List<String>> bindingNotices;
 
-    public LoginCommand(Vaults vaults, @Nullable LoginLinks links) {
+    /** @param bindingNotices is {@link dev.mikan.Egress#bindingNotices} of the conversation */
+    public LoginCommand(Vaults vaults, @Nullable LoginLinks links, UnaryOperator<List<String>> bindingNotices) {
+        this.bindingNotices = bindingNotices;
         this.vaults = vaults;
         this.links = links;
     }
@@ -94,10 +99,21 @@ public final class LoginCommand {
     private String copy(String profile, ConversationId id) {
         String name = existing(profile);
         List<String> copied = vaults.copyShared(name, id.value());
-        return copied.isEmpty()
-                ? "The shared profile " + name + " is empty, so nothing was copied."
-                : "Copied from " + name + " into this conversation's vault: "
-                        + copied.stream().map(Text::name).collect(Collectors.joining(", "));
+        if (copied.isEmpty()) {
+            return "The shared profile " + name + " is empty, so nothing was copied.";
+        }
+        var reply = new StringJoiner("\n")
+                .add("Copied from " + name + " into this conversation's vault: "
+                        + copied.stream().map(Text::name).collect(Collectors.joining(", ")));
+        List<String> hosts = vaults.conversation(id.value()).hosts().entrySet().stream()
+                .filter(bound -> copied.contains(bound.getKey()))
+                .flatMap(bound -> bound.getValue().stream())
+                .distinct()
+                .toList();
+        if (!hosts.isEmpty()) {
+            bindingNotices.apply(hosts).forEach(reply::add);
+        }
+        return reply.toString();
     }
 
     private String link(Vault vault) {

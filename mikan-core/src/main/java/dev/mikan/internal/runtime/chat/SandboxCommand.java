@@ -7,6 +7,7 @@ import dev.mikan.Sandbox;
 import dev.mikan.SandboxStatus;
 import dev.mikan.WorkspaceMount;
 import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.spi.Network;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -26,19 +27,24 @@ public final class SandboxCommand {
     }
 
     String handle(Sandbox sandbox, List<String> arguments, ChatMessage message) {
+        String verb = arguments.isEmpty() ? "" : arguments.getFirst().toLowerCase(Locale.ROOT);
+        if (verb.equals("allow") || verb.equals("disallow")) {
+            return EgressCommand.handle(sandbox.egress(), verb, arguments.subList(1, arguments.size()), message);
+        }
         return switch (String.join(" ", arguments).toLowerCase(Locale.ROOT)) {
-            case "", "status" -> describe(sandbox.status());
+            case "", "status" -> describe(sandbox);
             case "boost" -> boost(sandbox);
             case "private" -> mount(sandbox, WorkspaceMount.PRIVATE);
             case "full" ->
                 message.isAdmin()
                         ? mount(sandbox, WorkspaceMount.FULL)
                         : "Only an administrator can use /pi-sandbox full, because it shows every conversation's files.";
-            default -> "Use /pi-sandbox, /pi-sandbox boost, /pi-sandbox private or /pi-sandbox full.";
+            default -> "Use /pi-sandbox, alone or with boost, private, full, allow HOST or disallow HOST.";
         };
     }
 
-    private String describe(SandboxStatus status) {
+    private String describe(Sandbox sandbox) {
+        SandboxStatus status = sandbox.status();
         Settings now = settings.get();
         var lines = new StringJoiner("\n")
                 .add("Sandbox: " + mode + ", " + status.state().label());
@@ -56,6 +62,9 @@ public final class SandboxCommand {
         }
         if (capabilities.contains(Capability.WORKSPACE_MOUNT)) {
             lines.add("Workspace mount: " + status.mount().label());
+        }
+        if (now.network() == Network.FILTERED) {
+            EgressCommand.describe(sandbox.egress()).forEach(lines::add);
         }
         return lines.toString();
     }

@@ -41,6 +41,11 @@ record EnvChange(
                     .or(() -> line.map(EnvChange::hostsToKeep))
                     .orElse(List.of());
             if (rules.isEmpty()) {
+                if (line.isPresent() && value.isEmpty()) {
+                    throw new MikanException(
+                            Kind.INVALID,
+                            "The binding of " + name + " is lifted only along with a new value. Give one.");
+                }
                 plain.put(name, value);
             } else {
                 String placeholder = line.flatMap(BoundLine::secret)

@@ -26,10 +26,13 @@ class LoginCommandTest {
     @BeforeEach
     void open(@TempDir Path state) {
         vaults = TestVaults.open(state, event -> {});
-        command = new LoginCommand(vaults, vault -> {
-            issued.add(vault.name());
-            return URI.create("https://mikan.test/login/1");
-        });
+        command = new LoginCommand(
+                vaults,
+                vault -> {
+                    issued.add(vault.name());
+                    return URI.create("https://mikan.test/login/1");
+                },
+                hosts -> List.of());
     }
 
     private String send(String words, boolean isPrivate, boolean isAdmin) {
@@ -85,7 +88,7 @@ class LoginCommandTest {
 
     @Test
     void withNoPageItSaysSoAndCreatesNothing() {
-        command = new LoginCommand(vaults, null);
+        command = new LoginCommand(vaults, null, hosts -> List.of());
         assertThat(List.of(admin(""), admin("shared create team")))
                 .allMatch(reply -> reply.startsWith("No login page"));
         assertThat(vaults.sharedNames()).isEmpty();
