@@ -3,11 +3,15 @@ package dev.mikan.tools;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.mikan.Sandboxes;
+import dev.mikan.internal.store.state.PrivateFiles;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -55,6 +59,23 @@ class BoundValuesTest extends ToolsFixture {
     void theStartOfAnUnboundValueIsStillKeptBack() throws IOException {
         cleanerOf("is ", SECRET.substring(0, 6)).settle();
         assertThat(shown.toString(UTF_8)).isEqualTo("is ");
+    }
+
+    @Test
+    void withAFilterTheDescriptionOfBashSaysWhatAPlaceholderIsAndWhoAllowsHosts(@TempDir Path directory) {
+        PrivateFiles.write(
+                directory.resolve("state/settings.json"), "{\"sandbox\": {\"network\": \"filtered\"}}".getBytes(UTF_8));
+        try (var filtered = Sandboxes.builder()
+                .mode("local")
+                .stateDirectory(directory.resolve("state"))
+                .workspace(directory.resolve("workspace"))
+                .open()) {
+            assertThat(AgentTools.of(filtered.conversation("D1"))
+                            .definitions()
+                            .getFirst()
+                            .description())
+                    .contains("The network is filtered", "only an administrator", "placeholder");
+        }
     }
 
     @Test

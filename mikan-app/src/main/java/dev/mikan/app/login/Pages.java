@@ -81,7 +81,8 @@ record Pages(String root) {
                     Map.of(
                             "hosts", view.prefilled().getOrDefault("hosts", hosts),
                             "example",
-                                    String.join(", ", preset.map(Preset::hosts).orElse(List.of("api.example.com"))),
+                                    preset.map(found -> found.hosts().getFirst())
+                                            .orElse("api.example.com"),
                             "mayWork", mayWork,
                             "profile", link.egress.isEmpty()));
         }

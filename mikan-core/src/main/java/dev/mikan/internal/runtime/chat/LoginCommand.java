@@ -31,7 +31,7 @@ public final class LoginCommand {
     private final @Nullable LoginLinks links;
     private final UnaryOperator<List<String>> bindingNotices;
 
-    /** @param bindingNotices is {@link dev.mikan.Egress#bindingNotices} of the conversation */
+    /** {@code bindingNotices} is the conversation's {@link dev.mikan.Egress#bindingNotices}. */
     public LoginCommand(Vaults vaults, @Nullable LoginLinks links, UnaryOperator<List<String>> bindingNotices) {
         this.bindingNotices = bindingNotices;
         this.vaults = vaults;
