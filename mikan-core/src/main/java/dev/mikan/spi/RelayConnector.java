@@ -15,6 +15,12 @@ public interface RelayConnector {
     ShellConnector.Channel open(ShellConnector.Receiver receiver) throws IOException;
 
     /**
+     * Where the sandbox has copies of the {@link NetworkFiles}: brings them up to date. It is called before each command,
+     * so it must be cheap while the files stay the same.
+     */
+    default void refreshFiles() throws IOException {}
+
+    /**
      * Whether the helper is a process of a sandbox that other mikan processes use too, as in a container. They then take
      * turns to run it.
      */

@@ -38,6 +38,7 @@ public final class SandboxNetwork {
     private static final String FIND_HELPER = "[ -r /proc/net/udp ] || exit 0; while read -r _ at _; do"
             + " [ \"$at\" != 0100007F:0035 ] || exit 0; done </proc/net/udp; exit 3";
 
+    private final RelayConnector connector;
     private final RelayKeeper keeper;
     private final ConversationControl control;
     private final BlockedHosts blocked;
@@ -57,6 +58,7 @@ public final class SandboxNetwork {
             InstantSource clock,
             Consumer<Event> events) {
         var forGateway = new ConversationControl(store.settingsFile(), conversation, vault, clock, events);
+        this.connector = connector;
         this.control = forGateway;
         this.keeper = new RelayKeeper(
                 connector, guest -> shared.gateway().serve(guest, forGateway), store.locks(), conversation.key());
@@ -85,6 +87,19 @@ public final class SandboxNetwork {
 
     /** Makes sure that a helper answers, before a command. If none can be had, the result is a notice that says why. */
     public Optional<String> connect(GuestCommands guest) {
+        return ensureHelper(guest).or(this::refreshFiles);
+    }
+
+    private Optional<String> refreshFiles() {
+        try {
+            connector.refreshFiles();
+            return Optional.empty();
+        } catch (IOException e) {
+            return Optional.of("This sandbox's list of trusted roots may be out of date: " + Text.reason(e));
+        }
+    }
+
+    private Optional<String> ensureHelper(GuestCommands guest) {
         if (keeper.relay().filter(relay -> relay.ping(QUICK_PING)).isPresent()) {
             return Optional.empty();
         }
