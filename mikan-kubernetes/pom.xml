@@ -47,5 +47,28 @@
       <type>test-jar</type>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.mikan</groupId>
+      <artifactId>mikan-gateway</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.mikan</groupId>
+      <artifactId>mikan-gateway</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- All that a pod sends comes over TLS, and only the optimising compiler makes AES-GCM fast. -->
+          <argLine>-Xmx512m -XX:+UseSerialGC --enable-native-access=ALL-UNNAMED</argLine>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -130,7 +130,7 @@ final class ClusterDoctor {
     private Finding wall() {
         String instance = "doctor-" + Hex.random(6);
         var names = new ObjectNames(() -> instance);
-        Pod trial = new PodTemplate(names).trial("mikan-" + instance, settings);
+        Pod trial = new PodTemplate(names).trialToProbe("mikan-" + instance, settings);
         try {
             NetworkPolicies.ensure(cluster, names, settings.network());
             Pod created = cluster.call(

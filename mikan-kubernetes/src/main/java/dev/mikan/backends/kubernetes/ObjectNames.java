@@ -16,7 +16,7 @@ record ObjectNames(Supplier<String> instance) {
     static final String KEY = "mikan.key";
     static final String NETWORK = "mikan.network";
 
-    /** On a pod that only tries settings out, with its name. */
+    /** On a trial pod that is probed, with its name. */
     static final String TRIAL = "mikan.trial";
 
     /** On the pod and the policies of one {@link WallProbe}, with its name. */

@@ -1,15 +1,17 @@
 package dev.mikan.backends.kubernetes;
 
+import dev.mikan.MikanException;
 import dev.mikan.Output;
 import dev.mikan.spi.NetworkFiles;
-import dev.mikan.spi.NotStartedException;
 import dev.mikan.spi.RelayConnector;
 import dev.mikan.spi.ShellConnector.Channel;
 import dev.mikan.spi.ShellConnector.Receiver;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
@@ -26,6 +28,9 @@ final class PodRelay implements RelayConnector {
     private final Supplier<String> pod;
     private final Path stateDirectory;
 
+    /** The {@link #bundleVersion} when the pod was last known to have the files. */
+    private volatile String copied = "";
+
     PodRelay(Cluster cluster, Supplier<String> pod, Path stateDirectory) {
         this.cluster = cluster;
         this.pod = pod;
@@ -34,21 +39,42 @@ final class PodRelay implements RelayConnector {
 
     @Override
     public Channel open(Receiver receiver) throws IOException {
+        String version = bundleVersion();
         var files = new NetworkFileCopies(stateDirectory);
         var shells = new PodShells(cluster, pod);
         var checked = new AfterFirstByte(receiver);
         Channel channel =
                 shells.exec(checked, "sh", "-c", files.check() + " || exit; echo; " + NetworkFiles.relayScript());
-        if (checked.await()) {
-            return channel;
+        if (!checked.await()) {
+            channel.close();
+            inPod(files::copyTo);
+            channel = shells.exec(receiver, "sh", "-c", NetworkFiles.relayScript());
         }
-        channel.close();
+        copied = version;
+        return channel;
+    }
+
+    @Override
+    public synchronized void refreshFiles() throws IOException {
+        String version = bundleVersion();
+        if (!version.equals(copied)) {
+            inPod(new NetworkFileCopies(stateDirectory)::update);
+            copied = version;
+        }
+    }
+
+    /** Only the roots change while mikan runs, and the bundle is the last of their files to be written. */
+    private String bundleVersion() {
+        File bundle = NetworkFiles.hostDirectory(stateDirectory).resolve(NetworkFiles.BUNDLE).toFile();
+        return bundle.length() + " " + bundle.lastModified();
+    }
+
+    private void inPod(Consumer<PodScripts> work) throws IOException {
         try (var scripts = new PodScripts(cluster, pod.get())) {
-            files.copyTo(scripts);
-        } catch (NotStartedException e) {
+            work.accept(scripts);
+        } catch (MikanException e) {
             throw new IOException(e.getMessage(), e);
         }
-        return shells.exec(receiver, "sh", "-c", NetworkFiles.relayScript());
     }
 
     /** Passes on all that follows the first byte of stdout, and nothing at all if that byte does not come in time. */

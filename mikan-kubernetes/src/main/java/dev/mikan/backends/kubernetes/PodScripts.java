@@ -18,7 +18,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 
-/** Runs mikan's own short scripts in one pod. Closing it closes the runner. */
+/** Runs mikan's own short scripts in one pod, on shells that it opens when they are first needed. */
 final class PodScripts implements AutoCloseable {
     private static final int OUTPUT_BYTES = 4096;
     private static final Duration TIMEOUT = Duration.ofSeconds(30);
@@ -28,14 +28,9 @@ final class PodScripts implements AutoCloseable {
     private final Runner runner;
     private final String pod;
 
-    PodScripts(Runner runner, String pod) {
-        this.runner = runner;
-        this.pod = pod;
-    }
-
-    /** With shells of its own, which are opened when they are first needed. */
     PodScripts(Cluster cluster, String pod) {
-        this(new ShellPool(new PodShells(cluster, () -> pod)), pod);
+        this.runner = new ShellPool(new PodShells(cluster, () -> pod));
+        this.pod = pod;
     }
 
     String pod() {

@@ -155,14 +155,14 @@ final class PodTemplate {
         return prepare;
     }
 
-    /**
-     * A pod with no claims, to learn whether these settings can run at all. It ends at once, unless its network is
-     * filtered and so must be probed.
-     */
+    /** A pod with no volumes that ends at once, to learn whether these settings can run at all. */
     Pod trial(String name, PodSettings settings) {
-        Pod pod = settings.isFiltered()
-                ? probePod(name, settings)
-                : base(name, settings, sandbox("exit 0", settings).build());
+        return base(name, settings, sandbox("exit 0", settings).build());
+    }
+
+    /** A trial pod that waits for a {@link WallProbe}. */
+    Pod trialToProbe(String name, PodSettings settings) {
+        Pod pod = probePod(name, settings);
         pod.getMetadata().getLabels().put(ObjectNames.TRIAL, name);
         return pod;
     }

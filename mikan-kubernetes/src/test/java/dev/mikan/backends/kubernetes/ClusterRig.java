@@ -98,6 +98,20 @@ final class ClusterRig {
                 .create();
     }
 
+    /** Starts the pod {@code web}, which serves its {@code /etc} on port 80, and returns its address once it answers. */
+    String webServer(String namespace) {
+        create(namespace, """
+                {apiVersion: v1, kind: Pod, metadata: {name: web},
+                 spec: {terminationGracePeriodSeconds: 0,
+                        containers: [{name: sandbox, image: "localhost/busybox:1", command: [httpd, -f, -h, /etc]}]}}""");
+        var pod = admin.pods().inNamespace(namespace).withName("web");
+        eventually(() -> Pods.running(pod.get()));
+        String address = pod.get().getStatus().getPodIP();
+        List<String> fetch = Rigs.in("k8s", "curl", "-sf", "--noproxy", "*", "http://" + address + "/group");
+        eventually(() -> Program.run(fetch, Map.of()).exitCode() == 0);
+        return address;
+    }
+
     private void awaitAccount(String namespace) {
         eventually(() -> admin.serviceAccounts()
                         .inNamespace(namespace)

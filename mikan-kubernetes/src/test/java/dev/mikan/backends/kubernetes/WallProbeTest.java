@@ -87,13 +87,10 @@ class WallProbeTest extends ClusterFixture {
         assertRefused(Kind.CONFLICT, () -> open().conversation("a").run("true"), "policy peers allows traffic into");
         deletePolicy("peers");
         assertThat(output(open().conversation("a"), "ls /tmp")).isEqualTo("same");
+        aRunningPodThatWasNeverProbedIsReplacedBeforeAnyCommand();
     }
 
-    @Test
-    void aRunningPodThatWasNeverProbedIsReplacedBeforeAnyCommand() throws IOException {
-        enforcePolicies();
-        settings(FILTERED, "");
-        output(open().conversation("a"), "touch /tmp/earlier");
+    private void aRunningPodThatWasNeverProbedIsReplacedBeforeAnyCommand() {
         // This is what a mikan leaves that is killed during a start.
         PrivateFiles.delete(state.resolve("kubernetes"));
         Result result = open().conversation("a").run("ls /tmp");
