@@ -68,7 +68,14 @@ class ArchitectureTest {
 
     @Test
     void aBackEndKnowsNothingAboveItAndNoOtherBackEnd() {
-        mayUse(BACKENDS, "dev.mikan.internal.guest", "dev.mikan.internal.guest.shell", "dev.mikan.internal.guest.relay", STATE, SPI, UTIL);
+        mayUse(
+                BACKENDS,
+                "dev.mikan.internal.guest",
+                "dev.mikan.internal.guest.shell",
+                "dev.mikan.internal.guest.relay",
+                STATE,
+                SPI,
+                UTIL);
         slices().matching("dev.mikan.backends.(*)..")
                 .should()
                 .notDependOnEachOther()

@@ -51,7 +51,8 @@ record Destination(List<InetSocketAddress> addresses, Optional<String> proxyRequ
         if (publicOnes(found, host).size() < found.size()) {
             throw privateAddress(name);
         }
-        return new Destination(chosen(proxy.address(), host).addresses(), Optional.of(proxy.connectRequest(name, port)));
+        return new Destination(
+                chosen(proxy.address(), host).addresses(), Optional.of(proxy.connectRequest(name, port)));
     }
 
     static RefusedException privateAddress(String name) {
@@ -72,7 +73,9 @@ record Destination(List<InetSocketAddress> addresses, Optional<String> proxyRequ
 
     private static List<InetSocketAddress> withPort(List<InetAddress> addresses, int port) {
         return Stream.concat(
-                        addresses.stream().filter(Inet4Address.class::isInstance).limit(MAX_PER_FAMILY),
+                        addresses.stream()
+                                .filter(Inet4Address.class::isInstance)
+                                .limit(MAX_PER_FAMILY),
                         addresses.stream()
                                 .filter(address -> !(address instanceof Inet4Address))
                                 .limit(MAX_PER_FAMILY))

@@ -125,7 +125,10 @@ final class Dialer {
         private void connect(Destination destination, int index) {
             int left = destination.addresses().size() - index;
             if (left == 0 || result.isDone()) {
-                fail(destination.proxyRequest().isPresent() ? "mikan's proxy took no connection" : "it took no connection");
+                fail(
+                        destination.proxyRequest().isPresent()
+                                ? "mikan's proxy took no connection"
+                                : "it took no connection");
                 return;
             }
             InetSocketAddress address;

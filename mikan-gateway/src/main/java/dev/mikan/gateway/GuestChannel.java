@@ -347,8 +347,8 @@ final class GuestChannel extends AbstractChannel implements DuplexChannel {
         public <T> boolean setOption(ChannelOption<T> option, T value) {
             if (option.equals(ChannelOption.SO_LINGER)) {
                 if (value.equals(0)) {
- resets = true;
-}
+                    resets = true;
+                }
                 return true;
             }
             return super.setOption(option, value);

@@ -108,8 +108,8 @@ final class GuestOutbound implements Outbound {
     }
 
     private void refuse(Promise<Channel> result, String host, int port, RefusedException refused) {
-        var unused =
-                Refusals.record(control, host, port, refused.why()).thenRunAsync(() -> result.tryFailure(refused), executor);
+        var unused = Refusals.record(control, host, port, refused.why())
+                .thenRunAsync(() -> result.tryFailure(refused), executor);
     }
 
     private static RefusedException notAllowed(EgressPolicy policy, String name, int port) {
@@ -118,7 +118,8 @@ final class GuestOutbound implements Outbound {
                 ? new RefusedException(Refusal.DENIED, rule + " is blocked by sandbox.egress.deny. Use another host.")
                 : new RefusedException(
                         Refusal.NOT_ALLOWED,
-                        rule + " is not allowed in this sandbox. Ask an administrator to add it to sandbox.egress.allow.");
+                        rule
+                                + " is not allowed in this sandbox. Ask an administrator to add it to sandbox.egress.allow.");
     }
 
     private static RefusedException abandoned() {

@@ -57,9 +57,8 @@ final class NameAddresses {
         Optional<Inet4Address> shared = ports.contains(HostRule.HTTP) || ports.contains(HostRule.HTTPS)
                 ? Optional.of(GuestNetwork.WEB_ADDRESS)
                 : Optional.empty();
-        Optional<Inet4Address> own = ports.stream().anyMatch(port -> policy.allowsAnyProtocol(name, port))
-                ? assign(name)
-                : Optional.empty();
+        Optional<Inet4Address> own =
+                ports.stream().anyMatch(port -> policy.allowsAnyProtocol(name, port)) ? assign(name) : Optional.empty();
         if (own.isEmpty()) {
             return CompletableFuture.completedFuture(shared);
         }

@@ -61,7 +61,8 @@ final class ParentProxy {
     }
 
     private static String authorizationLine(String userInfo) {
-        String credentials = URLDecoder.decode(userInfo.replace("+", "%2B"), UTF_8) + (userInfo.contains(":") ? "" : ":");
+        String credentials =
+                URLDecoder.decode(userInfo.replace("+", "%2B"), UTF_8) + (userInfo.contains(":") ? "" : ":");
         return "Proxy-Authorization: Basic " + Base64.getEncoder().encodeToString(credentials.getBytes(UTF_8)) + "\r\n";
     }
 

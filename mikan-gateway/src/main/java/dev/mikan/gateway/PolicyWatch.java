@@ -104,7 +104,8 @@ final class PolicyWatch {
             refuse(connection, Refusals.reason(policy, name, port));
         } else if (!policy.settings().target(name, port).equals(connection.chosen())
                 || (connection.carriage() == Carriage.ANY_PROTOCOL && !policy.allowsAnyProtocol(name, port))
-                || (connection.carriage() != Carriage.HTTP && !policy.secretsFor(name, port).isEmpty())) {
+                || (connection.carriage() != Carriage.HTTP
+                        && !policy.secretsFor(name, port).isEmpty())) {
             connection.guest().reset();
         }
     }

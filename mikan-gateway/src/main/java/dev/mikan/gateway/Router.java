@@ -122,7 +122,8 @@ final class Router {
                 refuse(name, Refusal.NO_POLICY);
             } else if (!isWebPort && !policy.allows(name, port)) {
                 refuse(name, Refusals.reason(policy, name, port));
-            } else if (policy.allowsAnyProtocol(name, port) && policy.secretsFor(name, port).isEmpty()) {
+            } else if (policy.allowsAnyProtocol(name, port)
+                    && policy.secretsFor(name, port).isEmpty()) {
                 passThrough(policy, name, Carriage.ANY_PROTOCOL, Unpooled.EMPTY_BUFFER);
             } else {
                 readFirstBytes();

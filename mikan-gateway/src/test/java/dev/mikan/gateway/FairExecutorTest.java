@@ -13,8 +13,8 @@ import org.junit.jupiter.api.Test;
 class FairExecutorTest {
     @Test
     void anotherSandboxRunsBeforeTheBacklogOfABusyOne() throws Exception {
-        var loop = new SingleThreadIoEventLoop(
-                null, Thread.ofPlatform().daemon().factory(), NioIoHandler.newFactory());
+        var loop =
+                new SingleThreadIoEventLoop(null, Thread.ofPlatform().daemon().factory(), NioIoHandler.newFactory());
         var busy = new FairExecutor(loop);
         var ran = new AtomicInteger();
         var ranBeforeOther = new CompletableFuture<Integer>();

@@ -121,7 +121,10 @@ final class FakeSandbox implements GuestNetwork, EgressControl {
 
     static byte[] query(String name, int type) {
         var packet = ByteBuffer.allocate(name.length() + 18);
-        packet.putShort((short) 0xBEEF).putShort((short) 0x0100).putShort((short) 1).position(12);
+        packet.putShort((short) 0xBEEF)
+                .putShort((short) 0x0100)
+                .putShort((short) 1)
+                .position(12);
         for (String label : name.split("\\.", -1)) {
             packet.put((byte) label.length()).put(label.getBytes(ISO_8859_1));
         }

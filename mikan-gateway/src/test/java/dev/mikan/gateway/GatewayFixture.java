@@ -47,7 +47,9 @@ abstract class GatewayFixture {
 
     /** A connection to a named port, behind which the script runs. */
     FakeConnection connectTo(LoopbackServer server) {
-        return sandbox.allow("db.example.test:5432").host("db.example.test", server).connect("db.example.test", 5432);
+        return sandbox.allow("db.example.test:5432")
+                .host("db.example.test", server)
+                .connect("db.example.test", 5432);
     }
 
     static FakeConnection assertEchoes(FakeConnection connection) throws IOException {
@@ -70,6 +72,8 @@ abstract class GatewayFixture {
     }
 
     static void until(Callable<Boolean> condition) {
-        await().atMost(Duration.ofSeconds(60)).pollInterval(Duration.ofMillis(20)).until(condition);
+        await().atMost(Duration.ofSeconds(60))
+                .pollInterval(Duration.ofMillis(20))
+                .until(condition);
     }
 }

@@ -27,8 +27,8 @@ class NameServerTest extends GatewayFixture {
         sandbox.allow("a.test");
 
         assertThat(reply(query("A.tEst", A)))
-                .isEqualTo("beef81800001000100000000" + "0141" + "0474457374" + "00" + "00010001"
-                        + "c00c00010001" + "00000005" + "0004" + "7f4d0001");
+                .isEqualTo("beef81800001000100000000" + "0141" + "0474457374" + "00" + "00010001" + "c00c00010001"
+                        + "00000005" + "0004" + "7f4d0001");
         assertThat(sandbox.listening).isEmpty();
         assertThat(internet.lookups).isEmpty();
     }

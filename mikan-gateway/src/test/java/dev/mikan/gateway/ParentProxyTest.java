@@ -92,14 +92,16 @@ class ParentProxyTest extends GatewayFixture {
 
     @Test
     void noProxyCoversANameAndThoseUnderIt() {
-        var proxy = ParentProxy.read(Map.of("https_proxy", "[::1]:8", "no_proxy", "A.test, .b.test,*.c.test d.test:22,"))
+        var proxy = ParentProxy.read(
+                        Map.of("https_proxy", "[::1]:8", "no_proxy", "A.test, .b.test,*.c.test d.test:22,"))
                 .orElseThrow();
 
         assertThat(List.of("a.test", "x.a.test", "b.test", "x.c.test")).noneMatch(name -> proxy.isUsedFor(name, 443));
         assertThat(List.of("xa.test", "d.test", "test")).allMatch(name -> proxy.isUsedFor(name, 443));
         assertThat(proxy.isUsedFor("d.test", 22)).isFalse();
         assertThat(ParentProxy.read(Map.of("HTTPS_PROXY", "p", "NO_PROXY", "*")))
-                .hasValueSatisfying(all -> assertThat(all.isUsedFor("a.test", 443)).isFalse());
+                .hasValueSatisfying(
+                        all -> assertThat(all.isUsedFor("a.test", 443)).isFalse());
         assertThat(ParentProxy.read(Map.of("HTTPS_PROXY", " "))).isEmpty();
     }
 

@@ -60,14 +60,16 @@ class RouterTest extends GatewayFixture {
     @Test
     void whatFollowsTheClientHelloAtOnceIsNotLost() throws Exception {
         byte[] hello = clientHello("a.example.test");
-        var connection = sandbox.connectToWeb().send(hello).send(new byte[40_000]).endInput();
+        var connection =
+                sandbox.connectToWeb().send(hello).send(new byte[40_000]).endInput();
 
         assertThat(connection.read(Integer.MAX_VALUE)).hasSize(hello.length + 40_000);
     }
 
     @Test
     void aNameThatIsNotAllowedIsRefusedInTheGuestsOwnSpelling() {
-        assertRefused(sandbox.connectToWeb().send(clientHello("ToKeN.example.test")), "ToKeN.example.test:443 NOT_ALLOWED");
+        assertRefused(
+                sandbox.connectToWeb().send(clientHello("ToKeN.example.test")), "ToKeN.example.test:443 NOT_ALLOWED");
 
         sandbox.deny("*.example.test");
         assertRefused(sandbox.connectToWeb().send(clientHello("a.example.test")), "a.example.test:443 DENIED");
@@ -89,7 +91,8 @@ class RouterTest extends GatewayFixture {
         assertRefused(sandbox.connectToWeb().send(toAnAddress), ":443 NO_NAME");
         assertRefused(sandbox.connectToWeb().send(huge), ":443 NO_NAME");
         assertRefused(sandbox.connectToWeb().send(Arrays.copyOf(hello, 50)).endInput(), ":443 NO_NAME");
-        assertRefused(sandbox.connectToWeb().send(new byte[] {22, 3, 1, -1, -1}).send(new byte[30_000]), ":443 NO_NAME");
+        assertRefused(
+                sandbox.connectToWeb().send(new byte[] {22, 3, 1, -1, -1}).send(new byte[30_000]), ":443 NO_NAME");
         assertThat(internet.dialled).isEmpty();
     }
 
@@ -137,7 +140,10 @@ class RouterTest extends GatewayFixture {
         sandbox.allow("a.example.test:22");
         var kept = sandbox.lookUp("a.example.test").orElseThrow();
 
-        var next = new FakeSandbox().allow("a.example.test:22").host("a.example.test", echo).start(gateway);
+        var next = new FakeSandbox()
+                .allow("a.example.test:22")
+                .host("a.example.test", echo)
+                .start(gateway);
 
         assertThat(next.listening).containsExactly(kept.getHostAddress() + ":22");
         assertEchoes(next.connect(kept, 22));
@@ -169,7 +175,11 @@ class RouterTest extends GatewayFixture {
         assertThat(lastFlood.refusals).hasSize(Router.MAX_CONNECTIONS - Router.ASSURED_CONNECTIONS);
 
         assertPassesTls(
-                new FakeSandbox().allow("a.example.test").host("a.example.test", echo).start(gateway), "a.example.test");
+                new FakeSandbox()
+                        .allow("a.example.test")
+                        .host("a.example.test", echo)
+                        .start(gateway),
+                "a.example.test");
 
         held.forEach(FakeConnection::endInput);
         held.forEach(FakeConnection::awaitEnding);

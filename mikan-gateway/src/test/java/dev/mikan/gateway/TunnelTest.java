@@ -57,8 +57,7 @@ class TunnelTest extends GatewayFixture {
         var connection = connectTo(internet.serve(LoopbackServer.ECHO));
         Thread.ofPlatform().daemon().start(() -> connection.send(bytes).endInput());
 
-        assertThat(Arrays.mismatch(connection.read(Integer.MAX_VALUE), bytes))
-                .isEqualTo(-1);
+        assertThat(Arrays.mismatch(connection.read(Integer.MAX_VALUE), bytes)).isEqualTo(-1);
     }
 
     @Test
@@ -109,7 +108,9 @@ class TunnelTest extends GatewayFixture {
         int reads = sandbox.policyReads.get();
         until(() -> connection.consumedBytes() > 0 && sandbox.policyReads.get() > reads + 2);
 
-        assertThat(connection.consumedBytes()).as("what the kernel's buffers hold").isLessThan(32 << 20);
+        assertThat(connection.consumedBytes())
+                .as("what the kernel's buffers hold")
+                .isLessThan(32 << 20);
         mayRead.countDown();
         assertThat(received.get()).isEqualTo((long) megabytes << 20);
     }

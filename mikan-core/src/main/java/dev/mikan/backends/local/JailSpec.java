@@ -83,8 +83,8 @@ record JailSpec(List<JailMount> mounts, Map<String, String> environment, boolean
         }
         // On Arch and Fedora it is a link, and no mount can cover a link itself.
         Path real = StateDirectory.realPath(usual);
-        boolean shown = mounts.stream()
-                .anyMatch(mount -> real.startsWith(mount.source()) && real.startsWith(mount.target()));
+        boolean shown =
+                mounts.stream().anyMatch(mount -> real.startsWith(mount.source()) && real.startsWith(mount.target()));
         return shown && Files.isRegularFile(real) ? Optional.of(real.toString()) : Optional.empty();
     }
 

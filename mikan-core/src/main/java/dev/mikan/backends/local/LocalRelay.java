@@ -31,7 +31,8 @@ final class LocalRelay {
     static ShellConnector.Channel open(Path stateDirectory, Jail jail, ShellConnector.Receiver receiver)
             throws IOException {
         requireProcessor();
-        Process helper = start(NetworkFiles.hostDirectory(stateDirectory).resolve(NetworkFiles.helper(PROCESSOR)), jail.pid());
+        Process helper =
+                start(NetworkFiles.hostDirectory(stateDirectory).resolve(NetworkFiles.helper(PROCESSOR)), jail.pid());
         ShellConnector.Channel pipes = ProcessChannel.over(
                 helper.getOutputStream(), helper.getInputStream(), helper.getErrorStream(), receiver);
         jail.endAlong(helper);

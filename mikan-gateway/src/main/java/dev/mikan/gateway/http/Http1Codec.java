@@ -220,7 +220,8 @@ final class Http1Codec {
 
         @Override
         protected boolean isContentAlwaysEmpty(HttpMessage reply) {
-            return answersHead.getAsBoolean() || hasNoBody(((HttpResponse) reply).status().code());
+            return answersHead.getAsBoolean()
+                    || hasNoBody(((HttpResponse) reply).status().code());
         }
     }
 

@@ -209,7 +209,10 @@ final class Http1Relay implements Link.Stage {
     private boolean canReuseHost(Admitted next) {
         return lastSent != null
                 && lastSent.host().equals(next.host())
-                && lastSent.policy().settings().hosts().equals(next.policy().settings().hosts())
+                && lastSent.policy()
+                        .settings()
+                        .hosts()
+                        .equals(next.policy().settings().hosts())
                 && next.policy().allows(next.host(), next.port());
     }
 
@@ -281,7 +284,10 @@ final class Http1Relay implements Link.Stage {
     private void passHead(Exchange open, HttpResponse reply) {
         int status = reply.status().code();
         boolean hasBody = !open.isHead && !Http1Codec.hasNoBody(status);
-        if (!Http1Rules.isHttp1(reply) || status < 100 || status > 999 || (hasBody && !Http1Rules.hasPlainFraming(reply))) {
+        if (!Http1Rules.isHttp1(reply)
+                || status < 100
+                || status > 999
+                || (hasBody && !Http1Rules.hasPlainFraming(reply))) {
             throw badReply("sent a reply whose version, status or length cannot be read");
         }
         open.switchesProtocol = status == HttpResponseStatus.SWITCHING_PROTOCOLS.code();
@@ -335,7 +341,8 @@ final class Http1Relay implements Link.Stage {
         }
         ByteBuf bytes = requireNonNull(open.replyBody).next(content.content(), content instanceof LastHttpContent);
         if (content instanceof LastHttpContent last) {
-            HttpHeaders trailers = last.trailingHeaders().isEmpty() ? EmptyHttpHeaders.INSTANCE : Http1Codec.newHeaders();
+            HttpHeaders trailers =
+                    last.trailingHeaders().isEmpty() ? EmptyHttpHeaders.INSTANCE : Http1Codec.newHeaders();
             swap.reply().headers(last.trailingHeaders().iteratorCharSequence(), trailers::add);
             toGuest(new DefaultLastHttpContent(bytes, trailers));
             open.replyEnded = true;
@@ -425,7 +432,9 @@ final class Http1Relay implements Link.Stage {
         int size = part instanceof HttpContent content ? content.content().readableBytes() : 0;
         size += part instanceof HttpMessage head ? sizeOf(head.headers()) : 0;
         size += part instanceof HttpRequest request ? request.uri().length() : 0;
-        size += part instanceof HttpResponse reply ? reply.status().reasonPhrase().length() : 0;
+        size += part instanceof HttpResponse reply
+                ? reply.status().reasonPhrase().length()
+                : 0;
         size += part instanceof LastHttpContent last ? sizeOf(last.trailingHeaders()) : 0;
         var unused = cause.charge(size, to.channel().write(part));
     }

@@ -110,7 +110,8 @@ final class Http2Codec {
 
     /** Resets a stream that is open, or that still waits for the host to take one more. */
     void reset(int id, long code) {
-        boolean isWaiting = !connection().isServer() && id > connection().local().lastStreamCreated();
+        boolean isWaiting =
+                !connection().isServer() && id > connection().local().lastStreamCreated();
         if (peer.channel().isActive() && (isWaiting || connection().stream(id) != null)) {
             handler.encoder().writeRstStream(context, id, code, context.newPromise());
         }

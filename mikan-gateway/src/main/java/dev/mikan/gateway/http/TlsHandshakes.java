@@ -68,7 +68,8 @@ final class TlsHandshakes implements Link.Stage {
             if (failure != null) {
                 link.abort();
             } else {
-                offered = protocols.stream().filter(RELAYED::contains).distinct().toList();
+                offered =
+                        protocols.stream().filter(RELAYED::contains).distinct().toList();
                 connect();
             }
         });
@@ -94,7 +95,8 @@ final class TlsHandshakes implements Link.Stage {
     private void connect() {
         // Connecting and the host's handshake have limits of their own, after which the guest gets an answer.
         link.limitTime(link.timeouts().idle());
-        CompletableFuture<SSLContext> trust = contexts.forHosts(policy.settings().caFile());
+        CompletableFuture<SSLContext> trust =
+                contexts.forHosts(policy.settings().caFile());
         var unused = contexts.forGuest(host); // It is made meanwhile.
         link.await(trust, (context, unusable) -> {
             if (unusable != null) {

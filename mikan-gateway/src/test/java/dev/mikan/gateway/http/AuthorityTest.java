@@ -80,8 +80,8 @@ class AuthorityTest {
         String other = ProxyFixture.pem(Authority.open(file.resolveSibling("other.pem")));
         Files.writeString(file, other + Files.readString(file));
 
-        assertThatThrownBy(() ->
-                        Authority.open(file).issue("example.com", Authority.newKeyPair().getPublic(), Instant.now()))
+        assertThatThrownBy(() -> Authority.open(file)
+                        .issue("example.com", Authority.newKeyPair().getPublic(), Instant.now()))
                 .hasMessageContaining("is damaged");
     }
 

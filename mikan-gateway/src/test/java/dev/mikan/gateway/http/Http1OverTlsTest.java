@@ -57,7 +57,14 @@ class Http1OverTlsTest extends ProxyTestBase {
     @Test
     void putsTheValueIntoHeadersButNotIntoTheUrlOrTheBody() throws Exception {
         String line = "POST /" + PLACEHOLDER + "?key=" + PLACEHOLDER + " HTTP/1.1";
-        guest.send(head(line, "hOsT: " + A, BEARER, "Accept-Encoding: gzip", "X-Two: a", "Content-Length: 24", "X-Two: b"))
+        guest.send(head(
+                        line,
+                        "hOsT: " + A,
+                        BEARER,
+                        "Accept-Encoding: gzip",
+                        "X-Two: a",
+                        "Content-Length: 24",
+                        "X-Two: b"))
                 .send(PLACEHOLDER);
 
         host.expect(head(
@@ -196,7 +203,9 @@ class Http1OverTlsTest extends ProxyTestBase {
         fixture.allowed = List.of(B);
         host.send(NO_CONTENT);
 
-        assertThat(guest.expect(NO_CONTENT).readToEnd()).startsWith("HTTP/1.1 403 ").contains("no longer allowed");
+        assertThat(guest.expect(NO_CONTENT).readToEnd())
+                .startsWith("HTTP/1.1 403 ")
+                .contains("no longer allowed");
         assertThat(host.readToEnd()).isEmpty();
         assertThat(fixture.refusals).containsExactly("NOT_ALLOWED " + A + ":443");
     }

@@ -60,7 +60,8 @@ class Http2RelayTest extends ProxyTestBase {
         String big = "x-big: " + "~".repeat(20_000);
         guest.headers(1, false, post(path, BEARER, "accept-encoding: br", "te: trailers", big));
         host.expect("1 HEADERS "
-                + List.of(post(path, "authorization: Bearer " + VALUE, "te: trailers", big, "accept-encoding: identity")));
+                + List.of(post(
+                        path, "authorization: Bearer " + VALUE, "te: trailers", big, "accept-encoding: identity")));
 
         host.headers(1, false, ":status: 103").headers(1, false, OK, "x-echo: " + VALUE);
         guest.expect("1 HEADERS [:status: 103]", "1 HEADERS [:status: 200, x-echo: " + PLACEHOLDER + "]");
@@ -95,7 +96,8 @@ class Http2RelayTest extends ProxyTestBase {
     static Stream<Arguments> unsafeRequests() {
         return Stream.of(
                 Arguments.of(421, new String[] {":method: GET", ":scheme: https", ":authority: " + B, ":path: /"}),
-                Arguments.of(421, new String[] {":method: GET", ":scheme: https", ":authority: " + A + ":1", ":path: /"}),
+                Arguments.of(
+                        421, new String[] {":method: GET", ":scheme: https", ":authority: " + A + ":1", ":path: /"}),
                 Arguments.of(421, new String[] {":method: GET", ":scheme: http", ":authority: " + A, ":path: /"}),
                 Arguments.of(421, post("/", "host: " + B)),
                 Arguments.of(403, new String[] {":method: GET", ":scheme: https", ":path: /"}),
@@ -134,7 +136,10 @@ class Http2RelayTest extends ProxyTestBase {
         guest.set(SETTINGS_INITIAL_WINDOW_SIZE, 0).sync();
         open(1, false);
 
-        host.headers(1, false, OK).data(1, true, "enough").reset(1, Http2Error.NO_ERROR).sync();
+        host.headers(1, false, OK)
+                .data(1, true, "enough")
+                .reset(1, Http2Error.NO_ERROR)
+                .sync();
 
         guest.expect("1 HEADERS [:status: 200]").openWindow(1, 100);
         guest.expect("1 DATA enough END", "1 RESET NO_ERROR");
@@ -211,7 +216,9 @@ class Http2RelayTest extends ProxyTestBase {
     void streamsWaitForAHostThatTakesFewer() throws Exception {
         host.set(SETTINGS_MAX_CONCURRENT_STREAMS, 1).sync();
         open(1, true);
-        guest.headers(3, true, post("/cancelled")).headers(5, false, post("/next")).data(5, true, "body");
+        guest.headers(3, true, post("/cancelled"))
+                .headers(5, false, post("/next"))
+                .data(5, true, "body");
         guest.reset(3, Http2Error.CANCEL).sync();
 
         host.sync().headers(1, true, OK);

@@ -79,7 +79,11 @@ final class Http2Wire {
         encoder.encodeHeaders(stream, headers, block);
         for (int type = HEADERS; block.isReadable(); type = CONTINUATION) {
             String part = block.readString(Math.min(MAX_FRAME, block.readableBytes()), ISO_8859_1);
-            send(type, (end && type == HEADERS ? END_STREAM : 0) | (block.isReadable() ? 0 : END_HEADERS), stream, part);
+            send(
+                    type,
+                    (end && type == HEADERS ? END_STREAM : 0) | (block.isReadable() ? 0 : END_HEADERS),
+                    stream,
+                    part);
         }
         return this;
     }

@@ -61,8 +61,8 @@ final class ProxyFixture implements EgressControl, AutoCloseable {
     static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("patience", 60));
 
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
-    private static final EventLoopGroup LOOP = new MultiThreadIoEventLoopGroup(
-            1, new DefaultThreadFactory("proxy-test", true), NioIoHandler.newFactory());
+    private static final EventLoopGroup LOOP =
+            new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("proxy-test", true), NioIoHandler.newFactory());
 
     /** The gateway's authority, and the one that the hosts' certificates come from. */
     static final class Authorities {

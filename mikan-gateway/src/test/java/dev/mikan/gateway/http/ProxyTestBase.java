@@ -13,8 +13,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Gives each test a proxy of its own. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -53,7 +53,9 @@ abstract class ProxyTestBase {
     }
 
     static void until(Callable<Boolean> condition) {
-        await().pollInterval(Duration.ofMillis(10)).atMost(ProxyFixture.PATIENCE).until(condition);
+        await().pollInterval(Duration.ofMillis(10))
+                .atMost(ProxyFixture.PATIENCE)
+                .until(condition);
     }
 
     /** Waits until a sender has begun and then makes no more progress. */

@@ -49,7 +49,9 @@ class ReplacementsTest {
                 start = end;
             }
             check(seed, pairs, pieces);
-            assertThat(new Replacements(pairs).replace(body)).as("seed %d", seed).isEqualTo(plainly(pairs, body, true));
+            assertThat(new Replacements(pairs).replace(body))
+                    .as("seed %d", seed)
+                    .isEqualTo(plainly(pairs, body, true));
         }
     }
 
@@ -74,7 +76,8 @@ class ReplacementsTest {
         var out = new StringBuilder();
         for (int i = 0; i < pieces.size(); i++) {
             boolean last = i == pieces.size() - 1;
-            ByteBuf piece = Unpooled.copiedBuffer("??" + pieces.get(i), ISO_8859_1).skipBytes(2);
+            ByteBuf piece =
+                    Unpooled.copiedBuffer("??" + pieces.get(i), ISO_8859_1).skipBytes(2);
             ByteBuf result = stream.next(piece, last);
             in.append(pieces.get(i));
             out.append(result.toString(ISO_8859_1));

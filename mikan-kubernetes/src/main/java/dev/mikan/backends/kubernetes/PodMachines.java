@@ -210,8 +210,10 @@ final class PodMachines implements Machines {
         pod(old.key()).filter(Pods::running).ifPresent(current -> {
             var settings = PodSettings.of(spec);
             ensurePolicies(template.pod(spec, rootPrepares), settings);
-            // The new pod is probed in any case. Probing the trial too spares the old pod where nothing enforces policies.
-            boolean probe = settings.isFiltered() && !"filtered".equals(current.getMetadata().getLabels().get(ObjectNames.NETWORK));
+            // The new pod is probed in any case. Probing the trial too spares the old pod where nothing enforces
+            // policies.
+            boolean probe = settings.isFiltered()
+                    && !"filtered".equals(current.getMetadata().getLabels().get(ObjectNames.NETWORK));
             String name = "mikan-trial-" + Hex.random(8);
             Pod trial = probe ? template.trialToProbe(name, settings) : template.trial(name, settings);
             // If mikan is killed, the cluster deletes it along with the old pod.

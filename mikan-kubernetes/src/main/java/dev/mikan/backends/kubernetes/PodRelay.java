@@ -65,7 +65,9 @@ final class PodRelay implements RelayConnector {
 
     /** Only the roots change while mikan runs, and the bundle is the last of their files to be written. */
     private String bundleVersion() {
-        File bundle = NetworkFiles.hostDirectory(stateDirectory).resolve(NetworkFiles.BUNDLE).toFile();
+        File bundle = NetworkFiles.hostDirectory(stateDirectory)
+                .resolve(NetworkFiles.BUNDLE)
+                .toFile();
         return bundle.length() + " " + bundle.lastModified();
     }
 

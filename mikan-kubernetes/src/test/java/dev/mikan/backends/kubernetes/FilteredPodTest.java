@@ -37,7 +37,9 @@ class FilteredPodTest extends ClusterFixture {
         String inodes = output(sandbox, IN_FILES + "ls -i");
         first.close();
         Sandbox later = open().conversation("a");
-        assertThat(output(later, IN_FILES + "ls -i")).as("nothing was copied again").isEqualTo(inodes);
+        assertThat(output(later, IN_FILES + "ls -i"))
+                .as("nothing was copied again")
+                .isEqualTo(inodes);
 
         output(later, IN_FILES + "h=$(ls helper-*); rm -f wgetrc $h; echo damaged >$h; kill -9 $(" + HELPERS + ")");
         eventually(() -> output(later, HELPERS).matches("\\d+"));
@@ -51,15 +53,16 @@ class FilteredPodTest extends ClusterFixture {
         var release = new CompletableFuture<Void>();
         try (Cluster cluster =
                 Cluster.connect(ClusterConfig.find(rig.environment(), directory), Optional.of(namespace))) {
-            ShellConnector.Channel stalled = new PodRelay(cluster, () -> pod, state).open(new ShellConnector.Receiver() {
-                @Override
-                public void onBytes(Output stream, byte[] bytes, int offset, int length) {
-                    release.join();
-                }
+            ShellConnector.Channel stalled = new PodRelay(cluster, () -> pod, state)
+                    .open(new ShellConnector.Receiver() {
+                        @Override
+                        public void onBytes(Output stream, byte[] bytes, int offset, int length) {
+                            release.join();
+                        }
 
-                @Override
-                public void onClosed(String reason) {}
-            });
+                        @Override
+                        public void onClosed(String reason) {}
+                    });
             eventually(() -> output(sandbox, HELPERS).lines().count() == 2);
             stalled.close();
             eventually(() -> output(sandbox, HELPERS).equals(own));

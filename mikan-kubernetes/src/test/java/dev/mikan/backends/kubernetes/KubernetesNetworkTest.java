@@ -34,7 +34,8 @@ class KubernetesNetworkTest extends FilteredNetworkContract {
         standIn = new PolicyStandIn(rig, namespace);
         // The probe is then quicker. FilteredPodTest has packets dropped.
         standIn.verdict = "REJECT";
-        neighbour = HexFormat.of().formatHex(InetAddress.getByName(rig.webServer(namespace)).getAddress());
+        neighbour = HexFormat.of()
+                .formatHex(InetAddress.getByName(rig.webServer(namespace)).getAddress());
     }
 
     @Override

@@ -31,13 +31,14 @@ public class RelayFuzzTest extends FuzzTarget {
         }
         handler.closed.get(15, TimeUnit.SECONDS);
         assertThat(handler.untold).hasValue(0);
-        CompletableFuture.allOf(handler.writes.toArray(CompletableFuture[]::new)).get(15, TimeUnit.SECONDS);
+        CompletableFuture.allOf(handler.writes.toArray(CompletableFuture[]::new))
+                .get(15, TimeUnit.SECONDS);
     }
 
     private static List<String> frames(byte[] input, int atOnce) {
         var frames = new ArrayList<String>();
-        var reader = new FrameReader(
-                (type, id, payload) -> frames.add(type + " " + id + " " + HexFormat.of().formatHex(payload)));
+        var reader = new FrameReader((type, id, payload) ->
+                frames.add(type + " " + id + " " + HexFormat.of().formatHex(payload)));
         try {
             for (int at = 0; at < input.length; at += Math.min(atOnce, input.length)) {
                 reader.read(ByteBuffer.wrap(input, at, Math.min(atOnce, input.length - at)));
