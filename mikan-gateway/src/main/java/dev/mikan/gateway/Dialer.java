@@ -146,12 +146,12 @@ final class Dialer {
             }
             result.addListener(done -> {
                 if (!done.isSuccess()) {
-                    socket.close(socket.voidPromise());
+                    var unused = socket.close();
                 }
             });
             socket.connect(address).addListener(connected -> {
                 if (!connected.isSuccess()) {
-                    socket.close(socket.voidPromise());
+                    var unused = socket.close();
                     connect(destination, index + 1);
                 } else if (destination.proxyRequest().isPresent()) {
                     askProxy(socket, destination.proxyRequest().get());

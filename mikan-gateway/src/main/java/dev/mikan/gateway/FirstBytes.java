@@ -3,7 +3,10 @@ package dev.mikan.gateway;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOutboundHandlerAdapter;
+import io.netty.channel.ChannelPromise;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.handler.ssl.AbstractSniHandler;
 import io.netty.util.concurrent.Future;
@@ -43,6 +46,15 @@ final class FirstBytes extends AbstractSniHandler<String> {
     private boolean sawHello;
     private boolean finished;
 
+    /** Netty closes the channel on a ClientHello that it will not read. That is a refusal, which needs its record. */
+    private final ChannelHandler refuseOnClose = new ChannelOutboundHandlerAdapter() {
+        @Override
+        public void close(ChannelHandlerContext context, ChannelPromise promise) {
+            giveUp(context);
+            var unused = context.close(promise);
+        }
+    };
+
     FirstBytes(Outcome outcome) {
         super(MAX_HELLO_BYTES, 0);
         this.outcome = outcome;
@@ -50,6 +62,7 @@ final class FirstBytes extends AbstractSniHandler<String> {
 
     @Override
     public void handlerAdded(ChannelHandlerContext context) {
+        context.pipeline().addFirst(refuseOnClose);
         timeout = context.executor().schedule(() -> giveUp(context), TIMEOUT_SECONDS, TimeUnit.SECONDS);
         context.read();
     }
@@ -74,7 +87,7 @@ final class FirstBytes extends AbstractSniHandler<String> {
             return;
         }
         finished = true;
-        context.pipeline().remove(this);
+        context.pipeline().remove(refuseOnClose).remove(this);
         if (!sawHello) {
             outcome.onPlain(bytes);
         } else if (name != null) {
@@ -138,7 +151,7 @@ final class FirstBytes extends AbstractSniHandler<String> {
         if (sawBytes) {
             outcome.onNoName();
         } else {
-            context.close(context.voidPromise());
+            var unused = context.close();
         }
     }
 }

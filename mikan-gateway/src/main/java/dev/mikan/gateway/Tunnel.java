@@ -124,7 +124,7 @@ final class Tunnel {
 
         private void onEndPassedOn() {
             if (++endsPassedOn == 2 && !broken) {
-                guest.close(guest.voidPromise());
+                var unused = guest.close();
             }
         }
 

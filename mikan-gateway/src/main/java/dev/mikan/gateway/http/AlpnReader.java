@@ -18,6 +18,7 @@ final class AlpnReader extends SslClientHelloHandler<Void> {
     private static final int ALPN_EXTENSION = 16;
 
     private final Promise<List<String>> offered;
+    private @Nullable Promise<Void> replaced;
 
     AlpnReader(Promise<List<String>> offered) {
         super(MAX_HELLO_BYTES);
@@ -36,7 +37,17 @@ final class AlpnReader extends SslClientHelloHandler<Void> {
             offered.tryFailure(e);
         }
         // While this is not complete, the superclass reads no further.
-        return ctx.executor().newPromise();
+        replaced = ctx.executor().newPromise();
+        return replaced;
+    }
+
+    /** The superclass keeps the ClientHello until the lookup is complete. */
+    @Override
+    protected void handlerRemoved0(ChannelHandlerContext ctx) throws Exception {
+        if (replaced != null) {
+            replaced.cancel(false);
+        }
+        super.handlerRemoved0(ctx);
     }
 
     @Override

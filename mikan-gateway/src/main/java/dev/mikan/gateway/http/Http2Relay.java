@@ -92,9 +92,9 @@ final class Http2Relay implements Link.Stage {
         if (host != null) {
             host.feed(link.budget());
             if (host.peer().isDrained() || !host.peer().channel().isActive()) {
-                // Closing it closes its streams.
+                // Closing it closes its streams, a moment later. The guest hears of those before the GOAWAY.
                 link.closeHost();
-                retiring = true;
+                retiring |= host.connection().numActiveStreams() == 0;
             }
         }
         guest.feed(link.budget());
@@ -165,7 +165,6 @@ final class Http2Relay implements Link.Stage {
 
     private void send(Exchange exchange, Http2Headers headers, Admitted admitted) {
         if (host == null) {
-            retiring = true;
             throw requireNonNull(noHost);
         }
         var sent = new DefaultHttp2Headers(false);
@@ -201,6 +200,10 @@ final class Http2Relay implements Link.Stage {
                 written = guest.writeData(guest.peer(), exchange.id, Unpooled.wrappedBuffer(body), true);
             }
             stopRequestAfter(exchange, written);
+            if (noHost != null) {
+                // Only now: some clients drop their open streams when they are told GOAWAY.
+                written.addListener(sent -> retiring = true);
+            }
         });
     }
 

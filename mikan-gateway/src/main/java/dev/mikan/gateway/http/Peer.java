@@ -284,7 +284,9 @@ final class Peer extends ChannelDuplexHandler {
     private final class FloodGuard extends ChannelInboundHandlerAdapter {
         @Override
         public void channelRead(ChannelHandlerContext ctx, Object message) {
-            if (channel.bytesBeforeWritable() > 2 * link.unsent() + MAX_UNREAD_CONTROL_BYTES && channel.isActive()) {
+            // Once its output is shut, a channel reports an endless backlog.
+            if (!((DuplexChannel) channel).isOutputShutdown()
+                    && channel.bytesBeforeWritable() > 2 * link.unsent() + MAX_UNREAD_CONTROL_BYTES) {
                 ((ByteBuf) message).release();
                 link.abort();
             } else {

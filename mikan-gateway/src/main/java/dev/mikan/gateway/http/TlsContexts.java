@@ -177,7 +177,7 @@ final class TlsContexts {
 
         @Override
         public @Nullable String chooseServerAlias(String keyType, Principal[] issuers, Socket socket) {
-            return null;
+            return keyType.equals(key.getAlgorithm()) ? ALIAS : null;
         }
 
         @Override

@@ -104,8 +104,14 @@ class Http2RelayTest extends ProxyTestBase {
                 Arguments.of(405, new String[] {":method: CONNECT", ":authority: " + A}),
                 Arguments.of(400, post("https://" + B + "/")),
                 Arguments.of(400, post("/ HTTP/1.1")),
-                Arguments.of(400, post("/", "host: " + A, "host: " + A)),
-                Arguments.of(400, post("/", "x-a: 1\r\nHost: " + B)));
+                Arguments.of(400, post("/", "host: " + A, "host: " + A)));
+    }
+
+    @Test
+    void aLineBreakInAValueResetsItsStreamAndIsNotSent() throws Exception {
+        guest.headers(1, true, post("/", "x-a: 1\r\nHost: " + B)).expect("1 RESET PROTOCOL_ERROR");
+
+        assertThat(open(3, true)).contains(VALUE);
     }
 
     @ParameterizedTest(name = "{index}: {0}")

@@ -58,7 +58,7 @@ final class ProxyFixture implements EgressControl, AutoCloseable {
     static final String B = "b.example.test";
     static final String VALUE = "real-value-0123456789abc";
     static final String PLACEHOLDER = "mikan_placeholder_ABCDEF";
-    static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("patience", 60));
+    static final Duration PATIENCE = Duration.ofSeconds(60);
 
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
     private static final EventLoopGroup LOOP =
