@@ -32,9 +32,12 @@ import java.util.Map;
 final class Http2Codec {
     static final int MAX_STREAMS = 100;
 
-    private static final int GUEST_WINDOW = 256 * 1024;
+    /**
+     * Large, and no round number. git with curl 7.88, as in Debian 12, hangs if a full window leaves it less than 2 KB
+     * of a push to send. With a power of two, that would be every push of a file of whole megabytes.
+     */
+    private static final int GUEST_WINDOW = 1_432_000;
 
-    /** Larger, since the host is far away. */
     private static final int HOST_WINDOW = 1024 * 1024;
 
     private static final int CONNECTION_WINDOW = 8 * 1024 * 1024;

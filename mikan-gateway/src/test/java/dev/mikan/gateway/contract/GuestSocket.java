@@ -132,7 +132,7 @@ final class GuestSocket implements AutoCloseable {
         return text.toString();
     }
 
-    /** Sends a GET, and returns the head of the answer and, if that states a length, its body. */
+    /** Sends a GET, and returns the head of the answer and its body. */
     String get(String host, String path, String... headers) throws IOException {
         var request = new StringBuilder("GET " + path + " HTTP/1.1\r\nHost: " + host + "\r\n");
         for (String header : headers) {
@@ -141,7 +141,21 @@ final class GuestSocket implements AutoCloseable {
         write(request + "\r\n");
         String head = readThrough("\r\n\r\n");
         Matcher length = LENGTH.matcher(head);
-        return length.find() ? head + read(Integer.parseInt(length.group(1))) : head;
+        if (length.find()) {
+            return head + read(Integer.parseInt(length.group(1)));
+        }
+        return head.contains("transfer-encoding: chunked") ? head + readChunks() : head;
+    }
+
+    private String readChunks() throws IOException {
+        var body = new StringBuilder();
+        int size;
+        do {
+            size = Integer.parseInt(readThrough("\r\n").strip(), 16);
+            body.append(read(size));
+            readThrough("\r\n");
+        } while (size > 0);
+        return body.toString();
     }
 
     /** Like {@link #get}, but the answer is {@code closed} if the other side ends the connection instead. */

@@ -52,6 +52,17 @@ public abstract class ProtocolContract extends RuleContract {
     }
 
     @Case
+    void anUploadThatIsLargerThanEveryWindowArrivesWhole() throws Exception {
+        for (WebServer server : hosts.endedAndPassed()) {
+            for (String version : HTTP_VERSIONS) {
+                String path = WebServer.newPath();
+                output(shared, "head -c 3000000 /dev/zero | " + CURL + version + "-T - " + server.url(path));
+                assertThat(server.onlyRequest(path).body()).hasSize(3_000_000);
+            }
+        }
+    }
+
+    @Case
     void aLongUrlAndALongHeaderArriveWhole() {
         String header = "h".repeat(10 << 10);
         for (String start : new String[] {"--http1.1 https://", "--http2 https://", "http://"}) {

@@ -252,13 +252,14 @@ public abstract class RuleContract extends SecretContract {
             Result open = run(sandbox, "env");
             assertThat(open.stdout()).contains("PATH=").doesNotContain(secret, "TOKEN=");
             assertThat(open.notices()).anySatisfy(notice -> assertThat(notice).contains("NEW_TOKEN", "filtered"));
-            // A job must not keep the open sandbox alive.
-            sandbox.jobs().start(Command.of("sleep 300"));
+            Job job = sandbox.jobs().start(Command.of("sleep 300"));
 
             own.changeSettings(settings -> settings.put("network", "filtered"));
 
+            // The job is not lost unasked, and no new command gets its open network.
+            assertThatThrownBy(() -> sandbox.run("true")).hasMessageContainingAll("network", "Kill its jobs");
+            sandbox.jobs().kill(job.id());
             assertThat(output(sandbox, hasNoNetworkScript())).isEmpty();
-            assertThat(sandbox.jobs().list()).noneMatch(job -> job.state() == Job.State.RUNNING);
             String path = WebServer.newPath();
             output(sandbox, CURL + BEARER + hosts.api.url(path));
             assertThat(hosts.api.onlyRequest(path).authorization()).isEqualTo("Bearer " + secret);

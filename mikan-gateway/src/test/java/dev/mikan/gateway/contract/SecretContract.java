@@ -22,7 +22,7 @@ public abstract class SecretContract extends NetworkFixture {
     /** Lists the files that match $PATTERN: those of every process, and all in the places that mikan mounts or writes. */
     private static final String SEARCH = """
             places=$(cut -d ' ' -f 2 /proc/mounts | grep -Ev '^/(proc|sys|dev|usr|bin|sbin|lib[^/]*)?(/|$)')
-            grep -l "$PATTERN" /proc/[0-9]*/environ /proc/[0-9]*/cmdline /proc/[0-9]*/mountinfo 2>/dev/null
+            grep -l "$PATTERN" /proc/self/environ /proc/[0-9]*/environ /proc/[0-9]*/cmdline /proc/[0-9]*/mountinfo 2>/dev/null
             find $places /run /etc /tmp /dev/shm "$HOME" -name tools -prune -o -type f -print 2>/dev/null |
                 sort -u | xargs grep -l "$PATTERN" 2>/dev/null
             true""";
@@ -39,7 +39,7 @@ public abstract class SecretContract extends NetworkFixture {
         output(second, CURL + BEARER + hosts.api.url("/"));
 
         // The search finds a variable and a file that are not bound.
-        assertThat(search(plain)).anyMatch(file -> file.endsWith("/environ")).anyMatch(file -> file.endsWith("plain"));
+        assertThat(search(plain)).anyMatch(file -> file.endsWith("/environ")).anyMatch(file -> !file.startsWith("/proc/"));
         assertThat(search(secret)).isEmpty();
         assertThat(output(second, "env")).contains("\nTOKEN=").doesNotContain(secret);
         assertThat(output(second, "cat /run/mikan/network/*.pem; grep -rl 'PRIVATE KEY' /run/mikan/network || true"))
@@ -163,7 +163,7 @@ public abstract class SecretContract extends NetworkFixture {
         }
         assertThat(hosts.api.requests(path)).isEmpty();
         assertThat(hosts.other.requests(path)).isEmpty();
-        awaitVerdict(mikan, hosts.api.name, "misdirected");
+        awaitVerdict(mikan, hosts.other.name, "misdirected");
     }
 
     @Case

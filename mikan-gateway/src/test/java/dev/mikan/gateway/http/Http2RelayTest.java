@@ -207,7 +207,7 @@ class Http2RelayTest extends ProxyTestBase {
         open(1, false);
         int window = guest.settings.get(SETTINGS_INITIAL_WINDOW_SIZE);
         for (int sent = 0; sent < window; sent += MAX_FRAME) {
-            guest.data(1, false, "x".repeat(MAX_FRAME));
+            guest.data(1, false, "x".repeat(Math.min(MAX_FRAME, window - sent)));
         }
         assertThat(guest.sync().credit).doesNotContainKey(1);
 
