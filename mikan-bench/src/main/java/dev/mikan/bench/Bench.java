@@ -8,6 +8,9 @@ import java.util.function.Supplier;
 public final class Bench {
     private static final Map<String, Supplier<Scenario>> SCENARIOS = new LinkedHashMap<>();
 
+    /** Pieces of a scenario, for tuning. They run only when they are named. */
+    private static final Map<String, Supplier<Scenario>> PARTS = new LinkedHashMap<>();
+
     static {
         SCENARIOS.put("commands", CommandsScenario::new);
         SCENARIOS.put("local", LocalScenario::new);
@@ -16,17 +19,22 @@ public final class Bench {
         SCENARIOS.put("floor", FloorScenario::new);
         SCENARIOS.put("scale", ScaleScenario::new);
         SCENARIOS.put("ssh", SshScenario::new);
+        SCENARIOS.put("gateway", () -> new GatewayScenario(GatewayScenario.Part.values()));
+        for (GatewayScenario.Part part : GatewayScenario.Part.values()) {
+            PARTS.put("gateway:" + part.label(), () -> new GatewayScenario(part));
+        }
     }
 
     private Bench() {}
 
     public static void main(String[] arguments) throws Exception {
         String name = arguments[arguments.length - 1];
-        Supplier<Scenario> scenario = SCENARIOS.get(name);
+        Supplier<Scenario> scenario = SCENARIOS.getOrDefault(name, PARTS.get(name));
         if (name.equals("--list")) {
             SCENARIOS.keySet().forEach(System.out::println);
         } else if (scenario == null) {
-            System.err.println("There is no scenario '" + name + "'. Choose from " + SCENARIOS.keySet() + ".");
+            System.err.println("There is no scenario '" + name + "'. Choose from " + SCENARIOS.keySet()
+                    + ", or a part from " + PARTS.keySet() + ".");
             System.exit(2);
         } else if (arguments[0].equals("--rigs")) {
             scenario.get().rigs().forEach(System.out::println);

@@ -35,7 +35,8 @@ final class LocalScenario implements Scenario {
         }
     }
 
-    private static void firstCommands(Sandboxes sandboxes, int count, Samples samples) throws Exception {
+    /** Times the first command of new conversations, and removes them. */
+    static void firstCommands(Sandboxes sandboxes, int count, Samples samples) throws Exception {
         for (int i = 0; i < count; i++) {
             String id = Hex.random(6);
             samples.take(1, () -> Tools.run(sandboxes.conversation(id), "true"));

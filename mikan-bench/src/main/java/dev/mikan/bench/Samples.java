@@ -26,6 +26,11 @@ final class Samples {
         }
     }
 
+    /** Adds times that the work took by its own clock, in milliseconds. */
+    void add(List<Double> times) {
+        millis.addAll(times);
+    }
+
     /** In milliseconds. */
     double median() {
         return percentile(50);
