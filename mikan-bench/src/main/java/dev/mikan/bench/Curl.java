@@ -24,6 +24,10 @@ import java.util.Optional;
  */
 final class Curl {
     private static final int SMALL_BYTES = 100;
+
+    /** The curve is named because a system may prefer a slow one, such as P-384, which would pad the direct times. */
+    private static final String OPTIONS = " -sS --http1.1 --curves X25519 --max-time 60 -o /dev/null";
+
     private static final String WRITE_OUT =
             "'%{response_code} %{num_connects} %{size_download} %{size_upload} %{time_total}\\n'";
 
@@ -36,8 +40,8 @@ final class Curl {
         this.origin = origin;
         String caFile = "/tmp/" + origin + ".pem";
         sandbox.files().write(caFile, authority);
-        command = program + " -sS --http1.1 --max-time 60 -o /dev/null --cacert " + caFile + " -w " + WRITE_OUT
-                + " -H \"Authorization: Bearer " + token + "\"";
+        command = program + OPTIONS + " --cacert " + caFile + " -w " + WRITE_OUT + " -H \"Authorization: Bearer "
+                + token + "\"";
     }
 
     /** From a sandbox on the host's network. It looks up no name. */

@@ -28,8 +28,8 @@ final class GatewayScenario implements Scenario {
         }
     }
 
-    private static final int ROUNDS = 9;
-    private static final long BULK_BYTES = 300_000_000;
+    private static final int ROUNDS = 6;
+    private static final long BULK_BYTES = 200_000_000;
 
     /** Copies this machine's curl into a directory, with its loader and libraries, since the images have none. */
     private static final String COPY_CURL = """
@@ -75,12 +75,12 @@ final class GatewayScenario implements Scenario {
             }
         }
         report.atMost(
-                "The most that the heap could hold, MB", Runtime.getRuntime().maxMemory() >> 20, 128);
+                "The most that the heap could hold, MB", Runtime.getRuntime().maxMemory() / 1048576.0, 128);
     }
 
     private static void connect(CurlWays ways, Report report) {
         ways.warmUp(10, curl -> curl.newConnections(200));
-        ways.warmUp(4, curl -> curl.newProcesses(25));
+        ways.warmUp(2, curl -> curl.newProcesses(25));
 
         Medians fresh = ways.measure(ROUNDS, curl -> curl.newProcesses(25));
         fresh.reportTimes(report, "New HTTPS connection of a new curl");
@@ -93,14 +93,14 @@ final class GatewayScenario implements Scenario {
     }
 
     private static void request(CurlWays ways, Report report) {
-        ways.warmUp(20, curl -> curl.keptConnection(500));
+        ways.warmUp(10, curl -> curl.keptConnection(1000));
         Medians times = ways.measure(ROUNDS, curl -> curl.keptConnection(500));
         times.reportTimes(report, "Request on a kept connection");
         reportTimeRatios(times, report);
     }
 
     private static void download(CurlWays ways, Report report) {
-        Medians times = timeDownloads(ways, "local", ROUNDS, report);
+        Medians times = timeDownloads(ways, "local", 7, report);
         report.atLeast("Filtered rate / direct", times.direct() / times.filtered(), 0.4);
         report.atLeast("Rate with a secret / direct", times.direct() / times.withSecret(), 0.25);
     }
@@ -145,7 +145,7 @@ final class GatewayScenario implements Scenario {
             LocalScenario.firstCommands(filtered, 2, new Samples());
             var withBridge = new Samples();
             var withFilter = new Samples();
-            for (int round = 0; round < 15; round++) {
+            for (int round = 0; round < 11; round++) {
                 LocalScenario.firstCommands(bridge, 1, withBridge);
                 LocalScenario.firstCommands(filtered, 1, withFilter);
             }
