@@ -13,9 +13,9 @@ public interface SecretMask {
     String apply(String text);
 
     /**
-     * A stream that masks values even when they span writes. It holds back only bytes that may begin a value; closing
-     * it passes those on, and closes {@code target}. Flush it before you show its output so far to a model: that passes
-     * on what may begin a value that is bound to hosts, so that the model cannot test guesses against the value's start.
+     * A stream that masks values even when they span writes. It holds back bytes that may begin a value; closing it
+     * passes those on, and closes {@code target}. If a value is bound to hosts, it holds back almost that value's length
+     * whatever the bytes are, so that nobody can test guesses against its start. A flush passes those on.
      */
     Masking wrap(OutputStream target);
 

@@ -18,14 +18,15 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Replaces each stored value of eight characters or more with {@code [masked NAME]}. Values that overlap get one label.
  * {@link PlainSettings} are left as they are. A stream holds back only the bytes that could still turn out to be the
  * start of a value.
  *
- * <p>A flush passes on what is held back only for a bound value. Commands must not learn such a value, and a reader who
- * saw which guesses are held back could find it out letter by letter.
+ * <p>Commands must not learn a bound value, and one who saw which guesses are held back, or take longer, could find it out
+ * letter by letter. So for those a stream holds back a fixed number of bytes, whatever they are, until it is flushed.
  */
 final class ValueMask implements SecretMask {
     private static final int MIN_SECRET_LENGTH = 8;
@@ -33,6 +34,8 @@ final class ValueMask implements SecretMask {
 
     private final List<Secret> secrets = new ArrayList<>();
     private final boolean[] firstBytes = new boolean[256];
+    private final List<Secret> boundSecrets = new ArrayList<>();
+    private final WholeValueFinder.Values boundValues;
 
     ValueMask(Map<String, String> variables, Map<String, String> files) {
         this(variables, files, List.of());
@@ -40,28 +43,43 @@ final class ValueMask implements SecretMask {
 
     /** Each goes from a name to its text. */
     ValueMask(Map<String, String> variables, Map<String, String> files, List<Map.Entry<String, String>> bound) {
-        bound.forEach(entry -> add(entry.getKey(), entry.getValue(), true));
+        bound.forEach(entry -> secret(entry.getKey(), entry.getValue()).ifPresent(boundSecrets::add));
+        boundValues = new WholeValueFinder.Values(
+                boundSecrets.stream().map(secret -> secret.text().getBytes(UTF_8)).toList());
         variables.forEach((name, value) -> {
             if (!PlainSettings.isPlain(name, value.strip())) {
-                add(name, value, false);
+                add(name, value);
             }
         });
-        files.forEach((name, text) -> add(name, text, false));
+        files.forEach(this::add);
     }
 
-    private void add(String name, String value, boolean bound) {
+    private void add(String name, String value) {
+        secret(name, value).ifPresent(secret -> {
+            secrets.add(secret);
+            firstBytes[secret.text().getBytes(UTF_8)[0] & 0xff] = true;
+        });
+    }
+
+    private static Optional<Secret> secret(String name, String value) {
         // Commands often drop a final newline, so match the value without its surrounding white space.
         String trimmed = value.strip().length() >= MIN_SECRET_LENGTH ? value.strip() : value;
-        if (trimmed.codePointCount(0, trimmed.length()) >= MIN_SECRET_LENGTH) {
-            byte[] bytes = trimmed.getBytes(UTF_8);
-            secrets.add(new Secret("[masked " + name + "]", trimmed, new BytePattern(bytes), bound));
-            firstBytes[bytes[0] & 0xff] = true;
-        }
+        return trimmed.codePointCount(0, trimmed.length()) < MIN_SECRET_LENGTH
+                ? Optional.empty()
+                : Optional.of(new Secret("[masked " + name + "]", trimmed, new BytePattern(trimmed.getBytes(UTF_8))));
+    }
+
+    private boolean isEmpty() {
+        return secrets.isEmpty() && boundSecrets.isEmpty();
+    }
+
+    private Stream<Secret> all() {
+        return Stream.concat(boundSecrets.stream(), secrets.stream());
     }
 
     @Override
     public String apply(String text) {
-        if (secrets.isEmpty()) {
+        if (isEmpty()) {
             return text;
         }
         var masked = new ByteArrayOutputStream();
@@ -75,12 +93,12 @@ final class ValueMask implements SecretMask {
 
     @Override
     public Set<String> labels() {
-        return secrets.stream().map(Secret::label).collect(Collectors.toUnmodifiableSet());
+        return all().map(Secret::label).collect(Collectors.toUnmodifiableSet());
     }
 
     @Override
     public int longestValue() {
-        return secrets.stream()
+        return all()
                 .mapToInt(secret -> secret.value().length())
                 .max()
                 .orElse(0);
@@ -96,7 +114,7 @@ final class ValueMask implements SecretMask {
         return new MaskingStream(target, listener);
     }
 
-    private record Secret(String label, String text, BytePattern value, boolean bound) {
+    private record Secret(String label, String text, BytePattern value) {
         @Override
         public String toString() {
             return label;
@@ -112,9 +130,12 @@ final class ValueMask implements SecretMask {
         private final Deque<Match> matches = new ArrayDeque<>();
         private final Listener listener;
 
-        /** The bytes from {@link #written} up to {@link #scanned}. */
+        private final WholeValueFinder boundFinder = new WholeValueFinder(boundValues, this::addBoundMatch);
+
+        /** The bytes from {@link #heldStart}, which is not after {@link #written}, up to {@link #scanned}. */
         private byte[] held = new byte[0];
 
+        private long heldStart;
         private long written;
         private long scanned;
         private int longestPartialMatch;
@@ -139,25 +160,37 @@ final class ValueMask implements SecretMask {
         @Override
         public void write(byte[] bytes, int offset, int length) throws IOException {
             Objects.checkFromIndexSize(offset, length, bytes.length);
-            if (secrets.isEmpty()) {
+            if (isEmpty()) {
                 target.write(bytes, offset, length);
                 return;
             }
             for (int done = 0; done < length; ) {
                 int size = Math.min(CHUNK_BYTES, length - done);
-                int from = held.length;
-                held = Arrays.copyOf(held, from + size);
+                makeRoom(size);
+                int from = (int) (scanned - heldStart);
                 System.arraycopy(bytes, offset + done, held, from, size);
-                for (int i = from; i < held.length; i++) {
+                for (int i = from; i < from + size; i++) {
                     scan(held[i]);
                 }
-                writeUpTo(scanned - longestPartialMatch);
+                writeUpTo(scanned - Math.max(longestPartialMatch, boundValues.longest() - 1));
                 done += size;
+            }
+        }
+
+        /** It leaves as much room again as it moves, so that small writes do not copy a long value's worth each. */
+        private void makeRoom(int size) {
+            if (scanned - heldStart + size > held.length) {
+                int from = (int) (written - heldStart);
+                held = Arrays.copyOfRange(held, from, from + 2 * (int) (scanned - written) + size);
+                heldStart = written;
             }
         }
 
         private void scan(byte next) {
             scanned++;
+            if (boundValues.longest() > 0) {
+                boundFinder.add(next);
+            }
             if (longestPartialMatch == 0 && !firstBytes[next & 0xff]) {
                 return;
             }
@@ -166,12 +199,17 @@ final class ValueMask implements SecretMask {
                 Secret secret = secrets.get(i);
                 int length = secret.value().advance(matched[i], next);
                 if (length == secret.value().length()) {
-                    // A flush may have passed on its start.
-                    addMatch(new Match(Math.max(written, scanned - length), scanned, secret));
+                    addMatch(new Match(scanned - length, scanned, secret));
                 }
                 matched[i] = secret.value().partialMatch(length);
                 longestPartialMatch = Math.max(longestPartialMatch, matched[i]);
             }
+        }
+
+        private void addBoundMatch(int index) {
+            Secret secret = boundSecrets.get(index);
+            // A flush may have passed on its start.
+            addMatch(new Match(Math.max(written, scanned - secret.value().length()), scanned, secret));
         }
 
         private void addMatch(Match found) {
@@ -187,12 +225,11 @@ final class ValueMask implements SecretMask {
 
         /** Writes the bytes before {@code limit}. No partial match begins before there. */
         private void writeUpTo(long limit) throws IOException {
-            long base = written;
             while (written < limit) {
                 Match next = matches.peekFirst();
                 if (next == null || written < next.start()) {
                     long end = next == null ? limit : Math.min(limit, next.start());
-                    target.write(held, (int) (written - base), (int) (end - written));
+                    target.write(held, (int) (written - heldStart), (int) (end - written));
                     written = end;
                 } else {
                     if (written == next.start()) {
@@ -204,7 +241,6 @@ final class ValueMask implements SecretMask {
                     }
                 }
             }
-            held = Arrays.copyOfRange(held, (int) (written - base), held.length);
         }
 
         private void report(Match match) {
@@ -216,11 +252,7 @@ final class ValueMask implements SecretMask {
 
         @Override
         public void flush() throws IOException {
-            int kept = 0;
-            for (int i = 0; i < matched.length; i++) {
-                kept = secrets.get(i).bound() ? kept : Math.max(kept, matched[i]);
-            }
-            writeUpTo(scanned - kept);
+            writeUpTo(scanned - longestPartialMatch);
             target.flush();
         }
 
