@@ -31,7 +31,7 @@ public interface Vault {
      */
     void putEnv(String name, String value);
 
-    /** Stores all of the variables, or none. */
+    /** Stores all of the variables, or none. One that gets the same value as a bound one here is bound with it. */
     void putEnv(Map<String, String> variables);
 
     /**

@@ -388,6 +388,15 @@ class LoginPageTest {
     }
 
     @Test
+    void aTokenThatIsBoundUnderOneNameIsNotLeftReadableUnderItsOther() {
+        vault.putEnv("GH_TOKEN", "first", List.of("github.com"));
+        visitor.submit(link, "action", "github", "GH_TOKEN", "second", "hosts", "");
+        signIn("github");
+        assertThat(vault.snapshot().variables()).isEmpty();
+        assertThat(vault.hosts()).containsOnlyKeys("GH_TOKEN", "GITHUB_TOKEN", "GITHUB_OAUTH_ACCESS_TOKEN");
+    }
+
+    @Test
     void withNoFilterNothingBindsUnaskedAndABoundVariableGetsANotice() {
         useNetwork("bridge");
         visitor.submit(link, "action", "openai", "OPENAI_API_KEY", "token");

@@ -10,6 +10,7 @@ import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.zip.CRC32;
 
@@ -26,6 +27,7 @@ import java.util.zip.CRC32;
 record BoundLine(String name, Optional<BoundSecret> secret) {
     private static final String MARK = "#mikan-bound";
     private static final int FIELDS = 6;
+    private static final Pattern INSIDE_TEXT = Pattern.compile(MARK + " \\w+ [^ ]+ mikan_\\w+ [\\w-]");
 
     static String format(BoundSecret secret) {
         String text = String.join(
@@ -51,6 +53,11 @@ record BoundLine(String name, Optional<BoundSecret> secret) {
         String name = fields.length > 1 && EnvName.isValid(fields[1]) ? fields[1] : "";
         return Optional.of(new BoundLine(
                 name, read(fields).filter(secret -> format(secret).equals(String.join(" ", fields)))));
+    }
+
+    /** Whether the text holds such a line up to its value, as a variable does once an editor has joined the two lines. */
+    static boolean isInside(String text) {
+        return text.contains(MARK) && INSIDE_TEXT.matcher(text).find();
     }
 
     private static Optional<BoundSecret> read(String[] fields) {

@@ -15,11 +15,14 @@ import java.util.Set;
  * One change of a vault's variables. A bound name stays bound, with its placeholder, unless the change gives it an empty
  * list of hosts. Hosts come only along with a value, so a stored value never goes to a host that its owner did not name.
  *
+ * <p>A name that has no binding and is given none, but gets the same value as a bound one, gets that one's hosts too.
+ * Otherwise a token that is stored as both {@code GH_TOKEN} and {@code GITHUB_TOKEN} would be hidden under one name alone.
+ *
  * @param hosts for some of the names in {@code values}
- * @param newPlaceholders whether the names in {@code hosts} get new placeholders, as copies do
+ * @param isCopy whether it comes from a profile. A name whose hosts that changes gets a new placeholder.
  */
 record EnvChange(
-        Map<String, String> values, Map<String, List<HostRule>> hosts, Set<String> removed, boolean newPlaceholders) {
+        Map<String, String> values, Map<String, List<HostRule>> hosts, Set<String> removed, boolean isCopy) {
     static final EnvChange NONE = new EnvChange(Map.of(), Map.of(), Set.of(), false);
 
     static EnvChange remove(String name) {
@@ -35,11 +38,13 @@ record EnvChange(
         Map<String, BoundLine> stored = EnvFile.boundLines(text);
         var plain = new HashMap<String, String>();
         var bound = new ArrayList<BoundSecret>();
+        var hostsOfValue = new HashMap<String, List<HostRule>>();
+        values.forEach((name, value) -> ownHosts(name, stored)
+                .filter(rules -> !rules.isEmpty())
+                .ifPresent(rules -> hostsOfValue.putIfAbsent(value, rules)));
         values.forEach((name, value) -> {
             Optional<BoundLine> line = Optional.ofNullable(stored.get(name));
-            List<HostRule> rules = Optional.ofNullable(hosts.get(name))
-                    .or(() -> line.map(EnvChange::hostsToKeep))
-                    .orElse(List.of());
+            List<HostRule> rules = ownHosts(name, stored).orElse(hostsOfValue.getOrDefault(value, List.of()));
             if (rules.isEmpty()) {
                 if (line.isPresent() && value.isEmpty()) {
                     throw new MikanException(
@@ -49,13 +54,18 @@ record EnvChange(
                 plain.put(name, value);
             } else {
                 String placeholder = line.flatMap(BoundLine::secret)
-                        .filter(kept -> !(newPlaceholders && hosts.containsKey(name)))
+                        .filter(kept -> !isCopy || kept.hosts().equals(rules))
                         .map(BoundSecret::placeholder)
                         .orElseGet(() -> Bindings.newPlaceholder(value));
                 bound.add(new BoundSecret(name, Bindings.checkValue(name, value), placeholder, rules));
             }
         });
         return EnvFile.edit(text, plain, bound, removed);
+    }
+
+    private Optional<List<HostRule>> ownHosts(String name, Map<String, BoundLine> stored) {
+        return Optional.ofNullable(hosts.get(name))
+                .or(() -> Optional.ofNullable(stored.get(name)).map(EnvChange::hostsToKeep));
     }
 
     private static List<HostRule> hostsToKeep(BoundLine line) {

@@ -67,12 +67,13 @@ final class EnvFile {
         boolean dropping = false;
         for (String line : lines) {
             Optional<String> name = assignment(line, encoded).map(Map.Entry::getKey);
+            Optional<BoundLine> binding = BoundLine.parse(trim(line));
             if (name.isPresent()) {
                 dropping = replaced.contains(name.get());
-            } else if (line.isBlank() || line.stripLeading().startsWith("#")) {
+            } else if (binding.isPresent() || line.isBlank() || line.stripLeading().startsWith("#")) {
                 dropping = false;
             }
-            boolean replacedBinding = BoundLine.parse(trim(line))
+            boolean replacedBinding = binding
                     .filter(found -> replaced.contains(found.name()))
                     .isPresent();
             // 0.5.3 wrote a value's further lines as they were, so they go with the variable above them.

@@ -106,17 +106,22 @@ public final class StoredVault implements Vault {
             return;
         }
         applyDefaultProfile();
-        Set<String> wereBound = locked(() -> {
+        Map<String, String> bindings = locked(() -> {
             Set<String> before = directory.hosts().keySet();
             directory.store(new EnvChange(checked, rules, Set.of(), false), List.of());
-            return before;
+            Set<String> after = directory.hosts().keySet();
+            var actions = new TreeMap<String, String>();
+            for (String key : checked.keySet()) {
+                if (after.contains(key) && (rules.containsKey(key) || !before.contains(key))) {
+                    actions.put(key, "bind");
+                } else if (before.contains(key) && !after.contains(key)) {
+                    actions.put(key, "unbind");
+                }
+            }
+            return actions;
         });
         checked.keySet().forEach(key -> announce("set", key));
-        rules.forEach((key, bound) -> {
-            if (!bound.isEmpty() || wereBound.contains(key)) {
-                announce(bound.isEmpty() ? "unbind" : "bind", key);
-            }
-        });
+        bindings.forEach((key, action) -> announce(action, key));
     }
 
     private static List<HostRule> checkBinding(String name, @Nullable String value, List<String> hosts) {

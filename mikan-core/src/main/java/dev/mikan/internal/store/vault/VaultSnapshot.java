@@ -105,6 +105,13 @@ public final class VaultSnapshot {
                     bound.add(line.secret().get());
                 }
             });
+            for (String name : List.copyOf(plain.keySet())) {
+                if (BoundLine.isInside(plain.getOrDefault(name, ""))) {
+                    plain.remove(name);
+                    faults.add(name + " is withheld: its value holds a bound secret's line. Put that on a line of its"
+                            + " own in the vault's env file.");
+                }
+            }
             faults.forEach(onUnusable);
             var usable = new LinkedHashMap<String, String>();
             plain.forEach((name, value) -> {

@@ -226,4 +226,45 @@ class BoundSecretsTest {
         assertThat(secretOf(vault).value()).isEqualTo("new");
         assertThat(vault.snapshot().bindingFaults()).isEmpty();
     }
+
+    @Test
+    void aValueThatIsStoredUnderABoundNameAndAnotherAtOnceIsBoundUnderBoth() {
+        vault.putEnv("GH_TOKEN", VALUE, HOSTS);
+        events.clear();
+        vault.putEnv(Map.of("GH_TOKEN", "rotated", "GITHUB_TOKEN", "rotated", "ORG", "acme"));
+
+        assertThat(vault.snapshot().variables()).isEqualTo(Map.of("ORG", "acme"));
+        assertThat(vault.hosts()).isEqualTo(Map.of("GH_TOKEN", HOSTS, "GITHUB_TOKEN", HOSTS));
+        assertThat(events).hasSize(4).endsWith(new Event.VaultChanged("d1", "bind", "GITHUB_TOKEN"));
+    }
+
+    @Test
+    void rotatingByAnotherCopyOfAProfileKeepsThePlaceholder() {
+        vaults.shared("team").putEnv("T", VALUE, HOSTS);
+        vaults.copyShared("team", "d1");
+        BoundSecret first = secretOf(vault);
+        vaults.shared("team").putEnv("T", "rotated");
+        vaults.copyShared("team", "d1");
+        assertThat(secretOf(vault)).isEqualTo(new BoundSecret("T", "rotated", first.placeholder(), first.hosts()));
+    }
+
+    @Test
+    void aLineThatWasJoinedToTheVariableAboveIsNotDeliveredInIt() throws IOException {
+        vault.putEnv(Map.of("A", "see #mikan-bound in the docs", "B", "1"));
+        vault.putEnv("T", VALUE, HOSTS);
+        Files.writeString(env, Files.readString(env).replace("B=1\n", "B=1 "));
+        assertThat(vault.snapshot().variables()).containsOnlyKeys("A");
+        assertThat(vault.snapshot().bindingFaults()).singleElement().asString().contains("B is withheld");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"UTF-8", "UTF-16LE"})
+    void aLineSurvivesByteOrderMarksCrlfAndAChangeOfTheVariableAbove(String charset) throws IOException {
+        vault.putEnv("T", VALUE, HOSTS);
+        BoundSecret stored = secretOf(vault);
+        Files.write(env, ("\ufeffA=1\r\n\ufeff" + Files.readString(env).strip() + "\r\n").getBytes(charset));
+        assertThat(secretOf(vault)).isEqualTo(stored);
+        vault.putEnv("A", "2");
+        assertThat(secretOf(vault)).isEqualTo(stored);
+    }
 }
