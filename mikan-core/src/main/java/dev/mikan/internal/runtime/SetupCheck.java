@@ -79,13 +79,14 @@ final class SetupCheck implements Consumer<Event> {
         return state;
     }
 
-    /** Names each damaged record. */
+    /** Names each damaged record, list of hosts and file of variables. A vault itself warns of what it withholds. */
     Store checkConversations(Store store) {
         Conversations conversations = store.conversations();
         Consumer<String> damaged = fault -> findings.add(Finding.problem("conversations", fault));
         for (Conversation conversation : conversations.byKeys(conversations.keys(), damaged)) {
             try {
                 var unused = conversation.allowedHosts().read();
+                var alsoUnused = store.vaults().byKey(conversation.key()).boundSecrets();
             } catch (MikanException e) {
                 damaged.accept(String.valueOf(e.getMessage()));
             }

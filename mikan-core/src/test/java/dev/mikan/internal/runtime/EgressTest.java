@@ -2,6 +2,7 @@ package dev.mikan.internal.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.mikan.ChatMessage;
 import dev.mikan.Egress;
 import dev.mikan.Event;
 import dev.mikan.Finding;
@@ -11,7 +12,9 @@ import dev.mikan.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The lists, and what happens with no gateway. This module has none on its class path. */
@@ -112,5 +115,32 @@ class EgressTest extends ApiFixture {
         Result used = sandbox.run("echo ${GH_TOKEN-unset}");
         assertThat(used.stdout()).isEqualTo("unset\n");
         assertThat(used.notices()).hasSize(1);
+    }
+
+    @Test
+    void doctorNamesAVaultThatTheGatewayCannotReadAndADamagedBinding() throws IOException {
+        for (String id : List.of("a", "b")) {
+            open(LOCAL).conversation(id).vault().putEnv("TOKEN", "a-secret-value", List.of("github.com"));
+        }
+        Files.write(state.resolve("vaults/a/env"), new byte[] {'A', '=', (byte) 0xff, '\n'});
+        Files.writeString(state.resolve("vaults/b/env"), "#mikan-bound TOKEN github.com\n");
+        assertThat(builder(LOCAL).diagnose())
+                .extracting(Finding::detail)
+                .anyMatch(text -> text.contains("vaults/a/env"))
+                .anyMatch(text -> text.contains("TOKEN is withheld"));
+    }
+
+    @Test
+    void theChatIsShownOnlyNamesOfWhatACommandAskedFor() throws IOException {
+        settings(FILTERED);
+        Sandbox sandbox = open(LOCAL).conversation("a");
+        sandbox.egress().allow("github.com");
+        Files.writeString(
+                state.resolve("conversations/a/blocked"),
+                Stream.of("<!channel>", "http://2130706433/data", "other.example")
+                        .map(host -> "1\t0\t1\tNOT_ALLOWED\t0\t" + host + "\n")
+                        .collect(Collectors.joining()));
+        assertThat(sandbox.chat(new ChatMessage("/pi-sandbox", false, false)).orElseThrow())
+                .endsWith("Refused lately: other[.]example");
     }
 }

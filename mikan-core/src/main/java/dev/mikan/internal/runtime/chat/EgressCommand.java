@@ -53,8 +53,9 @@ final class EgressCommand {
         var lines = new ArrayList<>(List.of("Network: filtered", "Allowed: " + list(egress.allowed(), MAX_LISTED)));
         addUnlessEmpty(lines, "Added for this conversation: ", egress.added());
         addUnlessEmpty(lines, "Denied: ", egress.denied());
+        // What is no name can be any text, such as a link or a mention of everybody.
         List<String> blocked = egress.blocked().stream()
-                .filter(one -> !one.host().isEmpty())
+                .filter(one -> HostRule.canonicalName(one.host()).isPresent())
                 .map(one -> one.port() == 0 ? one.host() : one.host() + ":" + one.port())
                 .toList();
         // A command chose these names, and a chat app that made links of them would look them up for it.

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeSet;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
@@ -32,6 +33,7 @@ final class EgressEvents {
     private final Allowance withSecrets = new Allowance();
     private final ReentrantLock flushing = new ReentrantLock();
     private Map<Key, Long> pending = new LinkedHashMap<>();
+    private List<String> summedSecrets = List.of();
 
     EgressEvents(ConversationId id, Consumer<Event> events, Supplier<GuestTextMask> masks) {
         this.id = id;
@@ -52,8 +54,17 @@ final class EgressEvents {
         } else if (secrets.isEmpty()) {
             pending.merge(new Key("*", 0, verdict, "", List.of()), 1L, Long::sum);
         } else {
-            secrets.forEach(name -> pending.merge(new Key("*", 0, verdict, "", List.of(name)), 1L, Long::sum));
+            countWithSecrets(verdict, secrets);
         }
+    }
+
+    /** One event names all of their secrets, so that each request counts once and no mix of secrets makes another. */
+    private void countWithSecrets(String verdict, List<String> secrets) {
+        var names = new TreeSet<>(summedSecrets);
+        names.addAll(secrets);
+        Long before = summedSecrets.isEmpty() ? null : pending.remove(new Key("*", 0, verdict, "", summedSecrets));
+        summedSecrets = List.copyOf(names);
+        pending.put(new Key("*", 0, verdict, "", summedSecrets), before == null ? 1 : before + 1);
     }
 
     /** Sends what is pending now. */
@@ -64,6 +75,7 @@ final class EgressEvents {
             synchronized (this) {
                 batch = new ArrayList<>(pending.entrySet());
                 pending = new LinkedHashMap<>();
+                summedSecrets = List.of();
             }
             if (!batch.isEmpty()) {
                 GuestTextMask mask = masks.get();

@@ -19,7 +19,7 @@ final class NetworkNotices {
         var notices = new ArrayList<>(all.subList(0, Math.min(all.size(), MAX_NOTICES)));
         if (all.size() > MAX_NOTICES) {
             notices.add("The filtered network refused " + (all.size() - MAX_NOTICES)
-                    + " more hosts. The operator can list them with mikan egress.");
+                    + " more hosts. The operator can list them with mikan egress show.");
         }
         return notices;
     }

@@ -127,6 +127,16 @@ class ConversationControlTest {
     }
 
     @Test
+    void inAFloodARequestCountsOnceHoweverManySecretsItHas() {
+        for (int n = 0; n < 3000; n++) {
+            control.requested("example.com", 443, "GET", "/" + n, n % 2 == 0 ? List.of("A") : List.of("B", "C"));
+        }
+        List<Event.Egress> traffic = traffic();
+        assertThat(traffic.stream().mapToLong(Event.Egress::count).sum()).isEqualTo(3000);
+        assertThat(traffic).anyMatch(event -> event.secrets().equals(List.of("A", "B", "C")));
+    }
+
+    @Test
     void aTornLineOfTheBlockedListIsSkipped() throws IOException {
         control.refused("a.example", 0, Refusal.NOT_ALLOWED).join();
         Files.writeString(root.resolve("conversations/a/blocked"), "12\t0\t1\tNOT_AL", StandardOpenOption.APPEND);
