@@ -81,7 +81,8 @@ class EgressPolicyTest {
                 for (int port : PORTS) {
                     boolean isDenied = denied.contains(0) || denied.contains(port);
                     boolean anyProtocol = !isDenied && allowed.contains(port);
-                    boolean isAllowed = anyProtocol || (!isDenied && allowed.contains(0) && (port == 80 || port == 443));
+                    boolean isAllowed =
+                            anyProtocol || (!isDenied && allowed.contains(0) && (port == 80 || port == 443));
                     boolean hasSecret = boundTo.contains(port) || (boundTo.contains(0) && port == 443);
                     assertThat(List.of(
                                     policy.denies(host, port),
@@ -103,8 +104,25 @@ class EgressPolicyTest {
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "", ".", "*.", "*.*", "*a.test", "a.*.test", "a..test", "a.test..", "a.test:", "a.test:0", "a.test:65536",
-                "a.test/x", "user@a.test", "127.1", "0x7f000001", "[::1]", "*.1", "\u212a.test", "a.test\nb.test"
+                "",
+                ".",
+                "*.",
+                "*.*",
+                "*a.test",
+                "a.*.test",
+                "a..test",
+                "a.test..",
+                "a.test:",
+                "a.test:0",
+                "a.test:65536",
+                "a.test/x",
+                "user@a.test",
+                "127.1",
+                "0x7f000001",
+                "[::1]",
+                "*.1",
+                "\u212a.test",
+                "a.test\nb.test"
             })
     void whatIsNoNameIsNoRule(String text) {
         assertThatThrownBy(() -> HostRule.parse(text)).hasMessageContaining("is not a host");

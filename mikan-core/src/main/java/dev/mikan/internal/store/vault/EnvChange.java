@@ -21,8 +21,7 @@ import java.util.Set;
  * @param hosts for some of the names in {@code values}
  * @param isCopy whether it comes from a profile. A name whose hosts that changes gets a new placeholder.
  */
-record EnvChange(
-        Map<String, String> values, Map<String, List<HostRule>> hosts, Set<String> removed, boolean isCopy) {
+record EnvChange(Map<String, String> values, Map<String, List<HostRule>> hosts, Set<String> removed, boolean isCopy) {
     static final EnvChange NONE = new EnvChange(Map.of(), Map.of(), Set.of(), false);
 
     static EnvChange remove(String name) {

@@ -70,12 +70,13 @@ final class EnvFile {
             Optional<BoundLine> binding = BoundLine.parse(trim(line));
             if (name.isPresent()) {
                 dropping = replaced.contains(name.get());
-            } else if (binding.isPresent() || line.isBlank() || line.stripLeading().startsWith("#")) {
+            } else if (binding.isPresent()
+                    || line.isBlank()
+                    || line.stripLeading().startsWith("#")) {
                 dropping = false;
             }
-            boolean replacedBinding = binding
-                    .filter(found -> replaced.contains(found.name()))
-                    .isPresent();
+            boolean replacedBinding =
+                    binding.filter(found -> replaced.contains(found.name())).isPresent();
             // 0.5.3 wrote a value's further lines as they were, so they go with the variable above them.
             if (!dropping && !replacedBinding) {
                 result.add(!encoded && isEncoded(line) ? "#" + line : line);

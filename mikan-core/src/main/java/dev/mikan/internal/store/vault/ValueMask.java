@@ -44,8 +44,9 @@ final class ValueMask implements SecretMask {
     /** Each goes from a name to its text. */
     ValueMask(Map<String, String> variables, Map<String, String> files, List<Map.Entry<String, String>> bound) {
         bound.forEach(entry -> secret(entry.getKey(), entry.getValue()).ifPresent(boundSecrets::add));
-        boundValues = new WholeValueFinder.Values(
-                boundSecrets.stream().map(secret -> secret.text().getBytes(UTF_8)).toList());
+        boundValues = new WholeValueFinder.Values(boundSecrets.stream()
+                .map(secret -> secret.text().getBytes(UTF_8))
+                .toList());
         variables.forEach((name, value) -> {
             if (!PlainSettings.isPlain(name, value.strip())) {
                 add(name, value);
@@ -98,10 +99,7 @@ final class ValueMask implements SecretMask {
 
     @Override
     public int longestValue() {
-        return all()
-                .mapToInt(secret -> secret.value().length())
-                .max()
-                .orElse(0);
+        return all().mapToInt(secret -> secret.value().length()).max().orElse(0);
     }
 
     @Override
