@@ -5,8 +5,15 @@ import dev.mikan.MikanException;
 import dev.mikan.internal.egress.EgressSettings;
 import dev.mikan.internal.egress.Gateway;
 import dev.mikan.internal.store.state.StateDirectory;
+import java.io.File;
+import java.io.UncheckedIOException;
+import java.net.MalformedURLException;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Map;
+import java.util.Optional;
 import java.util.ServiceLoader;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +60,7 @@ public final class FilteredNetwork {
             gateway = ServiceLoader.load(Gateway.Provider.class, Gateway.class.getClassLoader())
                     .findFirst()
                     .or(() -> ServiceLoader.load(Gateway.Provider.class).findFirst())
+                    .or(FilteredNetwork::findInOwnJars)
                     .orElseThrow(() -> new MikanException(
                             MikanException.Kind.UNSUPPORTED,
                             "The setting sandbox.network: filtered needs the gateway. Add dev.mikan:mikan-gateway to the"
@@ -60,6 +68,23 @@ public final class FilteredNetwork {
                     .open(authorityFile, environment);
         }
         return gateway;
+    }
+
+    /** The launcher keeps these jars off the class path of {@code mikan exec}, where they would slow every start. */
+    private static Optional<Gateway.Provider> findInOwnJars() {
+        var jars = new ArrayList<URL>();
+        for (String jar : System.getProperty("mikan.gateway.path", "").split(File.pathSeparator, -1)) {
+            try {
+                if (!jar.isEmpty()) {
+                    jars.add(Path.of(jar).toUri().toURL());
+                }
+            } catch (MalformedURLException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+        // Never closed: classes are loaded from it for as long as the process runs.
+        var loader = new URLClassLoader(jars.toArray(URL[]::new), Gateway.class.getClassLoader());
+        return ServiceLoader.load(Gateway.Provider.class, loader).findFirst();
     }
 
     public synchronized void close() {
