@@ -99,6 +99,7 @@ final class Sessions {
     }
 
     /** In the background, since it may wait for connections that another process's commands have open. */
+    @SuppressWarnings("UndefinedEquals") // Futures are told apart by identity.
     private void leaveNetwork(Session session) {
         CompletableFuture<Boolean> left = session.network().leave();
         leaving.add(left);

@@ -85,8 +85,8 @@ final class SetupCheck implements Consumer<Event> {
         Consumer<String> damaged = fault -> findings.add(Finding.problem("conversations", fault));
         for (Conversation conversation : conversations.byKeys(conversations.keys(), damaged)) {
             try {
-                var unused = conversation.allowedHosts().read();
-                var alsoUnused = store.vaults().byKey(conversation.key()).boundSecrets();
+                var unusedHosts = conversation.allowedHosts().read();
+                var unusedSecrets = store.vaults().byKey(conversation.key()).boundSecrets();
             } catch (MikanException e) {
                 damaged.accept(String.valueOf(e.getMessage()));
             }

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -92,7 +93,7 @@ final class RefusalRecorder {
         }
     }
 
-    private List<BlockedHosts.Entry> entries(LinkedHashMap<Key, Long> batch) {
+    private List<BlockedHosts.Entry> entries(Map<Key, Long> batch) {
         UnaryOperator<String> mask = maskHost.get();
         return batch.entrySet().stream()
                 .map(entry -> new BlockedHosts.Entry(

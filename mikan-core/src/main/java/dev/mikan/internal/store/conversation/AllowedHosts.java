@@ -18,6 +18,7 @@ import java.util.stream.Collectors;
 public final class AllowedHosts {
     private static final int MAX_HOSTS = 1000;
 
+    @SuppressWarnings("ArrayRecordComponent") // It is never compared.
     private record Reading(byte[] content, List<HostRule> rules) {}
 
     private final Path file;

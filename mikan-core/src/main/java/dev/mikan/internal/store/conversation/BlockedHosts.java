@@ -20,6 +20,8 @@ public final class BlockedHosts {
     public static final int MAX_ENTRIES = 100;
 
     /**
+     * One host and port, and its refusals.
+     *
      * @param host masked, and one line with no tab
      * @param why the reason for the latest refusal
      * @param serial higher for each later refusal

@@ -10,6 +10,7 @@ import dev.mikan.Vault;
 import dev.mikan.internal.egress.BoundSecret;
 import dev.mikan.internal.store.state.PrivateFiles;
 import java.io.IOException;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -259,7 +260,7 @@ class BoundSecretsTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"UTF-8", "UTF-16LE"})
-    void aLineSurvivesByteOrderMarksCrlfAndAChangeOfTheVariableAbove(String charset) throws IOException {
+    void aLineSurvivesByteOrderMarksCrlfAndAChangeOfTheVariableAbove(Charset charset) throws IOException {
         vault.putEnv("T", VALUE, HOSTS);
         BoundSecret stored = secretOf(vault);
         Files.write(env, ("\ufeffA=1\r\n\ufeff" + Files.readString(env).strip() + "\r\n").getBytes(charset));
