@@ -6,8 +6,8 @@ import dev.mikan.internal.egress.EgressControl;
 import dev.mikan.internal.egress.EgressPolicy;
 import dev.mikan.internal.egress.HostRule;
 import dev.mikan.internal.egress.Refusal;
+import io.netty.util.NetUtil;
 import java.net.Inet4Address;
-import java.net.InetSocketAddress;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
@@ -19,7 +19,7 @@ import java.util.concurrent.CompletableFuture;
  * the A query counts as a refusal. It runs on the thread that reads the guest, so a flood of queries slows no other.
  */
 final class NameServer {
-    private static final Inet4Address LOCALHOST = (Inet4Address) new InetSocketAddress("127.0.0.1", 0).getAddress();
+    private static final Inet4Address LOCALHOST = NetUtil.LOCALHOST4;
 
     private final NameAddresses addresses;
     private final EgressControl control;

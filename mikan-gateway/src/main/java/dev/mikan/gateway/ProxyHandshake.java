@@ -36,7 +36,7 @@ final class ProxyHandshake extends ChannelDuplexHandler {
     static Future<Channel> start(Channel proxy, String request) {
         Promise<Channel> opened = proxy.eventLoop().newPromise();
         proxy.pipeline().addLast(new ProxyHandshake(opened));
-        proxy.writeAndFlush(Unpooled.copiedBuffer(request, ISO_8859_1), proxy.voidPromise());
+        var unused = proxy.writeAndFlush(Unpooled.copiedBuffer(request, ISO_8859_1), proxy.voidPromise());
         proxy.read();
         return opened;
     }

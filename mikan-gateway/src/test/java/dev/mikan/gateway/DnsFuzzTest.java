@@ -15,8 +15,9 @@ public class DnsFuzzTest extends FuzzTarget {
     public static void fuzzerTestOneInput(byte[] packet) {
         var sandbox = new FakeSandbox().allow("*.example.test", "db.test:5432").deny("bad.example.test");
 
-        byte[] reply =
-                new NameServer(new NameAddresses(sandbox), sandbox).answer(packet).join();
+        byte[] reply = new NameServer(new NameAddresses(sandbox), sandbox)
+                .answer(packet)
+                .join();
 
         assertThat(sandbox.refusals).hasSizeLessThan(2);
         if (reply.length == 0) {
@@ -40,7 +41,8 @@ public class DnsFuzzTest extends FuzzTarget {
     private static String name(byte[] packet) {
         var name = new StringBuilder();
         for (int at = HEADER_BYTES; packet[at] != 0; at += 1 + (packet[at] & 0xff)) {
-            name.append(new String(packet, at + 1, packet[at] & 0xff, ISO_8859_1)).append('.');
+            name.append(new String(packet, at + 1, packet[at] & 0xff, ISO_8859_1))
+                    .append('.');
         }
         return name.toString().toLowerCase(Locale.ROOT);
     }

@@ -87,11 +87,7 @@ final class EngineDoctor {
                 ContainerConfig.relayTrial(engine, image.get(), runtime, context.stateDirectory()),
                 id -> {
                     try {
-                        Relay.open(
-                                        receiver -> ContainerRelay.exec(engine, id, receiver),
-                                        guest -> new NoTraffic(),
-                                        HELPER_TIMEOUT)
-                                .close();
+                        Relay.tryOut(receiver -> ContainerRelay.exec(engine, id, receiver), HELPER_TIMEOUT);
                         return Finding.ok("network", "filtered: the helper runs in " + name);
                     } catch (IOException e) {
                         return Finding.problem(

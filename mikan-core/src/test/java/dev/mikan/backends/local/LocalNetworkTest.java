@@ -26,6 +26,7 @@ import dev.mikan.spi.Network;
 import dev.mikan.spi.NetworkFiles;
 import dev.mikan.spi.Placement;
 import dev.mikan.spi.ShellConnector;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -222,12 +223,12 @@ class LocalNetworkTest extends LocalFixture {
 
     /** Both streams of a script in the sandbox. */
     private String run(String script) throws Exception {
-        var output = new StringBuffer();
+        var output = new ByteArrayOutputStream();
         var ended = new CompletableFuture<Void>();
         ShellConnector.Channel shell = machines.connector("a").open(new ShellConnector.Receiver() {
             @Override
             public void onBytes(Output stream, byte[] bytes, int offset, int length) {
-                output.append(new String(bytes, offset, length, UTF_8));
+                output.write(bytes, offset, length);
             }
 
             @Override
@@ -239,6 +240,6 @@ class LocalNetworkTest extends LocalFixture {
         shell.write(input, 0, input.length);
         shell.close();
         ended.get();
-        return output.toString();
+        return output.toString(UTF_8);
     }
 }

@@ -12,6 +12,7 @@ import dev.mikan.gateway.http.RequestGuard.Admitted;
 import dev.mikan.internal.util.Text;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelFuture;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
 import io.netty.handler.codec.http.DefaultHttpContent;
 import io.netty.handler.codec.http.DefaultHttpRequest;
@@ -42,6 +43,7 @@ import org.jspecify.annotations.Nullable;
  * <p>After an answer of the gateway's own, the connection closes. A reply that breaks off ends in a reset, so that the
  * guest cannot take it for whole.
  */
+@SuppressWarnings("FutureReturnValueIgnored") // A channel that fails says so through its pipeline.
 final class Http1Relay implements Link.Stage {
     private static final int LARGE_HEAD_BYTES = 16 * 1024;
 
@@ -77,7 +79,8 @@ final class Http1Relay implements Link.Stage {
         boolean replyEnded;
 
         /** Set once the head of the final reply has been sent on. */
-        Replacements.@Nullable Stream replyBody;
+        @Nullable
+        ReplyBody replyBody;
 
         Exchange(HttpRequest request) {
             isHead = request.method().equals(HttpMethod.HEAD);
@@ -316,7 +319,12 @@ final class Http1Relay implements Link.Stage {
             if (open.closesAfter && !open.replyEndsAtClose && HttpUtil.isKeepAlive(shown)) {
                 headers.set(CONNECTION, CLOSE);
             }
-            open.replyBody = hide.body();
+            open.replyBody = new ReplyBody(
+                    link,
+                    hide.body(),
+                    hasLength,
+                    reply.headers().get(CONTENT_TYPE, ""),
+                    bytes -> toGuest(new DefaultHttpContent(bytes)));
         }
         toGuest(shown);
     }
@@ -339,7 +347,8 @@ final class Http1Relay implements Link.Stage {
             }
             return;
         }
-        ByteBuf bytes = requireNonNull(open.replyBody).next(content.content(), content instanceof LastHttpContent);
+        ReplyBody body = requireNonNull(open.replyBody);
+        ByteBuf bytes = body.next(content.content(), content instanceof LastHttpContent);
         if (content instanceof LastHttpContent last) {
             HttpHeaders trailers =
                     last.trailingHeaders().isEmpty() ? EmptyHttpHeaders.INSTANCE : Http1Codec.newHeaders();
@@ -348,7 +357,7 @@ final class Http1Relay implements Link.Stage {
             open.replyEnded = true;
             endIfOver(open);
         } else if (bytes.isReadable()) {
-            toGuest(new DefaultHttpContent(bytes));
+            body.sent(toGuest(new DefaultHttpContent(bytes)));
         } else {
             bytes.release();
         }
@@ -424,11 +433,11 @@ final class Http1Relay implements Link.Stage {
         write(guest, requireNonNull(replies).peer(), part);
     }
 
-    private void toGuest(HttpObject part) {
-        write(requireNonNull(replies).peer(), guest, part);
+    private ChannelFuture toGuest(HttpObject part) {
+        return write(requireNonNull(replies).peer(), guest, part);
     }
 
-    private static void write(Peer cause, Peer to, HttpObject part) {
+    private static ChannelFuture write(Peer cause, Peer to, HttpObject part) {
         int size = part instanceof HttpContent content ? content.content().readableBytes() : 0;
         size += part instanceof HttpMessage head ? sizeOf(head.headers()) : 0;
         size += part instanceof HttpRequest request ? request.uri().length() : 0;
@@ -436,7 +445,7 @@ final class Http1Relay implements Link.Stage {
                 ? reply.status().reasonPhrase().length()
                 : 0;
         size += part instanceof LastHttpContent last ? sizeOf(last.trailingHeaders()) : 0;
-        var unused = cause.charge(size, to.channel().write(part));
+        return cause.charge(size, to.channel().write(part));
     }
 
     private static int sizeOf(HttpHeaders headers) {

@@ -64,7 +64,8 @@ final class Http2Relay implements Link.Stage {
         boolean requestEnded;
 
         /** Set once the head of the final reply has been sent on. */
-        Replacements.@Nullable Stream replyBody;
+        @Nullable
+        ReplyBody replyBody;
 
         /** The write that ends the reply. */
         @Nullable
@@ -338,7 +339,12 @@ final class Http2Relay implements Link.Stage {
                     guest.writeData(cause, id, rest, false);
                 }
             } else if (!Objects.toString(headers.status(), "").startsWith("1")) {
-                exchange.replyBody = hide.body();
+                exchange.replyBody = new ReplyBody(
+                        link,
+                        hide.body(),
+                        headers.contains(CONTENT_LENGTH),
+                        Objects.toString(headers.get(CONTENT_TYPE), ""),
+                        bytes -> sendLate(exchange, bytes));
                 if (!hide.keepsLength() && !end && !exchange.isHead) {
                     shown.remove(CONTENT_LENGTH);
                 }
@@ -366,8 +372,17 @@ final class Http2Relay implements Link.Stage {
             Http2Codec from = requireNonNull(host);
             ChannelFuture written =
                     guest.writeData(from.peer(), id, shown, end).addListener(done -> from.consume(id, size));
+            exchange.replyBody.sent(written);
             exchange.replyEnd = end ? written : null;
             return padding;
+        }
+
+        private void sendLate(Exchange exchange, ByteBuf bytes) {
+            if (exchange.atHost) {
+                guest.writeData(requireNonNull(host).peer(), exchange.id, bytes, false);
+            } else {
+                bytes.release();
+            }
         }
 
         @Override

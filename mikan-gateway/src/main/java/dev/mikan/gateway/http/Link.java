@@ -78,7 +78,7 @@ final class Link {
     }
 
     boolean isAt(Stage expected) {
-        return stage == expected && !closed;
+        return stage.equals(expected) && !closed;
     }
 
     void enter(Stage next) {
@@ -167,6 +167,13 @@ final class Link {
                 copy.completeExceptionally(result.cause());
             }
         });
+    }
+
+    /** Runs {@code then} after a while, unless the link has closed or moved on. */
+    void after(Duration time, Runnable then) {
+        await(
+                guest.channel().eventLoop().schedule(() -> true, time.toNanos(), NANOSECONDS),
+                (elapsed, failure) -> then.run());
     }
 
     /** Ends the guest's connection in order, after all that was written to it. */

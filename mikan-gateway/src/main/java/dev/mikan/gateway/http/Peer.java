@@ -43,6 +43,8 @@ final class Peer extends ChannelDuplexHandler {
 
     private long readAhead = READ_AHEAD;
     private long unsent;
+    private boolean reading;
+    private long readingSince;
     private boolean unflushed;
     private boolean inputEnded;
     private boolean closeNotified;
@@ -141,10 +143,18 @@ final class Peer extends ChannelDuplexHandler {
     void flushAndRead() {
         if (!closed) {
             channel.flush();
-            if (!inputEnded && input.isEmpty() && hasRoom()) {
+            boolean wasReading = reading;
+            reading = !inputEnded && input.isEmpty() && hasRoom();
+            if (reading) {
+                readingSince = wasReading ? readingSince : System.nanoTime();
                 context().read();
             }
         }
+    }
+
+    /** For how long it has been read with no back-pressure. */
+    long nanosOfFreeReading() {
+        return reading ? System.nanoTime() - readingSince : 0;
     }
 
     /** Half-closes, after all that was written. */

@@ -2,81 +2,37 @@ package dev.mikan.gateway.http;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.mikan.gateway.http.KeySearch.Match;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
-import java.util.Comparator;
 import java.util.Map;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import java.util.function.ToIntFunction;
 
 /**
  * Replaces several byte strings at once, in a text or in a stream. In a {@code String} here, each char is one byte.
  *
  * <p>The match that starts first wins, and of those the longest. What was put in is not searched again. A stream gives the
- * same bytes however it is cut, and holds back only an end that could be the start of a match.
- *
- * <p>The search is Horspool's, on pairs of bytes: the last pair under a window says how far the window can move without
- * passing a match. For a token of 40 bytes it reads about one byte in twenty.
+ * same bytes however it is cut.
  */
 final class Replacements {
-    private static final int TABLE_BITS = 11;
     private static final byte[] NOTHING = {};
 
-    /** Longest first. */
-    private final Rule[] rules;
-
-    private final int window;
-    private final byte[] skips = new byte[1 << TABLE_BITS];
-
-    private static final class Rule {
-        final String text;
-        final ByteBuffer from;
-        final String to;
-
-        Rule(Map.Entry<String, String> entry) {
-            text = entry.getKey();
-            from = ByteBuffer.wrap(text.getBytes(ISO_8859_1));
-            to = entry.getValue();
-        }
-
-        int length() {
-            return text.length();
-        }
-
-        /** Whether its first {@code count} bytes are at this place. */
-        boolean beginsAt(ByteBuffer bytes, int at, int count) {
-            return bytes.get(at) == from.get(0) && bytes.slice(at, count).equals(from.slice(0, count));
-        }
-    }
-
-    private record Match(int start, Rule rule) {
-        int end() {
-            return start + rule.length();
-        }
-    }
+    private final Map<String, String> pairs;
+    private final KeySearch keys;
 
     /** Replaces each key with its value. An empty key is left out. */
     Replacements(Map<String, String> pairs) {
-        rules = pairs.entrySet().stream()
-                .filter(pair -> !pair.getKey().isEmpty())
-                .map(Rule::new)
-                .sorted(Comparator.comparingInt(Rule::length).reversed())
-                .toArray(Rule[]::new);
-        window = rules.length == 0 ? 1 : Math.min(rules[rules.length - 1].length(), Byte.MAX_VALUE);
-        Arrays.fill(skips, (byte) (window - 1));
-        for (Rule rule : rules) {
-            for (int at = 0; at <= window - 2; at++) {
-                int slot = slot(rule.from, at);
-                skips[slot] = (byte) Math.min(skips[slot], window - 2 - at);
-            }
-        }
+        this.pairs = Map.copyOf(pairs);
+        keys = new KeySearch(pairs.keySet());
     }
 
     /** Whether no replacement changes a length. */
     boolean keepsLength() {
-        return Arrays.stream(rules).allMatch(rule -> rule.length() == rule.to.length());
+        return pairs.entrySet().stream()
+                .allMatch(pair -> pair.getKey().isEmpty()
+                        || pair.getKey().length() == pair.getValue().length());
     }
 
     String replace(String text) {
@@ -85,15 +41,12 @@ final class Replacements {
 
     /** Tells {@code onMatch} each key that is found, before it is replaced. */
     String replace(String text, Consumer<String> onMatch) {
-        if (rules.length == 0 || text.length() < window) {
-            return text;
-        }
-        ByteBuffer bytes = ByteBuffer.wrap(text.getBytes(ISO_8859_1));
+        KeySearch.Scan scan = keys.scan(ByteBuffer.wrap(text.getBytes(ISO_8859_1)));
         var result = new StringBuilder();
         int done = 0;
-        for (Match match; (match = find(bytes, done, text.length())) != null; done = match.end()) {
-            onMatch.accept(match.rule.text);
-            result.append(text, done, match.start).append(match.rule.to);
+        for (Match match; (match = scan.find(done, text.length())) != null; done = match.end()) {
+            onMatch.accept(match.key());
+            result.append(text, done, match.start()).append(pairs.get(match.key()));
         }
         return done == 0 ? text : result.append(text, done, text.length()).toString();
     }
@@ -107,26 +60,45 @@ final class Replacements {
         private byte[] held = NOTHING;
 
         /**
-         * Takes over a piece of the body, and gives what can be sent on now. With no match, that is the piece itself.
+         * Takes over a piece of the body, and gives what can be sent on now. It holds back the word that the piece ends
+         * in, whether or not that begins a key.
          *
-         * @param last whether the body is whole with this piece, so that nothing is held back
+         * @param last whether no key can go on beyond this piece, so that nothing is held back
          */
         ByteBuf next(ByteBuf piece, boolean last) {
+            return pass(piece, last ? ByteBuffer::remaining : keys::startOfLastWord);
+        }
+
+        /** Gives what is held back, except for an end that really begins a key. */
+        ByteBuf release() {
+            return pass(Unpooled.EMPTY_BUFFER, keys::startOfUnfinishedKey);
+        }
+
+        boolean holdsBytes() {
+            return held.length > 0;
+        }
+
+        /** {@code startOfHeld} is given the bytes that are not yet replaced. */
+        private ByteBuf pass(ByteBuf piece, ToIntFunction<ByteBuffer> startOfHeld) {
             ByteBuf in = held.length == 0 ? piece : afterHeld(piece);
             int size = in.readableBytes();
-            if (size == 0 || rules.length == 0) {
+            if (size == 0) {
                 return in;
             }
             ByteBuffer bytes = in.nioBuffer().slice();
+            KeySearch.Scan scan = keys.scan(bytes);
             int first = in.readerIndex();
             int done = 0;
-            int undecided = last ? size : firstUndecided(bytes, 0);
+            int undecided = startOfHeld.applyAsInt(bytes);
             ByteBuf out = null;
-            for (Match match; (match = find(bytes, done, undecided)) != null; ) {
+            for (Match match; (match = scan.find(done, undecided)) != null; ) {
                 out = out == null ? Unpooled.buffer(size) : out;
-                out.writeBytes(in, first + done, match.start - done).writeCharSequence(match.rule.to, ISO_8859_1);
+                out.writeBytes(in, first + done, match.start() - done)
+                        .writeCharSequence(pairs.get(match.key()), ISO_8859_1);
                 done = match.end();
-                undecided = done > undecided ? firstUndecided(bytes, done) : undecided;
+                if (done > undecided) {
+                    undecided = done + startOfHeld.applyAsInt(bytes.slice(done, size - done));
+                }
             }
             held = undecided == size ? NOTHING : new byte[size - undecided];
             bytes.get(undecided, held);
@@ -145,42 +117,5 @@ final class Replacements {
             piece.release();
             return joined;
         }
-    }
-
-    /** The first whole match that starts at or after {@code from} and before {@code before}. */
-    private @Nullable Match find(ByteBuffer bytes, int from, int before) {
-        int lastStart = Math.min(before - 1, bytes.limit() - window);
-        for (int at = from; at <= lastStart; ) {
-            int skip = window < 2 ? 0 : skips[slot(bytes, at + window - 2)];
-            if (skip > 0) {
-                at += skip;
-                continue;
-            }
-            for (Rule rule : rules) {
-                if (rule.length() <= bytes.limit() - at && rule.beginsAt(bytes, at, rule.length())) {
-                    return new Match(at, rule);
-                }
-            }
-            at++;
-        }
-        return null;
-    }
-
-    /** The first place from which the rest of the bytes are a key's start but not all of it, or else their end. */
-    private int firstUndecided(ByteBuffer bytes, int from) {
-        int size = bytes.limit();
-        int first = size;
-        for (Rule rule : rules) {
-            for (int at = Math.max(from, size - rule.length() + 1); at < first; at++) {
-                if (rule.beginsAt(bytes, at, size - at)) {
-                    first = at;
-                }
-            }
-        }
-        return first;
-    }
-
-    private static int slot(ByteBuffer bytes, int at) {
-        return (bytes.getShort(at) * 0x9E3779B1) >>> (Integer.SIZE - TABLE_BITS);
     }
 }

@@ -127,7 +127,7 @@ public abstract class RuleContract extends SecretContract {
     void anAllowedNameThatResolvesToLoopbackIsRefused() throws Exception {
         byte[] mapped = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, -1, -1, 127, 0, 0, 1};
         for (InetAddress address :
-                List.of(InetAddress.getByName("127.0.0.1"), Inet6Address.getByAddress(null, mapped, null))) {
+                List.of(InetAddress.getLoopbackAddress(), Inet6Address.getByAddress(null, mapped, null))) {
             try (TcpServer server = serverThatSaysYes()) {
                 TestResolver.answer(server.name, address);
                 second.egress().allow(server.name + ":" + server.realPort());
@@ -200,7 +200,7 @@ public abstract class RuleContract extends SecretContract {
     private void aNameThatLeavesHostsIsJudgedByItsAddress(Installation own, Sandbox sandbox) throws Exception {
         try (TcpServer server = serverThatSaysYes()) {
             String connect = "probe connect " + server.name + " " + server.realPort();
-            TestResolver.answer(server.name, InetAddress.getByName("127.0.0.1"));
+            TestResolver.answer(server.name, InetAddress.getLoopbackAddress());
             sandbox.egress().allow(server.name + ":" + server.realPort());
             own.changeSettings(settings -> settings.withObject("/egress/hosts").put(server.name, "127.0.0.1"));
             assertThat(output(sandbox, connect)).isEqualTo("yes");

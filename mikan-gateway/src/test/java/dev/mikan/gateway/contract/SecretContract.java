@@ -39,7 +39,9 @@ public abstract class SecretContract extends NetworkFixture {
         output(second, CURL + BEARER + hosts.api.url("/"));
 
         // The search finds a variable and a file that are not bound.
-        assertThat(search(plain)).anyMatch(file -> file.endsWith("/environ")).anyMatch(file -> !file.startsWith("/proc/"));
+        assertThat(search(plain))
+                .anyMatch(file -> file.endsWith("/environ"))
+                .anyMatch(file -> !file.startsWith("/proc/"));
         assertThat(search(secret)).isEmpty();
         assertThat(output(second, "env")).contains("\nTOKEN=").doesNotContain(secret);
         assertThat(output(second, "cat /run/mikan/network/*.pem; grep -rl 'PRIVATE KEY' /run/mikan/network || true"))

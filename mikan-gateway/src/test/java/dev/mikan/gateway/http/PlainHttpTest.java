@@ -194,8 +194,8 @@ class PlainHttpTest extends ProxyTestBase {
     void messagesThatComeAByteAtATimeArriveWhole() throws Exception {
         String reply = head("HTTP/1.1 200 OK", "Transfer-Encoding: chunked");
         Wire guest = fixture.plainGuest();
-        for (char c : GET.toCharArray()) {
-            guest.send(String.valueOf(c));
+        for (int i = 0; i < GET.length(); i++) {
+            guest.send(GET.substring(i, i + 1));
         }
         Wire host = fixture.plainHost().expect(GET);
         for (char c : (reply + chunk("some text") + head("0", "X-Sum: 9")).toCharArray()) {
@@ -306,7 +306,7 @@ class PlainHttpTest extends ProxyTestBase {
 
     @Test
     void aHeadThatNeverEndsIsClosed() throws Exception {
-        restartWith(new Timeouts(NEVER, SOON, NEVER, SOON, Duration.ofMillis(20)));
+        restartWith(new Timeouts(NEVER, SOON, NEVER, SOON, Timeouts.DEFAULT.pause(), Duration.ofMillis(20)));
 
         assertThat(fixture.plainGuest().send("GET / HT").readToEnd()).isEmpty();
         until(() -> fixture.openGuests() == 0);
@@ -314,7 +314,7 @@ class PlainHttpTest extends ProxyTestBase {
 
     @Test
     void anExchangeInWhichNothingMovesIsReset() throws Exception {
-        restartWith(new Timeouts(NEVER, NEVER, SOON, NEVER, Duration.ofMillis(20)));
+        restartWith(new Timeouts(NEVER, NEVER, SOON, NEVER, Timeouts.DEFAULT.pause(), Duration.ofMillis(20)));
 
         assertThatThrownBy(fixture.plainGuest().send(GET)::readToEnd).isInstanceOf(SocketException.class);
     }

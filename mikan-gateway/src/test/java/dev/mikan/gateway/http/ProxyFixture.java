@@ -53,6 +53,7 @@ import javax.net.ssl.SSLSocket;
  * A proxy between two loopback sockets, of which the test plays both: the guest and the host. Closing it checks that the
  * proxy has given back every buffer.
  */
+@SuppressWarnings("FutureReturnValueIgnored") // A close that fails shows in the count of buffers.
 final class ProxyFixture implements EgressControl, AutoCloseable {
     static final String A = "a.example.test";
     static final String B = "b.example.test";

@@ -69,8 +69,21 @@ class ReplacementsTest {
                 .isEqualTo("two one");
     }
 
-    /** After each piece, exactly the bytes that are decided must have come out. */
+    @Test
+    void whatIsHeldBackDoesNotTellARightGuessFromAWrongOne() {
+        var replacements = new Replacements(Map.of("secret-value", "x"));
+        for (String guess : List.of("secr", "secx", "zzzz")) {
+            for (var shown : Map.of("a ", "a ", "a-long-word-", "a-lon").entrySet()) {
+                ByteBuf piece = Unpooled.copiedBuffer(shown.getKey() + guess, ISO_8859_1);
+                assertThat(replacements.newStream().next(piece, false).toString(ISO_8859_1))
+                        .isEqualTo(shown.getValue());
+            }
+        }
+    }
+
+    /** After a piece, only bytes that are decided may have come out. After a pause or the end, all of those must have. */
     private static void check(long seed, Map<String, String> pairs, List<String> pieces) {
+        var pauses = new Random(seed + pieces.hashCode());
         Replacements.Stream stream = new Replacements(pairs).newStream();
         var in = new StringBuilder();
         var out = new StringBuilder();
@@ -82,7 +95,13 @@ class ReplacementsTest {
             in.append(pieces.get(i));
             out.append(result.toString(ISO_8859_1));
             result.release();
-            if (piece.refCnt() != 0 || !plainly(pairs, in.toString(), last).contentEquals(out)) {
+            boolean paused = pauses.nextBoolean();
+            if (paused) {
+                out.append(stream.release().toString(ISO_8859_1));
+            }
+            String decided = plainly(pairs, in.toString(), last);
+            if (piece.refCnt() != 0
+                    || !((last || paused) ? decided.contentEquals(out) : decided.startsWith(out.toString()))) {
                 throw new AssertionError("Seed " + seed + ": " + pairs + " turned " + pieces.subList(0, i + 1)
                         + " into " + out + ", and left " + piece.refCnt() + " references");
             }
@@ -127,7 +146,7 @@ class ReplacementsTest {
                     switch (random.nextInt(4)) {
                         case 0 -> key;
                         case 1 -> key.substring(0, random.nextInt(key.length()));
-                        case 2 -> "-".repeat(random.nextInt(key.length() + 1));
+                        case 2 -> (random.nextBoolean() ? "-" : "\n").repeat(random.nextInt(key.length() + 1));
                         default -> letters(random, random.nextInt(4));
                     });
         }

@@ -138,7 +138,8 @@ class TlsHandshakesTest extends ProxyTestBase {
     @Test
     void aHandshakeThatNeverEndsIsReset() throws Exception {
         Duration never = Duration.ofHours(1);
-        restartWith(new Timeouts(Duration.ofMillis(200), never, never, never, Duration.ofMillis(20)));
+        restartWith(new Timeouts(
+                Duration.ofMillis(200), never, never, never, Timeouts.DEFAULT.pause(), Duration.ofMillis(20)));
 
         assertThatThrownBy(fixture.plainGuest().send("\26\3\1")::readToEnd).isInstanceOf(SocketException.class);
         assertThat(fixture.dialled).isEmpty();

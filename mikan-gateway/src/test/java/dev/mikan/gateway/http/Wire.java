@@ -57,7 +57,7 @@ record Wire(Socket socket, Socket raw) {
 
     String readChunks() throws IOException {
         var body = new StringBuilder();
-        for (String chunk; !(chunk = readChunk()).isEmpty(); ) {
+        for (String chunk = readChunk(); !chunk.isEmpty(); chunk = readChunk()) {
             body.append(chunk);
         }
         return body.toString();

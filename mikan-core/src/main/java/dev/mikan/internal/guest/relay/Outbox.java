@@ -22,6 +22,7 @@ final class Outbox {
     private static final int MIN_TURN = 16 << 10;
     private static final long IDLE_MILLIS = 1000;
 
+    @SuppressWarnings("ArrayRecordComponent") // It is never compared.
     private record Control(byte[] frame, Runnable taken) {}
 
     private final Object lock;

@@ -75,6 +75,11 @@ public final class Relay implements GuestNetwork, AutoCloseable {
 
     private Relay() {}
 
+    /** Starts a helper and ends it, to show that it runs. */
+    public static void tryOut(RelayConnector connector, Duration timeout) throws IOException {
+        open(connector, guest -> new NoTraffic(), timeout).close();
+    }
+
     /**
      * Starts a helper, and returns once it listens. If that fails, the handler is told of the end as usual.
      *
@@ -279,8 +284,8 @@ public final class Relay implements GuestNetwork, AutoCloseable {
                 remember(bytes, offset, length);
                 return;
             }
-            delivering.lock();
             boolean understood = false;
+            delivering.lock();
             try {
                 if (!closed) {
                     reader.read(ByteBuffer.wrap(bytes, offset, length));

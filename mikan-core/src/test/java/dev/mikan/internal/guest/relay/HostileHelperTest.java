@@ -142,7 +142,9 @@ class HostileHelperTest {
         assertThat(relay.ping(Duration.ZERO)).isFalse();
         helper.batches.take();
         ByteBuffer next = helper.batches.take();
-        assertThat(next.array()).startsWith(Frame.PING.encode(0, NOTHING)).hasSizeGreaterThan(1000);
+        byte[] batch = new byte[next.remaining()];
+        next.get(batch);
+        assertThat(batch).startsWith(Frame.PING.encode(0, NOTHING)).hasSizeGreaterThan(1000);
     }
 
     @Test

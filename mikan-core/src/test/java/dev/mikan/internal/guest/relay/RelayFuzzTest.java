@@ -96,7 +96,7 @@ public class RelayFuzzTest extends FuzzTarget {
                     end(connection::close);
                 }
 
-                /** A second end makes the count negative. */
+                // A second end makes the count negative.
                 private void end(Runnable how) {
                     ended = true;
                     untold.decrementAndGet();

@@ -1,4 +1,4 @@
-package dev.mikan.backends.docker;
+package dev.mikan.internal.guest.relay;
 
 import dev.mikan.internal.egress.GuestConnection;
 import dev.mikan.internal.egress.GuestNetwork;
