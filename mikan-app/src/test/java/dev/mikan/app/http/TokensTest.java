@@ -134,6 +134,7 @@ class TokensTest extends OnHost {
         assertThat(reached)
                 .containsExactlyInAnyOrder(
                         "GET C",
+                        "GET C/egress",
                         "POST C/start",
                         "POST C/exec",
                         "PUT C/limits",
