@@ -32,6 +32,9 @@
     <nullaway.flags>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.mikan</nullaway.flags>
     <archive.format>tar.gz</archive.format>
     <slf4j.version>2.0.20</slf4j.version>
+    <test.options>-XX:TieredStopAtLevel=1</test.options>
+    <!-- For tests that send much over TLS. Java trusts no root there, since each curl in a sandbox would read them all. -->
+    <test.options.tls>-XX:+UnlockDiagnosticVMOptions -XX:-DisplayVMOutput -XX:CompilerDirectivesFile=../scripts/test-compiler.json -XX:CompileCommand=CompileThresholdScaling,com.sun.crypto.provider.*::*,0.01 -Djavax.net.ssl.trustStore=NONE</test.options.tls>
   </properties>
 
   <dependencyManagement>
@@ -166,7 +169,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <argLine>-Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 --enable-native-access=ALL-UNNAMED</argLine>
+            <argLine>-Xmx512m -XX:+UseSerialGC ${test.options} --enable-native-access=ALL-UNNAMED</argLine>
             <environmentVariables>
               <!-- The JVM takes the encoding of file names from the locale. -->
               <LC_ALL>C.UTF-8</LC_ALL>

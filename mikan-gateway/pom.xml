@@ -13,6 +13,7 @@
 
   <properties>
     <netty.version>4.2.21.Final</netty.version>
+    <test.options>${test.options.tls}</test.options>
   </properties>
 
   <dependencies>

@@ -13,6 +13,7 @@
 
   <properties>
     <fabric8.version>8.0.0</fabric8.version>
+    <test.options>${test.options.tls}</test.options>
   </properties>
 
   <dependencies>
@@ -59,16 +60,4 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
-
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <!-- All that a pod sends comes over TLS, and only the optimising compiler makes AES-GCM fast. -->
-          <argLine>-Xmx512m -XX:+UseSerialGC --enable-native-access=ALL-UNNAMED</argLine>
-        </configuration>
-      </plugin>
-    </plugins>
-  </build>
 </project>

@@ -61,6 +61,7 @@ class LocalNetworkAsOrdinaryUserTest {
 
         public static void main(String[] arguments) throws IOException {
             assertThat(StateDirectory.userId()).isNotZero();
+            NetworkFixture.trustNoRoots();
             var suite = new Suite();
             LauncherFactory.create()
                     .execute(

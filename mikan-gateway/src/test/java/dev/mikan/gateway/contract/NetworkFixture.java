@@ -136,6 +136,11 @@ public abstract class NetworkFixture {
         return sandbox;
     }
 
+    /** Does for a child JVM what the build does for this one, so that both give their sandboxes the same roots. */
+    static void trustNoRoots() {
+        System.setProperty("javax.net.ssl.trustStore", "NONE");
+    }
+
     static String unique() {
         return "t" + Hex.random(6);
     }

@@ -42,6 +42,7 @@ final class OtherMikan implements AutoCloseable {
     }
 
     public static void main(String[] arguments) throws IOException {
+        NetworkFixture.trustNoRoots();
         try (Sandboxes sandboxes = Sandboxes.builder()
                 .mode(arguments[0])
                 .workspace(Path.of(arguments[1]))

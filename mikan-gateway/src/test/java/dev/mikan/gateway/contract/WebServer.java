@@ -55,6 +55,9 @@ final class WebServer {
 
     private static final int MAX_HEAD_BYTES = 64 << 10;
 
+    /** curl spins while its window is full, which with the default of 64 KB is most of an upload. */
+    private static final int WINDOW_BYTES = 1_500_000;
+
     final String name;
     final X509Certificate certificate;
     final int plainPort;
@@ -174,7 +177,9 @@ final class WebServer {
             context.pipeline()
                     .addLast(
                             Http2FrameCodecBuilder.forServer()
-                                    .initialSettings(new Http2Settings().maxHeaderListSize(MAX_HEAD_BYTES))
+                                    .initialSettings(new Http2Settings()
+                                            .maxHeaderListSize(MAX_HEAD_BYTES)
+                                            .initialWindowSize(WINDOW_BYTES))
                                     .build(),
                             new Http2MultiplexHandler(initializer(stream -> stream.pipeline()
                                     .addLast(new Http2StreamFrameToHttpObjectCodec(true), new Dispatcher()))),

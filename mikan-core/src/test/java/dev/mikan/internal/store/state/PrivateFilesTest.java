@@ -20,7 +20,10 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.AnnotatedElementContext;
+import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.io.TempDirFactory;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -34,8 +37,19 @@ class PrivateFilesTest {
             "n=$(printf '\\377\\376'); mkdir -p $n/$n/$n/$n/$n; touch $n/$n/$n/$n/$n/$n";
     private static final String WIDE = "touch f0 f1; perl -e 'link q(f) . $_ % 2, q(x) x 240 . $_ or die for 1..60000'";
 
-    @TempDir
+    @TempDir(factory = InMemory.class)
     Path directory;
+
+    /** A busy disk can take minutes over these trees. */
+    static final class InMemory implements TempDirFactory {
+        @Override
+        public Path createTempDirectory(AnnotatedElementContext element, ExtensionContext test) throws IOException {
+            Path memory = Path.of("/dev/shm");
+            return memory.toFile().getUsableSpace() > 1 << 30
+                    ? Files.createTempDirectory(memory, "mikan-test")
+                    : Files.createTempDirectory("mikan-test");
+        }
+    }
 
     /** JUnit cannot delete what a failed test leaves. */
     @AfterEach
