@@ -102,7 +102,7 @@ class RelayTest {
     @Test
     void aResetArrivesAsAResetInEachDirection() throws Exception {
         Guest guest = network.python("""
-                print(ending(connect()))
+                print(connect_and_read())
                 s = connect()
                 s.recv(1)
                 s.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack('ii', 1, 0))
@@ -127,7 +127,7 @@ class RelayTest {
         Guest guest = network.python("""
                 stalled = connect()
                 stalled.recv(1, socket.MSG_PEEK)
-                print(ending(connect()))
+                print(connect_and_read())
                 input()
                 print(hashlib.sha256(read_all(stalled)).hexdigest())
                 """);
@@ -277,7 +277,7 @@ class RelayTest {
 
     @Test
     void closingEndsTheHelperAndResetsItsConnections() throws Exception {
-        Guest guest = network.python("print(ending(connect()))");
+        Guest guest = network.python("print(connect_and_read())");
         Peer peer = handler.nextPeer();
         ProcessHandle helper = ProcessHandle.of(relay.pid()).orElseThrow();
         relay.close();
@@ -290,7 +290,7 @@ class RelayTest {
 
     @Test
     void theHelperOutlivesStraySignalsAndItsDeathResetsBothSides() throws Exception {
-        Guest guest = network.python("print(ending(connect()))");
+        Guest guest = network.python("print(connect_and_read())");
         Peer peer = handler.nextPeer();
         for (String signal : List.of("PIPE", "HUP", "INT", "QUIT", "USR1", "TSTP")) {
             signal(signal);

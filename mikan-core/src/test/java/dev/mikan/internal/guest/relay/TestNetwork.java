@@ -32,6 +32,9 @@ final class TestNetwork implements AutoCloseable {
             def ending(s):
                 try: return 'end after %d' % len(read_all(s))
                 except ConnectionResetError: return 'reset'
+            def connect_and_read():
+                try: return ending(connect())
+                except ConnectionResetError: return 'reset'  # It came before connect() had returned.
             def ask(query):
                 s = socket.socket(type=socket.SOCK_DGRAM)
                 s.connect(('127.0.0.1', 53))
