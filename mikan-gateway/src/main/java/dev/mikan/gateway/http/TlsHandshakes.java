@@ -17,6 +17,7 @@ import java.nio.channels.ClosedChannelException;
 import java.security.cert.CertificateException;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SNIHostName;
@@ -30,7 +31,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The host comes first, and is offered the guest's protocols, so that the guest is promised only what the host speaks.
  * Its chain and its name are always checked. If that or the connection fails, the guest's handshake is finished all the
- * same, so that its request can be answered with the cause.
+ * same, so that its request can be answered with the cause. A guest that speaks only HTTP/1.1 has nothing to learn from the
+ * host, so its handshake runs at the same time. No request is read until both are over.
  */
 final class TlsHandshakes implements Link.Stage {
     private static final System.Logger LOG = System.getLogger(TlsHandshakes.class.getName());
@@ -48,6 +50,11 @@ final class TlsHandshakes implements Link.Stage {
     private List<String> offered = List.of();
     private @Nullable SslHandler guestTls;
     private @Nullable SslHandler hostTls;
+
+    /** Completes once the host has been greeted, or else with the answer to give in its place. */
+    private final CompletableFuture<Optional<Rejection>> hostOutcome = new CompletableFuture<>();
+
+    private boolean greetsGuest;
 
     TlsHandshakes(Link link, TlsContexts contexts, String host, int port, EgressPolicy policy, Outbound outbound) {
         this.link = link;
@@ -135,9 +142,13 @@ final class TlsHandshakes implements Link.Stage {
             if (failure != null) {
                 fail(handshakeFailure(failure));
             } else {
-                greetGuest(Objects.requireNonNullElse(engine.getApplicationProtocol(), ""), null);
+                hostOutcome.complete(Optional.empty());
+                greetGuest(Objects.requireNonNullElse(engine.getApplicationProtocol(), ""));
             }
         });
+        if (offered.stream().allMatch(HTTP_1_1::equals)) {
+            greetGuest(offered.isEmpty() ? "" : HTTP_1_1);
+        }
     }
 
     private Rejection handshakeFailure(Throwable failure) {
@@ -165,13 +176,18 @@ final class TlsHandshakes implements Link.Stage {
     private void fail(Rejection rejection) {
         link.closeHost();
         String protocol = offered.contains(HTTP_1_1) ? HTTP_1_1 : offered.isEmpty() ? "" : offered.getFirst();
-        link.await(
-                rejection.record(outbound.control(), port),
-                (recorded, failure) -> greetGuest(protocol, rejection.recorded()));
+        link.await(rejection.record(outbound.control(), port), (recorded, failure) -> {
+            hostOutcome.complete(Optional.of(rejection.recorded()));
+            greetGuest(protocol);
+        });
     }
 
-    /** An empty {@code protocol} agrees on none, which means HTTP/1.1. */
-    private void greetGuest(String protocol, @Nullable Rejection noHost) {
+    /** An empty {@code protocol} agrees on none, which means HTTP/1.1. Only the first call counts. */
+    private void greetGuest(String protocol) {
+        if (greetsGuest) {
+            return;
+        }
+        greetsGuest = true;
         link.await(contexts.forGuest(host), (context, unusable) -> {
             if (unusable != null) {
                 LOG.log(System.Logger.Level.WARNING, Text.reason(unusable));
@@ -189,14 +205,19 @@ final class TlsHandshakes implements Link.Stage {
                     link.abort();
                     return;
                 }
-                var guard = new RequestGuard(outbound.control(), host, port);
-                link.enter(
-                        protocol.equals(HTTP_2)
-                                ? new Http2Relay(link, guard, noHost)
-                                : new Http1Relay(link, guard, outbound, noHost));
+                link.limitTime(link.timeouts().idle());
+                link.await(hostOutcome, (noHost, never) -> startRelay(protocol, noHost.orElse(null)));
             });
             guestTls = tls;
             link.guest().channel().pipeline().replace(helloReader, null, tls);
         });
+    }
+
+    private void startRelay(String protocol, @Nullable Rejection noHost) {
+        var guard = new RequestGuard(outbound.control(), host, port);
+        link.enter(
+                protocol.equals(HTTP_2)
+                        ? new Http2Relay(link, guard, noHost)
+                        : new Http1Relay(link, guard, outbound, noHost));
     }
 }

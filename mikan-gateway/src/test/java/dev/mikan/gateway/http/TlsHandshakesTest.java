@@ -146,6 +146,19 @@ class TlsHandshakesTest extends ProxyTestBase {
     }
 
     @Test
+    void aRequestThatComesBeforeTheHostsCertificateIsNotSentToAnImpostor() throws Exception {
+        // The host has not even accepted the connection, so the guest's handshake did not wait for it.
+        Wire guest = fixture.tlsGuest("http/1.1")
+                .send(Wire.head("GET / HTTP/1.1", "Host: " + ProxyFixture.A, "X-Key: " + ProxyFixture.PLACEHOLDER));
+
+        assertThatThrownBy(() -> fixture.tlsHost(ProxyFixture.B, "http/1.1").read(1))
+                .isInstanceOf(IOException.class);
+
+        assertThat(guest.readToEnd()).startsWith("HTTP/1.1 502 ").contains("certificate");
+        assertThat(fixture.requests).isEmpty();
+    }
+
+    @Test
     void aMalformedClientHelloReachesNoHost() throws Exception {
         Wire guest = fixture.plainGuest().send(record("\1\0\0\4junk"));
 
