@@ -114,7 +114,11 @@ class StoppedProcessesTest {
     @ValueSource(strings = {"local", "docker", "podman"})
     void afterAJobStopsEveryProcessTheNextCommandRunsInTheSameSandbox(String mode) throws IOException {
         open(mode);
-        sandbox.jobs().start(Command.of("until [ -e go ]; do sleep 0.1; done; kill -STOP -1; : > stopped"));
+        // A spare shell that was still opening would escape the signal. Each open one has two cats.
+        String bothShellsAreOpen = "[ $(grep -lx cat /proc/[0-9]*/comm 2>/dev/null | wc -l) -ge 4 ]";
+        sandbox.jobs()
+                .start(Command.of("until [ -e go ] && " + bothShellsAreOpen
+                        + "; do sleep 0.1; done; kill -STOP -1; : > stopped"));
         Files.createFile(workingDirectory.resolve("go"));
         awaitFile("stopped");
         assertOnlyTheCommandEnded();
