@@ -5,8 +5,6 @@ import dev.mikan.Outcome;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
 import dev.mikan.internal.guest.GuestSystem;
-import dev.mikan.internal.guest.shell.ResumeScript;
-import dev.mikan.internal.util.HostProcesses;
 import dev.mikan.spi.ShellConnector;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -14,7 +12,6 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -88,33 +85,7 @@ final class ContainerShells implements ShellConnector {
 
     @Override
     public Optional<Resumer> resumer() {
-        return madeByMikan ? Optional.of(this::resume) : Optional.empty();
-    }
-
-    /**
-     * An exec that is stopped while it starts holds a lock in the engine. Docker then still delivers input and signals
-     * to the main process, so the script goes there. Podman does nothing with the container until that exec goes on.
-     */
-    private void resume(OptionalInt sessionToKill) throws IOException {
-        String id = lastSeen.get()
-                .orElseThrow(() -> new IOException("its container is gone."))
-                .id();
-        HostProcesses.resume(stoppedExecs(id));
-        if (engine.podman()) {
-            ResumeScript.runInNewShell(this, sessionToKill);
-        } else {
-            ResumeScript.sendToRunningShell(receiver -> engine.attachStdin(id, receiver), sessionToKill);
-            engine.post("/containers/" + id + "/kill?signal=CONT", null);
-        }
-    }
-
-    /** The runtime's stopped processes in the container. There are none to see if the engine is in a virtual machine. */
-    private static List<ProcessHandle> stoppedExecs(String id) {
-        return ProcessHandle.allProcesses()
-                .filter(HostProcesses::isStopped)
-                .filter(process -> HostProcesses.read(process.pid(), "cgroup").contains(id))
-                .filter(process -> HostProcesses.read(process.pid(), "comm").matches("(?s)(runc:\\[|crun).*"))
-                .toList();
+        return madeByMikan ? Optional.of(new ContainerResumer(engine, lastSeen, this)) : Optional.empty();
     }
 
     @Override

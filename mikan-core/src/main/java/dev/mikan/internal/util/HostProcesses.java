@@ -5,8 +5,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** What {@link ProcessHandle} cannot do with a process on this machine. */
 public final class HostProcesses {
@@ -31,6 +34,15 @@ public final class HostProcesses {
 
     public static boolean isStopped(ProcessHandle process) {
         return read(process.pid(), "status").contains("\nState:\tT");
+    }
+
+    /** A name that processes of one PID namespace share. Empty if the process has ended, or is another user's. */
+    public static Optional<Path> pidNamespace(ProcessHandle process) {
+        try {
+            return Optional.of(Files.readSymbolicLink(Path.of("/proc/" + process.pid() + "/ns/pid")));
+        } catch (IOException endedOrNotOurs) {
+            return Optional.empty();
+        }
     }
 
     /** Sends CONT to those of the processes that still exist and that this user may signal. */
