@@ -144,9 +144,9 @@ class StoppedProcessesTest {
         // Leaves no open shell, so a spare opens during the loop, and is stopped before it has joined the cgroup.
         sandbox.run("sleep 300 &");
         String now = "IFS=. read -r now _ </proc/uptime";
-        Result result = sandbox.run(Command.of(now + "; end=$((now + 2)); while " + now
-                        + "; [ $now -lt $end ]; do kill -STOP -1; done")
-                .withTimeout(Duration.ofSeconds(20)));
+        Result result = sandbox.run(
+                Command.of(now + "; end=$((now + 2)); while " + now + "; [ $now -lt $end ]; do kill -STOP -1; done")
+                        .withTimeout(Duration.ofSeconds(20)));
         assertThat(result.outcome()).isEqualTo(new Outcome.Exited(0));
         assertOnlyTheCommandEnded();
     }
