@@ -1,7 +1,7 @@
 package dev.mikan.backends.docker;
 
-import dev.mikan.MikanException;
 import dev.mikan.backends.docker.engine.Engine;
+import dev.mikan.internal.guest.shell.ResumeAttempts;
 import dev.mikan.internal.guest.shell.ResumeScript;
 import dev.mikan.internal.util.HostProcesses;
 import dev.mikan.spi.ShellConnector;
@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
-import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
@@ -23,12 +22,10 @@ import java.util.stream.Collectors;
  * only the host can continue it.
  */
 final class ContainerResumer implements ShellConnector.Resumer {
-    private static final int MAX_CONCURRENT_SCRIPTS = 3;
-
     private final Engine engine;
     private final Supplier<Optional<Container>> lastSeen;
     private final ShellConnector shells;
-    private final Semaphore scripts = new Semaphore(MAX_CONCURRENT_SCRIPTS);
+    private final ResumeAttempts scripts = new ResumeAttempts();
 
     ContainerResumer(Engine engine, Supplier<Optional<Container>> lastSeen, ShellConnector shells) {
         this.engine = engine;
@@ -43,18 +40,7 @@ final class ContainerResumer implements ShellConnector.Resumer {
                 .orElseThrow(() -> new IOException("its container is gone."))
                 .id();
         HostProcesses.resume(stoppedExecs(id));
-        if (!scripts.tryAcquire()) {
-            return;
-        }
-        Thread.startVirtualThread(() -> {
-            try {
-                sendScript(id, sessionToKill);
-            } catch (IOException | MikanException e) {
-                // Whoever waits for the sandbox asks again, and in the end reports that it did not answer.
-            } finally {
-                scripts.release();
-            }
-        });
+        scripts.start(session -> sendScript(id, session), sessionToKill);
     }
 
     private void sendScript(String id, OptionalInt sessionToKill) throws IOException {

@@ -1,12 +1,9 @@
 package dev.mikan.internal.guest.shell;
 
-import dev.mikan.MikanException;
 import dev.mikan.spi.ShellConnector;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.concurrent.Semaphore;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -25,11 +22,8 @@ final class Watchdog {
     static final long LATE_NANOS = Duration.ofMillis(500).toNanos();
     private static final long MAX_INTERVAL_NANOS = Duration.ofSeconds(8).toNanos();
 
-    /** More than one, because an attempt can be stopped like any other process, and then hangs. */
-    private static final int MAX_CONCURRENT_ATTEMPTS = 3;
-
     private final Optional<ShellConnector.Resumer> resumer;
-    private final Semaphore attempts = new Semaphore(MAX_CONCURRENT_ATTEMPTS);
+    private final ResumeAttempts attempts = new ResumeAttempts();
 
     Watchdog(ShellConnector connector) {
         this.resumer = connector.resumer();
@@ -56,17 +50,6 @@ final class Watchdog {
 
     /** Starts an attempt, and does not wait for it. */
     void resume(OptionalInt sessionToKill) {
-        if (resumer.isEmpty() || !attempts.tryAcquire()) {
-            return;
-        }
-        Thread.startVirtualThread(() -> {
-            try {
-                resumer.get().resume(sessionToKill);
-            } catch (IOException | MikanException e) {
-                // Whoever waits for the answer tries again, and in the end reports that the sandbox did not give it.
-            } finally {
-                attempts.release();
-            }
-        });
+        resumer.ifPresent(present -> attempts.start(present, sessionToKill));
     }
 }
