@@ -57,6 +57,10 @@ function serve(socket) {
     });
   }
 
+  function closeAfterLastWords() {
+    setTimeout(() => socket.close(1000), LAST_WORDS_MS);
+  }
+
   socket.on("message", (/** @type {Buffer} */ message) => {
     silence.refresh();
     if (message[0] === STDIN) {
@@ -81,8 +85,8 @@ function serve(socket) {
 
   shell.on("error", () => socket.close(1011, "sh did not start"));
   // Not on "close": a dead shell's children may hold its output open.
-  shell.on("exit", () => setTimeout(() => socket.close(1000), LAST_WORDS_MS));
-  shell.stdin.on("error", () => socket.close(1000));
+  shell.on("exit", closeAfterLastWords);
+  shell.stdin.on("error", closeAfterLastWords);
   shell.stdout.on("readable", sendOutput);
   shell.stderr.on("readable", sendOutput);
 }
