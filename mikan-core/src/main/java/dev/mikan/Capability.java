@@ -27,5 +27,9 @@ public enum Capability {
     /** Jobs keep running when mikan ends. */
     LASTING_JOBS,
     /** {@code sandbox.network} can be {@code filtered}, which bound secrets need too. */
-    FILTERED_NETWORK
+    FILTERED_NETWORK,
+    /** Programs can run on a pseudo-terminal. */
+    TERMINALS,
+    /** mikan can connect to the sandbox's TCP ports, which previews need too. */
+    PORTS
 }

@@ -22,6 +22,16 @@ public interface Event {
     /** A job began. Vault values in {@code command} are masked. */
     record JobStarted(ConversationId conversation, String job, String command) implements Event {}
 
+    /** A terminal was opened. Vault values in {@code command} are masked, and it is empty for the shell. */
+    record TerminalOpened(ConversationId conversation, String terminal, String command) implements Event {}
+
+    /** A terminal's program ended. No event holds what was typed or shown. */
+    record TerminalEnded(ConversationId conversation, String terminal, Outcome outcome, Duration duration)
+            implements Event {}
+
+    /** A preview was made or deleted: {@code action} is {@code create} or {@code delete}. No event holds its link. */
+    record PreviewChanged(ConversationId conversation, String action, String preview, int port) implements Event {}
+
     /** A file was changed through {@link SandboxFiles}: {@code write}, {@code edit}, {@code delete} or {@code push}. */
     record FileChanged(ConversationId conversation, String action, String path) implements Event {}
 

@@ -59,6 +59,21 @@ public interface Sandbox {
     /** Its background commands. Each operation starts the sandbox if need be, and counts as use. */
     Jobs jobs();
 
+    /** Its programs on pseudo-terminals. */
+    default Terminals terminals() {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "This Sandbox does not implement terminals().");
+    }
+
+    /** Its TCP ports. */
+    default Ports ports() {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "This Sandbox does not implement ports().");
+    }
+
+    /** Its links for a browser. */
+    default Previews previews() {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "This Sandbox does not implement previews().");
+    }
+
     /** Handles {@code /pi-sandbox} and {@code /login}. Returns the reply, or nothing if it is no chat command. */
     Optional<String> chat(ChatMessage message);
 
@@ -85,14 +100,14 @@ public interface Sandbox {
     /** Sets how much of the workspace this conversation sees, from its next command on. */
     void setMount(WorkspaceMount mount);
 
-    /** Stops the sandbox and its jobs, and keeps its files. It is refused while a command runs. */
+    /** Stops the sandbox, its jobs and its terminals, and keeps its files. It is refused while a command runs. */
     void stop();
 
     /** Removes the sandbox. Its vault, directory and home stay. It is refused while a command runs. */
     void remove();
 
     /**
-     * Erases the conversation, in every mode: first its tokens, login links and own vault, then its sandbox or its jobs,
+     * Erases the conversation, in every mode: first its tokens, login links, previews and own vault, then its sandbox or its jobs,
      * and then its home and, where it has one, its directory. What conversations share stays. Each path that is deleted
      * is an {@link Event.Deleted}. It is refused while a command runs.
      */

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
@@ -37,6 +38,11 @@ public interface Sandboxes extends AutoCloseable {
     /** The conversations' vaults and the shared profiles. */
     Vaults vaults();
 
+    /** The preview whose link has this secret, unless it has ended. Any text may be given. It asks no engine. */
+    default Optional<PreviewTarget> findPreview(String secret) {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "These Sandboxes do not implement findPreview().");
+    }
+
     /** The mode string, such as {@code image:alpine}. */
     String mode();
 
@@ -49,7 +55,7 @@ public interface Sandboxes extends AutoCloseable {
     /** The setting {@code sandbox.timeout}, for front doors whose callers name no timeout. */
     Duration defaultTimeout();
 
-    /** Cancels running commands and closes connections. Sandboxes that outlive mikan keep running. */
+    /** Cancels running commands, ends terminals and closes connections. Sandboxes that outlive mikan keep running. */
     @Override
     void close();
 
@@ -81,6 +87,11 @@ public interface Sandboxes extends AutoCloseable {
 
         /** Without this, {@code /login} answers that no login page is served. */
         Builder loginLinks(LoginLinks links);
+
+        /** Without this, making a preview is refused, because nothing would serve it. */
+        default Builder previewLinks(PreviewLinks links) {
+            throw new MikanException(MikanException.Kind.UNSUPPORTED, "This Builder does not implement previewLinks().");
+        }
 
         /** Whether to stop idle sandboxes in the background. On by default; a one-off command turns it off. */
         Builder sweep(boolean enabled);
