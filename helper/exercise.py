@@ -14,6 +14,7 @@ import subprocess
 import sys
 
 READY, OPEN, DATA, CREDIT, END, RESET, CLOSE, RELEASED, QUERY, ANSWER, PING, LISTEN, STOP, REPLY = range(1, 15)
+CONNECT, CONNECTED, REFUSED, RESIZE, EXIT = range(15, 20)
 CLONE_NEWNET, SIOCSIFFLAGS, IFF_UP = 0x40000000, 0x8914, 1
 WINDOW = 1 << 20
 
@@ -89,3 +90,47 @@ assert socket.socket().connect_ex(('127.77.0.1', 80)) != 0
 helper.stdin.close()
 assert helper.wait() == 0
 assert is_reset(program)
+
+helper = subprocess.Popen(sys.argv[1:] + ['ports'], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+expect(READY, 1)
+send(CONNECT, 3000, b'abcd')
+assert expect(REFUSED) == b'abcd'
+for family, address in (socket.AF_INET, '127.0.0.1'), (socket.AF_INET6, '::1'):
+    with socket.create_server((address, 3000), family=family) as server:
+        send(CONNECT, 3000, b'efgh')
+        assert expect(CONNECTED) == b'efgh'
+        program = server.accept()[0]
+        send(DATA, 0, b'request')
+        assert program.recv(100) == b'request'
+        send(RESET)
+        expect(RELEASED)
+helper.stdin.close()
+assert helper.wait() == 0
+
+
+def read_line():
+    line = b''
+    while not line.endswith(b'\n'):
+        line += expect(DATA)
+    return line
+
+
+script = 'stty -echo; stty size; read -r word; echo $word $(stty size); read -r word; exit 7'
+command = sys.argv[1:] + ['terminal', '80', '24', '/bin/sh', '-c']
+helper = subprocess.Popen(command + [script], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+expect(READY, 1)
+assert read_line() == b'24 80\r\n'
+send(RESIZE, 0, struct.pack('>HH', 100, 30))
+send(DATA, 0, b'typed\r')
+assert read_line() == b'typed 30 100\r\n'
+send(DATA, 0, b'\r')
+assert expect(EXIT) == struct.pack('>I', 7)
+helper.stdin.close()
+assert helper.wait() == 0
+
+helper = subprocess.Popen(command + ['echo $$; exec sleep 300'], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+expect(READY, 1)
+program = int(read_line())
+helper.stdin.close()
+assert helper.wait() == 0
+assert not os.path.exists(f'/proc/{program}')

@@ -15,13 +15,19 @@ enum {
     SYS_accept4 = BY_PROCESSOR(288, 242),
     SYS_bind = BY_PROCESSOR(49, 200),
     SYS_capset = BY_PROCESSOR(126, 91),
+    SYS_clone = BY_PROCESSOR(56, 220),
     SYS_close = BY_PROCESSOR(3, 57),
     SYS_connect = BY_PROCESSOR(42, 203),
+    SYS_dup3 = BY_PROCESSOR(292, 24),
+    SYS_execve = BY_PROCESSOR(59, 221),
     SYS_exit_group = BY_PROCESSOR(231, 94),
     SYS_fcntl = BY_PROCESSOR(72, 25),
+    SYS_getdents64 = BY_PROCESSOR(217, 61),
     SYS_getpid = BY_PROCESSOR(39, 172),
+    SYS_getsockname = BY_PROCESSOR(51, 204),
     SYS_getsockopt = BY_PROCESSOR(55, 209),
     SYS_ioctl = BY_PROCESSOR(16, 29),
+    SYS_kill = BY_PROCESSOR(62, 129),
     SYS_listen = BY_PROCESSOR(50, 201),
     SYS_mmap = BY_PROCESSOR(9, 222),
     SYS_munmap = BY_PROCESSOR(11, 215),
@@ -30,30 +36,41 @@ enum {
     SYS_prctl = BY_PROCESSOR(157, 167),
     SYS_read = BY_PROCESSOR(0, 63),
     SYS_recvfrom = BY_PROCESSOR(45, 207),
+    SYS_rt_sigaction = BY_PROCESSOR(13, 134),
     SYS_rt_sigprocmask = BY_PROCESSOR(14, 135),
     SYS_sendto = BY_PROCESSOR(44, 206),
     SYS_setgroups = BY_PROCESSOR(116, 159),
     SYS_setns = BY_PROCESSOR(308, 268),
     SYS_setresgid = BY_PROCESSOR(119, 149),
     SYS_setresuid = BY_PROCESSOR(117, 147),
+    SYS_setsid = BY_PROCESSOR(112, 157),
     SYS_setsockopt = BY_PROCESSOR(54, 208),
     SYS_shutdown = BY_PROCESSOR(48, 210),
+    SYS_signalfd4 = BY_PROCESSOR(289, 74),
     SYS_socket = BY_PROCESSOR(41, 198),
     SYS_splice = BY_PROCESSOR(275, 76),
+    SYS_unlinkat = BY_PROCESSOR(263, 35),
+    SYS_wait4 = BY_PROCESSOR(61, 260),
     SYS_write = BY_PROCESSOR(1, 64),
 };
 
 enum { STDIN, STDOUT, STDERR };
 enum { EPERM = 1, ENOENT = 2, EINTR = 4, EAGAIN = 11, ENOMEM = 12, EACCES = 13, EINVAL = 22, EMFILE = 24 };
-enum { EADDRINUSE = 98, EADDRNOTAVAIL = 99, ECONNABORTED = 103 };
+enum { EADDRINUSE = 98, EADDRNOTAVAIL = 99, ECONNABORTED = 103, ETIMEDOUT = 110, EINPROGRESS = 115 };
 enum { AT_FDCWD = -100, O_RDONLY = 0, O_WRONLY = 1, O_NONBLOCK = 04000, F_SETFL = 4, F_SETPIPE_SZ = 1031 };
-enum { PROT_READ_WRITE = 3, MAP_PRIVATE_ANONYMOUS = 0x22, SPLICE_F_NONBLOCK = 2, SIG_SETMASK = 2, SIGTERM = 15 };
+enum { PROT_READ_WRITE = 3, MAP_PRIVATE_ANONYMOUS = 0x22, SPLICE_F_NONBLOCK = 2 };
+enum { O_RDWR = 2, O_NOCTTY = 0400, O_CLOEXEC = 02000000, AT_REMOVEDIR = 0x200, WNOHANG_ANY_CHILD = 0x40000001 };
+enum { SIG_SETMASK = 2, SIGHUP = 1, SIGKILL = 9, SIGTERM = 15, SIGCHLD = 17, SIGCONT = 18 };
+enum { TCGETS = 0x5401, TCSETS = 0x5402, TIOCSCTTY = 0x540e, TIOCSWINSZ = 0x5414, IUTF8 = 040000 };
+enum { TIOCSPTLCK = 0x40045431, TIOCGPTN = 0x80045430 };
 enum { POLLIN = 1, POLLOUT = 4, POLLERR = 8, POLLHUP = 16 };
-enum { AF_INET = 2, SOCK_STREAM = 1, SOCK_DGRAM = 2, SHUT_WR = 1, MSG_TRUNC = 0x20 };
-enum { SOL_SOCKET = 1, SO_REUSEADDR = 2, SO_RCVBUF = 8, SO_LINGER = 13, SO_REUSEPORT = 15 };
-enum { SOL_TCP = 6, TCP_NODELAY = 1, TCP_NOTSENT_LOWAT = 25 };
+enum { AF_INET = 2, AF_INET6 = 10, SOCK_STREAM = 1, SOCK_DGRAM = 2, SHUT_WR = 1, MSG_TRUNC = 0x20 };
+enum { SOL_SOCKET = 1, SO_REUSEADDR = 2, SO_ERROR = 4, SO_RCVBUF = 8, SO_LINGER = 13, SO_REUSEPORT = 15 };
+enum { SOL_TCP = 6, TCP_NODELAY = 1, TCP_SYNCNT = 7, TCP_NOTSENT_LOWAT = 25 };
 enum { CLONE_NEWUSER = 0x10000000, CLONE_NEWNET = 0x40000000, NS_GET_USERNS = 0xb701 };
-enum { PR_CAPBSET_DROP = 24, PR_SET_NO_NEW_PRIVS = 38, CAPABILITY_VERSION_3 = 0x20080522 };
+enum { PR_CAPBSET_DROP = 24, PR_SET_CHILD_SUBREAPER = 36, PR_SET_NO_NEW_PRIVS = 38, CAPABILITY_VERSION_3 = 0x20080522 };
+
+#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal) - 1))
 
 struct pollfd {
     int fd;
@@ -69,6 +86,25 @@ struct sockaddr_in {
     uint16_t family, port;
     uint32_t address;
     uint64_t zero;
+};
+
+struct sockaddr_in6 {
+    uint16_t family, port;
+    uint32_t flow;
+    uint8_t address[16];
+    uint32_t scope;
+};
+
+struct termios {
+    uint32_t input_flags, output_flags, control_flags, local_flags;
+    uint8_t discipline, characters[19];
+};
+
+struct directory_entry {
+    uint64_t inode, offset;
+    uint16_t length;
+    uint8_t type;
+    char name[];
 };
 
 static inline long system_call(long number, long a, long b, long c, long d, long e, long f) {

@@ -2,23 +2,43 @@
 //
 //   helper relay                          carries this network's connections and DNS over stdin and stdout
 //   helper relay /proc/PID/ns/net [UID]   does so for that process's network, from outside; root names a user to become
+//   helper ports [/proc/PID/ns/net [UID]] like relay, but only connects to the ports that mikan names
+//   helper terminal COLUMNS ROWS PATH...  runs a program on a pseudo-terminal
 //   helper probe-listen ADDRESS PORT      takes TCP connections and closes them; an address is 8 or 32 hex digits
 //   helper probe-connect ADDRESS PORT     tries once to connect, and prints "open" or "closed"
+//
+// With --once before the subcommand, it first deletes its own file and the directory that holds it.
 #include "helper.h"
 
+void (*before_quit)(void);
+
 void quit(int status) {
+    if (before_quit) before_quit();
     for (;;) sys(exit_group, status);
 }
 
-static char *append(char *end, const char *text) {
+char *append(char *end, const char *text) {
     while (*text) *end++ = *text++;
     return end;
+}
+
+char *append_number(char *end, long number) {
+    if (number >= 10) end = append_number(end, number / 10);
+    *end++ = (char)('0' + number % 10);
+    return end;
+}
+
+long leading_number(const char *text) {
+    long number = 0;
+    for (; *text >= '0' && *text <= '9' && number <= INT32_MAX; text++) number = number * 10 + (*text - '0');
+    return number;
 }
 
 static const char *cause(long error) {
     switch (error) {
         case EPERM: return "operation not permitted";
         case ENOENT: return "no such file";
+        case EAGAIN: return "too many processes";
         case ENOMEM: return "out of memory";
         case EACCES: return "permission denied";
         case EINVAL: return "invalid argument";
@@ -33,21 +53,14 @@ long must(long result, const char *action) {
     if (result >= 0) return result;
     char line[200];
     char *end = append(append(append(line, "cannot "), action), ": ");
-    if (cause(-result)) {
-        end = append(end, cause(-result));
-    } else {
-        end = append(end, "error ");
-        for (long unit = 1000; unit > 0; unit /= 10) {
-            if (-result >= unit) *end++ = (char)('0' + -result / unit % 10);
-        }
-    }
+    end = cause(-result) ? append(end, cause(-result)) : append_number(append(end, "error "), -result);
     *end++ = '\n';
     sys(write, STDERR, line, end - line);
     quit(1);
 }
 
 static _Noreturn void usage(void) {
-    static const char line[] = "usage: helper relay [/proc/PID/ns/net [UID]] | probe-listen ADDRESS PORT | probe-connect ADDRESS PORT\n";
+    static const char line[] = "usage: helper [--once] relay | ports | terminal | probe-listen | probe-connect\n";
     sys(write, STDERR, line, sizeof line - 1);
     quit(2);
 }
@@ -67,19 +80,38 @@ static long user_id(const char *digits) {
     return id;
 }
 
-// The kernel starts a program with the number of its arguments on the stack, and then the arguments.
+static void delete_with_directory(char *path) {
+    sys(unlinkat, AT_FDCWD, path, 0);
+    char *slash = NULL;
+    for (char *at = path; *at; at++) {
+        if (*at == '/') slash = at;
+    }
+    if (!slash) return;
+    *slash = 0;
+    sys(unlinkat, AT_FDCWD, path, AT_REMOVEDIR);
+    *slash = '/';
+}
+
+// The kernel starts a program with the number of its arguments on the stack, the arguments, NULL, and the environment.
 __attribute__((used)) static _Noreturn void start(long *stack) {
     long count = stack[0];
-    char **arguments = (char **)(stack + 1);
+    char **arguments = (char **)(stack + 1), **environment = arguments + count + 1;
 
     // A broken pipe, a hang-up or a Ctrl-C that is meant for another program must not take the network away.
-    uint64_t blocked = ~(UINT64_C(1) << (SIGTERM - 1));
+    uint64_t blocked = ~SIGNAL_BIT(SIGTERM);
     sys(rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);
 
-    if (count >= 2 && count <= 4 && equal(arguments[1], "relay")) {
+    if (count >= 2 && equal(arguments[1], "--once")) {
+        delete_with_directory(arguments[0]);
+        arguments++, count--;
+    }
+    if (count >= 5 && equal(arguments[1], "terminal")) {
+        terminal_serve(leading_number(arguments[2]), leading_number(arguments[3]), arguments + 4, environment);
+    }
+    if (count >= 2 && count <= 4 && (equal(arguments[1], "relay") || equal(arguments[1], "ports"))) {
         bool from_outside = count >= 3;
         if (from_outside) join_network(arguments[2], count == 4 ? user_id(arguments[3]) : 0);
-        relay_listen();
+        if (equal(arguments[1], "relay")) relay_listen();
         if (from_outside) drop_capabilities();
         relay_serve();
     }

@@ -1,8 +1,8 @@
 // The two ends of a TCP connection, with which mikan tests a firewall from inside any image.
 #include "helper.h"
 
-enum { AF_INET6 = 10, SO_ERROR = 4, CONNECT_NANOSECONDS = 400 * 1000 * 1000 };
-enum { ENETUNREACH = 101, ECONNRESET = 104, ETIMEDOUT = 110, ECONNREFUSED = 111, EHOSTUNREACH = 113, EINPROGRESS = 115 };
+enum { CONNECT_NANOSECONDS = 400 * 1000 * 1000 };
+enum { ENETUNREACH = 101, ECONNRESET = 104, ECONNREFUSED = 111, EHOSTUNREACH = 113 };
 
 // A sockaddr_in or a sockaddr_in6. The address starts at byte 0 of `rest` in the first, and at byte 4 in the second.
 struct endpoint {

@@ -1,18 +1,14 @@
-// Carries a sandbox's TCP connections and DNS queries as frames on stdin and stdout. Frame.java, in mikan-core, describes
-// the frames and the credit, and has the same constants.
+// Carries TCP connections and DNS queries as frames on stdin and stdout: those that a filtered sandbox's programs make,
+// and those that mikan makes to a sandbox's ports. Frame.java, in mikan-core, describes the frames and the credit.
 //
 // One thread polls everything. It never waits for a program: what a socket does not take goes to that connection's
-// backlog, which mikan's credit bounds. It does wait for stdout, which mikan always reads. Each socket is set to reset
-// when it is closed, so however the helper ends, no program takes a cut stream for a whole one.
+// backlog, which mikan's credit bounds. Each socket is set to reset when it is closed, so however the helper ends, no
+// program takes a cut stream for a whole one.
 #include "helper.h"
 
-enum { READY = 1, OPEN, DATA, CREDIT, END, RESET, CLOSE, RELEASED, QUERY, ANSWER, PING, LISTEN, STOP, REPLY };
-
 enum {
-    VERSION = 1,
     MAX_CONNECTIONS = 512,
     MAX_LISTENERS = 2 + 256,
-    MAX_DATA = 128 << 10,
     MAX_DATAGRAM = 1232,
     WINDOW = 1 << 20,
     OWN_CREDIT = 4 << 10,
@@ -20,7 +16,7 @@ enum {
     FRAME_COST = 256,
 };
 
-enum { WEB_ADDRESS = 0x7f4d0001, DNS_ADDRESS = 0x7f000001, HEADER = 8, ENDPOINT = 6 };
+enum { WEB_ADDRESS = 0x7f4d0001, LOOPBACK = 0x7f000001, ENDPOINT = 6 };
 enum { SMALL_PIPE = 64 << 10, BIG_PIPE = 1 << 20, BULK_FRAME = 32 << 10, IDLE_SECONDS = 1 };
 
 // The way from mikan to the program. After END or CLOSE, the backlog is written first, and then the kernel's own queue.
@@ -31,6 +27,9 @@ struct connection {
     bool input_ended; // The program will send no more.
     bool closing;     // mikan sent CLOSE, so the program's input is dropped.
     enum output output;
+    uint16_t dialling; // While it connects for mikan, the address family that it is trying.
+    uint16_t port;     // The port and the ticket of that request.
+    uint32_t ticket;
     int fd;           // -1 once the program has reset it.
     long charged;     // The cost of the DATA for which mikan has not yet given credit.
     long delivered;   // The bytes that the program took, for which mikan has not yet been given credit.
@@ -48,22 +47,8 @@ static struct connection connections[MAX_CONNECTIONS];
 static int connection_count, id_limit; // No id at or above id_limit is in use.
 static long shared_charged;
 static struct listener listeners[MAX_LISTENERS];
-static int listener_count, dns;
+static int listener_count, dns = -1;
 static bool stopped, accepting_failed, pipes_are_big, has_backlogs;
-
-static long min(long a, long b) {
-    return a < b ? a : b;
-}
-
-static uint32_t get(const uint8_t *bytes, int size) {
-    uint32_t value = 0;
-    while (size--) value = value << 8 | *bytes++;
-    return value;
-}
-
-static void put(uint8_t *bytes, int size, long value) {
-    for (; size--; value >>= 8) bytes[size] = (uint8_t)value;
-}
 
 // Big pipes save wake-ups, but Linux limits the sum of a user's pipes. So they are big only while much data flows.
 static void resize_pipes(bool big) {
@@ -71,40 +56,6 @@ static void resize_pipes(bool big) {
     pipes_are_big = big;
     sys(fcntl, STDIN, F_SETPIPE_SZ, big ? BIG_PIPE : SMALL_PIPE);
     sys(fcntl, STDOUT, F_SETPIPE_SZ, big ? BIG_PIPE : SMALL_PIPE);
-}
-
-// ---- Frames to mikan
-
-static uint8_t outgoing[2 * MAX_DATA];
-static long outgoing_size;
-
-static void flush(void) {
-    for (long sent = 0; sent < outgoing_size;) {
-        long count = sys(write, STDOUT, outgoing + sent, outgoing_size - sent);
-        if (count >= 0) sent += count;
-        else if (count == -EAGAIN) sys(ppoll, &((struct pollfd){STDOUT, POLLOUT, 0}), 1);
-        else if (count != -EINTR) quit(0);
-    }
-    outgoing_size = 0;
-}
-
-// Where the next frame's payload goes, with room for this many bytes. send() then completes the frame.
-static uint8_t *payload(long room) {
-    if (outgoing_size + HEADER + room > (long)sizeof outgoing) flush();
-    return outgoing + outgoing_size + HEADER;
-}
-
-static void send(int type, long id, long length) {
-    uint8_t *header = payload(length) - HEADER;
-    put(header, 2, type);
-    put(header + 2, 2, id);
-    put(header + 4, 4, length);
-    outgoing_size += HEADER + length;
-}
-
-static void send_number(int type, long id, long number) {
-    put(payload(4), 4, number);
-    send(type, id, 4);
 }
 
 // ---- Connections
@@ -152,12 +103,32 @@ static void close_socket(struct connection *c) {
     drop_backlog(c);
 }
 
-static void release(struct connection *c) {
+// The caller has seen that there is room.
+static struct connection *allocate(void) {
+    struct connection *c = connections;
+    while (c->used) c++;
+    *c = (struct connection){.used = true, .fd = -1};
+    connection_count++;
+    if (id_of(c) == id_limit) id_limit++;
+    return c;
+}
+
+static void adopt_socket(struct connection *c, long fd) {
+    c->fd = (int)fd;
+    reset_on_close(fd, true);
+    set_option(fd, SOL_TCP, TCP_NODELAY, 1);
+}
+
+static void deallocate(struct connection *c) {
     close_socket(c);
     charge(c, -c->charged);
     c->used = false;
     connection_count--;
     while (id_limit > 0 && !connections[id_limit - 1].used) id_limit--;
+}
+
+static void release(struct connection *c) {
+    deallocate(c);
     send(RELEASED, id_of(c), 0);
 }
 
@@ -171,6 +142,12 @@ static void on_broken(struct connection *c) {
     }
 }
 
+static void send_data(struct connection *c, long count) {
+    charge(c, count + FRAME_COST);
+    send(DATA, id_of(c), count);
+    if (count >= BULK_FRAME) resize_pipes(true);
+}
+
 static void read_program(struct connection *c) {
     long room = allowance(c);
     if (room <= 0) return;
@@ -181,9 +158,7 @@ static void read_program(struct connection *c) {
         c->input_ended = true;
         if (!c->closing) send(END, id_of(c), 0);
     } else if (!c->closing) {
-        charge(c, count + FRAME_COST);
-        send(DATA, id_of(c), count);
-        if (count >= BULK_FRAME) resize_pipes(true);
+        send_data(c, count);
     }
 }
 
@@ -216,7 +191,11 @@ static void write_program(struct connection *c) {
     while (c->backlog_size > 0) {
         long count = sys(write, c->fd, c->backlog + c->backlog_start, min(c->backlog_size, WINDOW - c->backlog_start));
         if (count < 0) {
-            if (count != -EAGAIN) on_broken(c);
+            if (count == -EAGAIN) return;
+            // A server may have answered and closed before it read all, as it does to refuse an upload.
+            long room = c->closing ? 0 : allowance(c);
+            if (room > 0 && (count = sys(read, c->fd, payload(room), room)) > 0) send_data(c, count);
+            on_broken(c);
             return;
         }
         c->backlog_size -= count;
@@ -264,13 +243,8 @@ static void accept_programs(const struct listener *listener) {
             accepting_failed |= fd != -EAGAIN;
             return;
         }
-        reset_on_close(fd, true);
-        set_option(fd, SOL_TCP, TCP_NODELAY, 1);
-        struct connection *c = connections;
-        while (c->used) c++;
-        *c = (struct connection){.used = true, .fd = (int)fd};
-        connection_count++;
-        if (id_of(c) == id_limit) id_limit++;
+        struct connection *c = allocate();
+        adopt_socket(c, fd);
         uint8_t *endpoint = payload(ENDPOINT);
         put(endpoint, 4, listener->address);
         put(endpoint + 4, 2, listener->port);
@@ -300,10 +274,65 @@ static void stop_listening(void) {
     }
     listener_count = 0;
     // Connected to itself, the socket gets no more queries, but can still send the answers that are due.
-    struct sockaddr_in itself = socket_address(DNS_ADDRESS, 53);
+    struct sockaddr_in itself = socket_address(LOOPBACK, 53);
     sys(connect, dns, &itself, sizeof itself);
     read_queries(1024);
     stopped = true;
+}
+
+// ---- Connecting to a port
+
+static void dial(struct connection *c, uint16_t family);
+
+// A port that is closed on 127.0.0.1 is tried on ::1.
+static void on_dial_failed(struct connection *c, long error) {
+    if (c->dialling == AF_INET && error != ETIMEDOUT) {
+        dial(c, AF_INET6);
+    } else {
+        send_number(REFUSED, error == ETIMEDOUT || error == EMFILE, c->ticket);
+        deallocate(c);
+    }
+}
+
+static void dial(struct connection *c, uint16_t family) {
+    close_socket(c);
+    c->dialling = family;
+    long result = sys(socket, family, SOCK_STREAM | O_NONBLOCK);
+    if (result >= 0) {
+        adopt_socket(c, result);
+        // Gives up after 7 s on a server whose queue is full.
+        set_option(c->fd, SOL_TCP, TCP_SYNCNT, 2);
+        struct sockaddr_in ipv4 = socket_address(LOOPBACK, c->port);
+        struct sockaddr_in6 ipv6 = {.family = AF_INET6, .port = ipv4.port, .address[15] = 1};
+        result = family == AF_INET ? sys(connect, c->fd, &ipv4, sizeof ipv4) : sys(connect, c->fd, &ipv6, sizeof ipv6);
+    }
+    if (result < 0 && result != -EINPROGRESS) on_dial_failed(c, -result);
+}
+
+static void on_dialled(struct connection *c) {
+    int error = 0, error_size = sizeof error;
+    sys(getsockopt, c->fd, SOL_SOCKET, SO_ERROR, &error, &error_size);
+    // If nothing listens, the kernel may pick this very port for the socket, and connect it to itself.
+    struct sockaddr_in own = {0};
+    int own_size = sizeof own;
+    sys(getsockname, c->fd, &own, &own_size);
+    if (error || __builtin_bswap16(own.port) == c->port) {
+        on_dial_failed(c, error);
+    } else {
+        c->dialling = 0;
+        send_number(CONNECTED, id_of(c), c->ticket);
+    }
+}
+
+static void on_connect(uint32_t port, uint32_t ticket) {
+    if (connection_count == MAX_CONNECTIONS) {
+        send_number(REFUSED, true, ticket);
+        return;
+    }
+    struct connection *c = allocate();
+    c->port = (uint16_t)port;
+    c->ticket = ticket;
+    dial(c, AF_INET);
 }
 
 // ---- Frames from mikan
@@ -311,10 +340,6 @@ static void stop_listening(void) {
 static uint8_t incoming[HEADER + ENDPOINT + MAX_DATAGRAM];
 static long incoming_size;
 static long data_left; // Of the DATA frame whose header is in `incoming`.
-
-static void expect(bool condition) {
-    if (!condition) must(-EINVAL, "understand a frame from mikan");
-}
 
 static struct connection *addressee(void) {
     uint32_t id = get(incoming + 2, 2);
@@ -376,6 +401,7 @@ static void on_frame(uint32_t type, const uint8_t *body, long length) {
             sys(sendto, dns, body + ENDPOINT, length - ENDPOINT, 0, &to, sizeof to);
             break;
         }
+        case CONNECT: on_connect(get(incoming + 2, 2), get(body, 4)); break;
         case PING: send(REPLY, true, 0); break;
         case LISTEN: send(REPLY, listen_at(get(body, 4), get(body + 4, 2)) >= 0, 0); break;
         case STOP:
@@ -416,12 +442,17 @@ static bool read_frames(void) {
 
 static struct pollfd watch(const struct connection *c) {
     if (!c->used || c->fd < 0) return (struct pollfd){-1, 0, 0};
+    if (c->dialling) return (struct pollfd){c->fd, POLLOUT, 0};
     short events = (allowance(c) > 0 ? POLLIN : 0) | (c->backlog_size > 0 || c->output == FLUSHING ? POLLOUT : 0);
     // With no events, poll still reports a reset. But it would also keep reporting that both sides have ended.
     return (struct pollfd){events || c->output != ENDED ? c->fd : -1, events, 0};
 }
 
 static void serve(struct connection *c, const struct pollfd *polled) {
+    if (c->dialling) {
+        if (polled->revents) on_dialled(c);
+        return;
+    }
     if (polled->revents & POLLIN) read_program(c);
     else if (polled->revents & (POLLERR | POLLHUP)) on_broken(c);
     if (polled->revents & POLLOUT && c->fd >= 0) write_program(c);
@@ -464,7 +495,7 @@ static void take_turn(void) {
 void relay_listen(void) {
     must(listen_at(WEB_ADDRESS, 80), "listen on 127.77.0.1:80");
     must(listen_at(WEB_ADDRESS, 443), "listen on 127.77.0.1:443");
-    dns = (int)must(bound_socket(SOCK_DGRAM, DNS_ADDRESS, 53), "listen on 127.0.0.1:53");
+    dns = (int)must(bound_socket(SOCK_DGRAM, LOOPBACK, 53), "listen on 127.0.0.1:53");
     set_option(dns, SOL_SOCKET, SO_RCVBUF, 1 << 20);
 }
 

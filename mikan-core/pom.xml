@@ -9,7 +9,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>mikan-core</artifactId>
-  <description>The library, with the modes that need only the JDK, Jackson and Commons Compress.</description>
+  <description>The library, with the modes that need only the JDK, Jackson, Commons Compress and JLine.</description>
 
   <dependencies>
     <dependency>
@@ -20,6 +20,12 @@
       <groupId>org.apache.commons</groupId>
       <artifactId>commons-compress</artifactId>
       <version>1.28.0</version>
+    </dependency>
+    <dependency>
+      <!-- Only for ScreenTerminal, which needs no native code. -->
+      <groupId>org.jline</groupId>
+      <artifactId>jline-terminal</artifactId>
+      <version>4.6.0</version>
     </dependency>
     <dependency>
       <groupId>org.junit.platform</groupId>

@@ -90,7 +90,8 @@ public interface Sandboxes extends AutoCloseable {
 
         /** Without this, making a preview is refused, because nothing would serve it. */
         default Builder previewLinks(PreviewLinks links) {
-            throw new MikanException(MikanException.Kind.UNSUPPORTED, "This Builder does not implement previewLinks().");
+            throw new MikanException(
+                    MikanException.Kind.UNSUPPORTED, "This Builder does not implement previewLinks().");
         }
 
         /** Whether to stop idle sandboxes in the background. On by default; a one-off command turns it off. */

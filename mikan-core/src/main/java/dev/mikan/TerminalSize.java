@@ -3,8 +3,8 @@ package dev.mikan;
 /** A terminal's width and height, in characters. Each is from {@value #MIN} to its maximum. */
 public record TerminalSize(int columns, int rows) {
     public static final int MIN = 2;
-    public static final int MAX_COLUMNS = 1000;
-    public static final int MAX_ROWS = 500;
+    public static final int MAX_COLUMNS = 640;
+    public static final int MAX_ROWS = 240;
     public static final TerminalSize DEFAULT = new TerminalSize(80, 24);
 
     public TerminalSize {

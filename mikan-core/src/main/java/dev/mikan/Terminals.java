@@ -16,7 +16,7 @@ public interface Terminals {
     /** Like {@link #open}, and attached before the program starts, so that none of its output is missed. */
     Terminal.Attachment openAttached(TerminalOptions options);
 
-    /** The terminals that have not been closed, oldest first. Of those whose program has ended, the last 16 are kept. */
+    /** The terminals that have not been closed, oldest first. Of those whose program has ended, the last 16 are kept for an hour. */
     List<Terminal> list();
 
     /** An unknown id is {@link MikanException.Kind#NOT_FOUND}. */

@@ -10,8 +10,8 @@ import java.util.Set;
 
 /** The mode's syntax and settings. mikan finds this class through {@code META-INF/services}. */
 public final class NiceProvider implements BackendProvider {
-    static final Set<Capability> CAPABILITIES =
-            Set.of(Capability.STREAMING, Capability.CANCEL, Capability.LASTING_JOBS);
+    static final Set<Capability> CAPABILITIES = Set.of(
+            Capability.STREAMING, Capability.CANCEL, Capability.TERMINALS, Capability.PORTS, Capability.LASTING_JOBS);
 
     /** The keys under {@code sandbox.nice} in settings.json. */
     record Options(int openFiles) {}

@@ -15,6 +15,11 @@ public interface Backend extends AutoCloseable {
         return true;
     }
 
+    /** Whether, with this setting, a sandbox's ports are the host's own. Only the operator may then publish one. */
+    default boolean sharesHostNetwork(Network network) {
+        return !isSandboxed();
+    }
+
     /** Where things are inside this conversation's sandbox. Cheap, and asks no engine. */
     GuestLayout layout(Placement placement);
 
@@ -34,6 +39,14 @@ public interface Backend extends AutoCloseable {
      * conversation has at the time.
      */
     default Optional<RelayConnector> relay(Placement placement) {
+        return Optional.empty();
+    }
+
+    /**
+     * Where each mikan process has machines of its own: starts the helper, with the argument {@code ports}, in the network
+     * of one that another process runs for this conversation. Empty if there is none now.
+     */
+    default Optional<RelayConnector> portsElsewhere(Placement placement) {
         return Optional.empty();
     }
 

@@ -2,6 +2,7 @@ package dev.mikan.spi;
 
 import dev.mikan.MikanException;
 import dev.mikan.Outcome;
+import java.util.Optional;
 
 /** Runs commands in one sandbox, many at once. Every mode that can open a stream to {@code sh} gets one from {@link BackendContext#shellPools}. */
 public interface Runner extends AutoCloseable {
@@ -21,6 +22,14 @@ public interface Runner extends AutoCloseable {
      * has not been stopped or replaced. Makes no call.
      */
     boolean connected();
+
+    /**
+     * The way to more shells in the same sandbox, which terminals and ports need. It stays usable after this runner is
+     * closed. A runner from {@link BackendContext#shellPools} has one.
+     */
+    default Optional<ShellConnector> connector() {
+        return Optional.empty();
+    }
 
     /** Lets go of what idle commands hold open. Running commands go on, and the runner stays usable. */
     void reset();

@@ -58,7 +58,7 @@ final class CloudflareBackend implements Backend {
                 Capability.CANCEL,
                 Capability.LASTING_JOBS);
         if (shells) {
-            capabilities.add(Capability.STREAMING);
+            capabilities.addAll(List.of(Capability.STREAMING, Capability.TERMINALS, Capability.PORTS));
         }
         return Collections.unmodifiableSet(capabilities);
     }

@@ -3,7 +3,9 @@ package dev.mikan.backends.cloudflare;
 import dev.mikan.Outcome;
 import dev.mikan.spi.Invocation;
 import dev.mikan.spi.Runner;
+import dev.mikan.spi.ShellConnector;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
@@ -65,6 +67,11 @@ final class IdleClosingRunner implements Runner {
     @Override
     public boolean connected() {
         return runner.connected();
+    }
+
+    @Override
+    public Optional<ShellConnector> connector() {
+        return runner.connector();
     }
 
     @Override

@@ -14,6 +14,8 @@ public final class ContainerProvider implements BackendProvider {
             Capability.PROJECTED_FILES,
             Capability.STREAMING,
             Capability.CANCEL,
+            Capability.TERMINALS,
+            Capability.PORTS,
             Capability.LASTING_JOBS);
 
     @Override

@@ -20,6 +20,8 @@ public final class ImageProvider implements BackendProvider {
             Capability.WORKSPACE_MOUNT,
             Capability.STREAMING,
             Capability.CANCEL,
+            Capability.TERMINALS,
+            Capability.PORTS,
             Capability.LASTING_JOBS,
             Capability.FILTERED_NETWORK);
 

@@ -8,8 +8,8 @@ import java.util.Set;
 
 /** Opens {@code host}. */
 public final class HostProvider implements BackendProvider {
-    static final Set<Capability> CAPABILITIES =
-            Set.of(Capability.STREAMING, Capability.CANCEL, Capability.LASTING_JOBS);
+    static final Set<Capability> CAPABILITIES = Set.of(
+            Capability.STREAMING, Capability.CANCEL, Capability.TERMINALS, Capability.PORTS, Capability.LASTING_JOBS);
 
     @Override
     public String scheme() {

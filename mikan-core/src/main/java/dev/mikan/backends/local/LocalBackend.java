@@ -41,6 +41,11 @@ final class LocalBackend implements Backend {
     }
 
     @Override
+    public boolean sharesHostNetwork(Network network) {
+        return network == Network.BRIDGE;
+    }
+
+    @Override
     public GuestLayout layout(Placement placement) {
         return new GuestLayout(
                 GuestLayout.WORKSPACE + "/" + placement.directoryName(),
@@ -62,6 +67,11 @@ final class LocalBackend implements Backend {
     @Override
     public Optional<RelayConnector> relay(Placement placement) {
         return Optional.of(machines.relay(placement.key()));
+    }
+
+    @Override
+    public Optional<RelayConnector> portsElsewhere(Placement placement) {
+        return machines.portsElsewhere(placement.key());
     }
 
     @Override

@@ -92,6 +92,14 @@ final class LocalMachines implements Machines {
         };
     }
 
+    /** Of several, it takes the first. One on the host's network needs no way of its own. */
+    Optional<RelayConnector> portsElsewhere(String key) {
+        return directories.pidsOfOthers(key, ownDirectories()).stream()
+                .filter(LocalRelay::hasOwnNetwork)
+                .findFirst()
+                .map(pid -> receiver -> LocalRelay.openForPorts(context.stateDirectory(), pid, receiver));
+    }
+
     private Jail jail(String key) throws IOException {
         return Optional.ofNullable(entries.get(key)).orElseThrow(Jail::gone).jail();
     }

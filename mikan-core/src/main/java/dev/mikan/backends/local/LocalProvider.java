@@ -29,6 +29,8 @@ public final class LocalProvider implements BackendProvider {
                 Capability.WORKSPACE_MOUNT,
                 Capability.STREAMING,
                 Capability.CANCEL,
+                Capability.TERMINALS,
+                Capability.PORTS,
                 Capability.FILTERED_NETWORK);
     }
 

@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Starts the helper of a filtered sandbox. It runs outside, as the sandbox's real user, and joins the sandbox's network
+ * Starts a helper for a sandbox's network. It runs outside, as the sandbox's real user, and joins the sandbox's network
  * alone. So no command can see it or signal it.
  */
 final class LocalRelay {
@@ -31,8 +31,10 @@ final class LocalRelay {
     static ShellConnector.Channel open(Path stateDirectory, Jail jail, ShellConnector.Receiver receiver)
             throws IOException {
         requireProcessor();
-        Process helper =
-                start(NetworkFiles.hostDirectory(stateDirectory).resolve(NetworkFiles.helper(PROCESSOR)), jail.pid());
+        Process helper = start(
+                NetworkFiles.hostDirectory(stateDirectory).resolve(NetworkFiles.helper(PROCESSOR)),
+                "relay",
+                jail.pid());
         ShellConnector.Channel pipes = ProcessChannel.over(
                 helper.getOutputStream(), helper.getInputStream(), helper.getErrorStream(), receiver);
         jail.endAlong(helper);
@@ -45,13 +47,47 @@ final class LocalRelay {
         }
     }
 
-    private static Process start(Path program, long bubblewrapPid) throws IOException {
+    /** Starts a helper that connects to the ports of another process's sandbox, where this one can open no shell. */
+    static ShellConnector.Channel openForPorts(
+            Path stateDirectory, long bubblewrapPid, ShellConnector.Receiver receiver) throws IOException {
+        requireProcessor();
+        Path directory = PrivateFiles.createDirectories(stateDirectory.resolve(PrivateFiles.temporaryName()));
+        try {
+            Process helper = start(writeHelper(directory.resolve("mikan-ports")), "ports", bubblewrapPid);
+            return ProcessChannel.over(
+                    helper.getOutputStream(), helper.getInputStream(), helper.getErrorStream(), receiver);
+        } finally {
+            PrivateFiles.delete(directory);
+        }
+    }
+
+    private static Path writeHelper(Path program) throws IOException {
+        Files.createFile(program, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        return Files.write(program, HelperBinaries.read(PROCESSOR));
+    }
+
+    static boolean hasOwnNetwork(long bubblewrapPid) {
+        try {
+            return !Files.readSymbolicLink(network(bubblewrapPid))
+                    .equals(Files.readSymbolicLink(Path.of("/proc/self/ns/net")));
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    private static Path network(long bubblewrapPid) throws IOException {
         // Bubblewrap itself stays in the host's namespaces. Its child is the sandbox's init.
         ProcessHandle init = ProcessHandle.of(bubblewrapPid)
                 .flatMap(outer -> outer.children().findAny())
                 .orElseThrow(Jail::gone);
-        var command = new ArrayList<>(
-                List.of(program.toAbsolutePath().toString(), "relay", "/proc/" + init.pid() + "/ns/net"));
+        return Path.of("/proc/" + init.pid() + "/ns/net");
+    }
+
+    private static Process start(Path program, String subcommand, long bubblewrapPid) throws IOException {
+        var command = new ArrayList<>(List.of(
+                program.toAbsolutePath().toString(),
+                subcommand,
+                network(bubblewrapPid).toString()));
         if (Bubblewrap.AS_ROOT) {
             command.add(Bubblewrap.UNPRIVILEGED_ID);
         }
@@ -68,10 +104,7 @@ final class LocalRelay {
         Path program = directory.resolve(PrivateFiles.temporaryName());
         try {
             requireProcessor();
-            Files.createFile(
-                    program, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-            Files.write(program, HelperBinaries.read(PROCESSOR));
-            if (!Files.isExecutable(program)) {
+            if (!Files.isExecutable(writeHelper(program))) {
                 return Finding.problem(
                         "network",
                         "the helper of a filtered network cannot run in " + Text.quoted(directory.toString())
@@ -102,7 +135,7 @@ final class LocalRelay {
                 throw new IOException(said == null ? "bubblewrap ended at once" : said);
             }
             // With no input, it ends as soon as it listens.
-            Process helper = start(program, sandbox.pid());
+            Process helper = start(program, "relay", sandbox.pid());
             helper.getOutputStream().close();
             String complaint = new String(helper.getErrorStream().readAllBytes(), UTF_8);
             if (helper.onExit().join().exitValue() != 0) {

@@ -97,6 +97,14 @@ final class RuntimeDirectories {
         return others(own).map(Other::key).collect(Collectors.toSet());
     }
 
+    /** The bubblewrap processes of the key's sandboxes in other processes. */
+    List<Long> pidsOfOthers(String key, Set<Path> own) {
+        return others(own)
+                .filter(other -> other.key().equals(key) && other.isVisible())
+                .map(Other::pid)
+                .toList();
+    }
+
     /** Whether another process has a sandbox with no owner file: it is still starting, or is the first release's. */
     boolean hasUnannounced(Set<Path> own) {
         return clearAbandoned(own).stream().anyMatch(path -> Files.notExists(path.resolve(OWNER_FILE)));

@@ -3,6 +3,7 @@ package dev.mikan.internal.lifecycle;
 import dev.mikan.SandboxStatus;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.spi.Drift;
 import dev.mikan.spi.Locks.Held;
 import java.util.List;
 import java.util.Optional;
@@ -17,6 +18,12 @@ public sealed interface Lifecycle permits ManagedLifecycle, UnmanagedLifecycle {
 
     /** The slow path. Makes the sandbox run as the settings say and takes the lease lock, or says what is in the way. */
     Provision provision(Conversation conversation, Settings settings);
+
+    /** Why commands would be refused until the running sandbox is replaced, if they would. It changes nothing. */
+    Optional<Drift> urgentDrift(Conversation conversation, Settings settings);
+
+    /** Whether this process can reach a running sandbox. It asks the engine. */
+    boolean isRunning(Conversation conversation);
 
     SandboxStatus status(Conversation conversation, Settings settings);
 

@@ -13,6 +13,7 @@ import dev.mikan.internal.store.conversation.Conversations;
 import dev.mikan.internal.store.conversation.Facts;
 import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.store.workspace.Workspace;
+import dev.mikan.spi.Drift;
 import dev.mikan.spi.Locks.Held;
 import dev.mikan.spi.Machine;
 import dev.mikan.spi.Machines;
@@ -118,6 +119,25 @@ public final class ManagedLifecycle implements Lifecycle {
             notices.forEach(notice -> events.accept(new Event.Warning(notice)));
             throw e;
         }
+    }
+
+    @Override
+    public Optional<Drift> urgentDrift(Conversation conversation, Settings settings) {
+        if (planner.desired(conversation, settings).equals(verified.get(conversation.key()))) {
+            return Optional.empty();
+        }
+        // With the lock, because planning makes directories, which a purge may be deleting.
+        try (Held transition = locks.transition(conversation.key())) {
+            return machines.find(conversation.key())
+                    .filter(Machine::running)
+                    .flatMap(machine ->
+                            provisioner.urgentDrift(conversation, planner.desired(conversation, settings), machine));
+        }
+    }
+
+    @Override
+    public boolean isRunning(Conversation conversation) {
+        return machines.find(conversation.key()).filter(Machine::running).isPresent();
     }
 
     /** The failure of a sandbox that has worked before, with the cure for one that a command broke. */

@@ -86,21 +86,16 @@ final class Provisioner {
         Facts.Run run = desired.runOf(machine);
         MachineSpec spec = spec(conversation, desired, run.override(), notices);
         Optional<Drift> drift = machines.drift(machine, spec);
-        boolean filesReplaced = !run.sources().isEmpty() && !run.sources().equals(sources(conversation, desired));
+        Optional<Drift> reason = reasonToRenew(conversation, desired, machine, spec, drift);
         Optional<Postponed> postponed = Optional.empty();
-        if (drift.isPresent() || filesReplaced) {
+        if (reason.isPresent()) {
             try (Held idle =
                     locks.tryExclusiveLease(conversation.key(), LEASE_TIMEOUT).orElse(null)) {
                 if (idle != null && !jobs.isRaised(conversation)) {
                     renew(conversation, desired, machine, drift, notices);
                     return Done.RESTARTED;
                 }
-                Drift reason = filesReplaced
-                        ? drift.filter(Drift::unsafe)
-                                .orElseGet(() -> new Drift(
-                                        FILES_REPLACED, hasStaleMount(run, spec, sources(conversation, desired))))
-                        : unlessOnlyWidened(drift.orElseThrow(), spec, desired, machine);
-                postponed = Optional.of(new Postponed(reason, idle != null));
+                postponed = Optional.of(new Postponed(reason.get(), idle != null));
             }
         } else if (!run.isRecorded()) {
             // It was started by hand, or by a mikan that was killed before it could record the run.
@@ -108,6 +103,25 @@ final class Provisioner {
         }
         applyLimits(conversation, machine, spec.limits(), notices);
         return new Done(false, postponed);
+    }
+
+    /** See {@link Lifecycle#urgentDrift}. */
+    Optional<Drift> urgentDrift(Conversation conversation, DesiredState desired, Machine machine) {
+        MachineSpec spec = spec(conversation, desired, desired.runOf(machine).override(), notice -> {});
+        return reasonToRenew(conversation, desired, machine, spec, machines.drift(machine, spec))
+                .filter(Drift::unsafe);
+    }
+
+    /** Why a running machine must be replaced or restarted, and whether that can wait. */
+    private Optional<Drift> reasonToRenew(
+            Conversation conversation, DesiredState desired, Machine machine, MachineSpec spec, Optional<Drift> drift) {
+        Facts.Run run = desired.runOf(machine);
+        String sources = sources(conversation, desired);
+        if (run.sources().isEmpty() || run.sources().equals(sources)) {
+            return drift.map(found -> unlessOnlyWidened(found, spec, desired, machine));
+        }
+        return drift.filter(Drift::unsafe)
+                .or(() -> Optional.of(new Drift(FILES_REPLACED, hasStaleMount(run, spec, sources))));
     }
 
     /** Where the whole workspace is the only mount, it is stale only if all that was in it has been replaced. */

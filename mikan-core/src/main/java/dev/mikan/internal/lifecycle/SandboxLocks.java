@@ -34,7 +34,8 @@ public final class SandboxLocks {
         return locks.tryExclusive("transition:" + key, Duration.ZERO);
     }
 
-    Held lease(String key) {
+    /** Keeps the sandbox from being stopped or replaced. It waits while one of those is under way. */
+    public Held lease(String key) {
         return locks.shared("lease:" + key);
     }
 

@@ -5,6 +5,7 @@ import dev.mikan.SandboxStatus;
 import dev.mikan.WorkspaceMount;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.spi.Drift;
 import dev.mikan.spi.Locks.Held;
 import java.util.List;
 import java.util.Optional;
@@ -26,6 +27,16 @@ public final class UnmanagedLifecycle implements Lifecycle {
     @Override
     public Provision provision(Conversation conversation, Settings settings) {
         return new Provision.Running(locks.lease(conversation.key()), false, List.of(), Optional.empty());
+    }
+
+    @Override
+    public Optional<Drift> urgentDrift(Conversation conversation, Settings settings) {
+        return Optional.empty();
+    }
+
+    @Override
+    public boolean isRunning(Conversation conversation) {
+        return true;
     }
 
     @Override

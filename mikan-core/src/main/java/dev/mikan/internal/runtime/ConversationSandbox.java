@@ -13,11 +13,15 @@ import dev.mikan.LoginLinks;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.OutputListener;
+import dev.mikan.Ports;
+import dev.mikan.PreviewLinks;
+import dev.mikan.Previews;
 import dev.mikan.Result;
 import dev.mikan.Sandbox;
 import dev.mikan.SandboxConfig;
 import dev.mikan.SandboxFiles;
 import dev.mikan.SandboxStatus;
+import dev.mikan.Terminals;
 import dev.mikan.Usage;
 import dev.mikan.Vault;
 import dev.mikan.WorkspaceMount;
@@ -47,6 +51,8 @@ final class ConversationSandbox implements Sandbox {
     private final Operations operations;
     private final JobWatcher jobWatcher;
     private final @Nullable LoginLinks loginLinks;
+    private final @Nullable PreviewLinks previewLinks;
+    private final OpenStreams streams;
     private final ConversationId id;
 
     ConversationSandbox(
@@ -55,12 +61,16 @@ final class ConversationSandbox implements Sandbox {
             Operations operations,
             JobWatcher jobWatcher,
             @Nullable LoginLinks loginLinks,
+            @Nullable PreviewLinks previewLinks,
+            OpenStreams streams,
             ConversationId id) {
         this.services = services;
         this.sessions = sessions;
         this.operations = operations;
         this.jobWatcher = jobWatcher;
         this.loginLinks = loginLinks;
+        this.previewLinks = previewLinks;
+        this.streams = streams;
         this.id = id;
     }
 
@@ -137,6 +147,21 @@ final class ConversationSandbox implements Sandbox {
     @Override
     public Jobs jobs() {
         return new ConversationJobs(services, sessions, operations, jobWatcher, id);
+    }
+
+    @Override
+    public Terminals terminals() {
+        return new ConversationTerminals(services, sessions, operations, streams.terminals(), id);
+    }
+
+    @Override
+    public Ports ports() {
+        return new ConversationPorts(services, sessions, operations, streams.ports(), id);
+    }
+
+    @Override
+    public Previews previews() {
+        return new ConversationPreviews(services, previewLinks, id);
     }
 
     @Override
@@ -241,7 +266,9 @@ final class ConversationSandbox implements Sandbox {
     /** Does nothing for an id that has no key, and refuses while a command runs. */
     private void whileUnused(String verb, Consumer<Conversation> work) {
         operations.run(stop -> services.store().conversations().find(id).ifPresent(conversation -> {
-            try (Held both = new SandboxLocks(services.store().locks()).both(conversation.key(), verb)) {
+            try (Held suspended = streams.suspendHold(id);
+                    Held both = new SandboxLocks(services.store().locks()).both(conversation.key(), verb)) {
+                streams.end(id, "the sandbox was stopped");
                 sessions.evict(id);
                 work.accept(conversation);
             }

@@ -3,6 +3,7 @@ package dev.mikan.internal.runtime;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.Command;
+import dev.mikan.MikanException;
 import dev.mikan.Outcome;
 import dev.mikan.Output;
 import dev.mikan.internal.guest.GuestCommands;
@@ -10,10 +11,12 @@ import dev.mikan.internal.guest.environment.PreparedCommand;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Invocation;
 import dev.mikan.spi.Runner;
+import dev.mikan.spi.ShellConnector;
 import dev.mikan.spi.StopSignal;
 import java.io.OutputStream;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Turns commands into invocations of a sandbox's runner. It starts nothing, and takes no lock. */
@@ -49,11 +52,22 @@ final class Guest {
         return new Guest(runner, "/", false, false, notice -> {}).scripts(Map.of(), new StopSignal());
     }
 
+    /** The way to start the helper, in a mode that declares terminals or ports. */
+    static ShellConnector shells(Runner runner) {
+        return runner.connector()
+                .orElseThrow(() -> new MikanException(
+                        MikanException.Kind.UNSUPPORTED,
+                        "This mode declares terminals or ports, but its Runner has no connector(). Add one."));
+    }
+
+    static String resolve(String workingDirectory, Optional<String> cwd) {
+        return cwd.map(path -> path.startsWith("/") ? path : workingDirectory + "/" + path)
+                .orElse(workingDirectory);
+    }
+
     /** Takes only the input and the timeout from {@code command}, and the rest from {@code prepared}. */
     Outcome run(Command command, PreparedCommand prepared, Invocation.Sink output, StopSignal stop) {
-        String cwd = prepared.cwd()
-                .map(path -> path.startsWith("/") ? path : workingDirectory + "/" + path)
-                .orElse(workingDirectory);
+        String cwd = resolve(workingDirectory, prepared.cwd());
         var invocation = new Invocation(
                 prepared.script(),
                 cwd,

@@ -6,7 +6,9 @@ import dev.mikan.Command;
 import dev.mikan.Completion;
 import dev.mikan.MikanException;
 import dev.mikan.Outcome;
+import dev.mikan.SecretMask;
 import dev.mikan.internal.guest.GuestCommands;
+import dev.mikan.internal.guest.environment.GuestEnvironment;
 import dev.mikan.internal.guest.environment.PreparedCommand;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.settings.Settings;
@@ -14,6 +16,7 @@ import dev.mikan.internal.store.vault.VaultSnapshot;
 import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.Invocation;
 import dev.mikan.spi.NotStartedException;
+import dev.mikan.spi.ShellConnector;
 import dev.mikan.spi.StopSignal;
 import java.time.Duration;
 import java.util.HashMap;
@@ -88,8 +91,17 @@ final class Lease implements AutoCloseable {
 
     /** Gets the network ready for a user's command, and returns the command with its shell and all of its variables. */
     PreparedCommand prepare(Command command) {
+        return prepare(command, session.environment());
+    }
+
+    /** Like {@link #prepare(Command)}, without the defaults that turn editors, pagers and prompts off. */
+    PreparedCommand prepareForTerminal(Command command) {
+        return prepare(command, session.environment().attended());
+    }
+
+    private PreparedCommand prepare(Command command, GuestEnvironment environment) {
         boolean filtered = session.network().beforeCommand(settings(), requireNonNull(vault), command);
-        return session.environment().prepare(command, variables, filtered);
+        return environment.prepare(command, variables, filtered);
     }
 
     /** Starts a filtered network's helper in the background, if none runs. */
@@ -110,6 +122,14 @@ final class Lease implements AutoCloseable {
         } catch (MikanException e) {
             return "(withheld, because the vault could not be read to mask it)";
         }
+    }
+
+    SecretMask secretMask() {
+        return requireNonNull(vault).mask();
+    }
+
+    ShellConnector shells() {
+        return Guest.shells(session.runner());
     }
 
     Settings settings() {

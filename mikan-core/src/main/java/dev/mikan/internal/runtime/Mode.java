@@ -79,6 +79,8 @@ record Mode(BackendProvider provider, String argument) {
             case LIFECYCLE, FILTERED_NETWORK -> "image:, local or kubernetes:";
             case WORKSPACE_MOUNT -> "image: or local";
             case TRANSFER -> "firecracker:, cloudflare: or kubernetes:";
+            case TERMINALS, PORTS ->
+                "a mode with a stream to its sandbox, such as image: or a current Cloudflare bridge";
             default -> "another mode";
         };
         return new MikanException(

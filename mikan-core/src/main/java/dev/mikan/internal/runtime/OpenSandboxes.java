@@ -3,6 +3,8 @@ package dev.mikan.internal.runtime;
 import dev.mikan.Capability;
 import dev.mikan.ConversationId;
 import dev.mikan.LoginLinks;
+import dev.mikan.PreviewLinks;
+import dev.mikan.PreviewTarget;
 import dev.mikan.Sandbox;
 import dev.mikan.SandboxStatus;
 import dev.mikan.Sandboxes;
@@ -12,6 +14,7 @@ import dev.mikan.internal.store.conversation.Conversations;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -20,15 +23,23 @@ import org.jspecify.annotations.Nullable;
 final class OpenSandboxes implements Sandboxes {
     private final Services services;
     private final @Nullable LoginLinks loginLinks;
+    private final @Nullable PreviewLinks previewLinks;
+    private final OpenStreams streams;
     private final Operations operations = new Operations();
     private final JobWatcher jobWatcher;
     private final Sessions sessions;
     private final Sweeper sweeper;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    OpenSandboxes(Services services, @Nullable LoginLinks loginLinks, boolean sweepInBackground) {
+    OpenSandboxes(
+            Services services,
+            @Nullable LoginLinks loginLinks,
+            @Nullable PreviewLinks previewLinks,
+            boolean sweepInBackground) {
         this.services = services;
         this.loginLinks = loginLinks;
+        this.previewLinks = previewLinks;
+        this.streams = new OpenStreams(services);
         this.jobWatcher = new JobWatcher(services);
         this.sessions = new Sessions(services, jobWatcher);
         this.sweeper = new Sweeper(services, sessions, jobWatcher);
@@ -39,7 +50,8 @@ final class OpenSandboxes implements Sandboxes {
 
     @Override
     public Sandbox conversation(String id) {
-        return new ConversationSandbox(services, sessions, operations, jobWatcher, loginLinks, new ConversationId(id));
+        return new ConversationSandbox(
+                services, sessions, operations, jobWatcher, loginLinks, previewLinks, streams, new ConversationId(id));
     }
 
     @Override
@@ -62,6 +74,11 @@ final class OpenSandboxes implements Sandboxes {
     @Override
     public Vaults vaults() {
         return services.store().vaults();
+    }
+
+    @Override
+    public Optional<PreviewTarget> findPreview(String secret) {
+        return FoundPreview.find(services, operations, streams.ports(), secret);
     }
 
     @Override
@@ -90,6 +107,7 @@ final class OpenSandboxes implements Sandboxes {
             operations.close();
             sweeper.close();
             Detached.run(() -> {
+                streams.close();
                 sessions.close();
                 services.filteredNetwork().close();
                 services.backend().close();

@@ -8,6 +8,7 @@ import dev.mikan.Finding;
 import dev.mikan.Limits;
 import dev.mikan.LoginLinks;
 import dev.mikan.MikanException;
+import dev.mikan.PreviewLinks;
 import dev.mikan.Sandboxes;
 import dev.mikan.Vaults;
 import dev.mikan.internal.guest.environment.GuestEnvironment;
@@ -43,6 +44,7 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
     private boolean recall;
     private final List<Consumer<Event>> listeners = new ArrayList<>();
     private @Nullable LoginLinks loginLinks;
+    private @Nullable PreviewLinks previewLinks;
     private boolean sweep = true;
     private InstantSource clock = InstantSource.system();
 
@@ -89,6 +91,12 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
     }
 
     @Override
+    public Sandboxes.Builder previewLinks(PreviewLinks links) {
+        previewLinks = links;
+        return this;
+    }
+
+    @Override
     public Sandboxes.Builder sweep(boolean enabled) {
         sweep = enabled;
         return this;
@@ -112,7 +120,10 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
             var forCommands = new GuestEnvironment(backend.isSandboxed(), environment.getOrDefault("TZ", ""));
             var network = new FilteredNetwork(state, environment);
             return new OpenSandboxes(
-                    Services.of(chosen, store, backend, forCommands, network, files, clock, events), loginLinks, sweep);
+                    Services.of(chosen, store, backend, forCommands, network, files, clock, events),
+                    loginLinks,
+                    previewLinks,
+                    sweep);
         });
     }
 

@@ -43,15 +43,24 @@ public final class Monitor {
         var unused = await(condition, Long.MAX_VALUE);
     }
 
+    /** Like {@link #await(BooleanSupplier, long)}, except that an interrupt ends the wait. The thread stays interrupted. */
+    public boolean awaitUnlessInterrupted(BooleanSupplier condition, long nanos) {
+        return await(condition, nanos, true);
+    }
+
     /** Waits for the condition or the timeout, and returns whether it holds. Long.MAX_VALUE sets no timer. */
     public boolean await(BooleanSupplier condition, long nanos) {
+        return await(condition, nanos, false);
+    }
+
+    private boolean await(BooleanSupplier condition, long nanos, boolean interruptible) {
         long start = System.nanoTime();
         boolean interrupted = false;
         lock.lock();
         try {
             while (!condition.getAsBoolean()) {
                 long left = nanos - (System.nanoTime() - start);
-                if (left <= 0) {
+                if (left <= 0 || (interrupted && interruptible)) {
                     return false;
                 }
                 try {

@@ -20,6 +20,8 @@ public final class KubernetesProvider implements BackendProvider {
             Capability.TRANSFER,
             Capability.STREAMING,
             Capability.CANCEL,
+            Capability.TERMINALS,
+            Capability.PORTS,
             Capability.LASTING_JOBS,
             Capability.FILTERED_NETWORK);
 

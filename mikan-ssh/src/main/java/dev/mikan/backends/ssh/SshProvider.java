@@ -15,6 +15,8 @@ public final class SshProvider implements BackendProvider {
             Capability.TRANSFER,
             Capability.STREAMING,
             Capability.CANCEL,
+            Capability.TERMINALS,
+            Capability.PORTS,
             Capability.LASTING_JOBS);
 
     @Override

@@ -40,6 +40,8 @@ public final class GuestEnvironment {
     private static final String IGNORE_OWNERS = "export TAR_OPTIONS=\"${TAR_OPTIONS---no-same-owner}\""
             + " GIT_CONFIG_PARAMETERS=\"'safe.directory=*'${GIT_CONFIG_PARAMETERS:+ $GIT_CONFIG_PARAMETERS}\"";
 
+    private final boolean sandboxed;
+    private final String tz;
     private final Map<String, String> overrides;
     private final String setup;
     private final String setupWithPath;
@@ -50,17 +52,28 @@ public final class GuestEnvironment {
      * @param tz mikan's own {@code TZ}, or empty
      */
     public GuestEnvironment(boolean sandboxed, String tz) {
+        this(sandboxed, tz, UNATTENDED);
+    }
+
+    private GuestEnvironment(boolean sandboxed, String tz, Map<String, String> unattended) {
+        this.sandboxed = sandboxed;
+        this.tz = tz;
         var steps = new StringJoiner("; ");
         steps.add("export LANG=\"${LANG:-C.UTF-8}\"");
         if (sandboxed) {
             var export = new StringBuilder("export TZ");
-            UNATTENDED.forEach((name, value) -> export.append(" " + name + "=\"${" + name + "-" + value + "}\""));
+            unattended.forEach((name, value) -> export.append(" " + name + "=\"${" + name + "-" + value + "}\""));
             steps.add(TimeZones.setDefault(tz)).add(export).add(NPM_UNDER_HOME).add(IGNORE_OWNERS);
             steps.add(LET_PIP_INSTALL);
         }
-        overrides = sandboxed ? Map.of() : UNATTENDED;
+        overrides = sandboxed ? Map.of() : unattended;
         setup = steps.toString();
         setupWithPath = steps.add(EXTEND_PATH).toString();
+    }
+
+    /** The same for a terminal, where editors, pagers and prompts have somebody to talk to. */
+    public GuestEnvironment attended() {
+        return new GuestEnvironment(sandboxed, tz, Map.of());
     }
 
     /**

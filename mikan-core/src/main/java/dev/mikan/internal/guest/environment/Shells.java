@@ -28,30 +28,53 @@ public final class Shells {
         if (shell.equals(Command.DEFAULT_SHELL)) {
             return script;
         }
-        var assignments = new StringBuilder();
-        var values = new StringBuilder();
-        var names = new StringBuilder();
-        for (int part = 0, start = 0; part == 0 || start < script.length(); part++) {
-            int end = Math.min(script.length(), start + CHARS_PER_VARIABLE);
-            end -= end < script.length() && Character.isLowSurrogate(script.charAt(end)) ? 1 : 0;
-            String name = "MIKAN_" + part;
-            assignments.append(name + "=" + Command.quote(script.substring(start, end)) + " ");
-            values.append('$').append(name);
-            names.append(' ').append(name);
-            start = end;
-        }
-
+        InVariables carried = InVariables.of(script);
         boolean auto = shell.equals(Command.AUTO_SHELL);
         String program = auto ? "bash" : shell;
-        // The space keeps eval from taking a command that begins with a hyphen for an option.
-        String evaluate = "mikan_script=" + values + "; unset" + names + "; eval \" $mikan_script\"";
-        String otherwise = auto
-                ? evaluate
-                : "echo mikan: the shell " + program
-                        + " is not installed here. Install it, or choose another. >&2; exit 127";
         // Started from sshd, or with a socket as its input, bash would read ~/.bashrc.
         String options = program.equals("bash") || program.endsWith("/bash") ? " --norc" : "";
-        return assignments + "; if command -v " + program + " >/dev/null; then export" + names + "; exec " + program
-                + options + " -c '" + evaluate + "'; fi; " + otherwise;
+        return carried.assignments() + "; if command -v " + program + " >/dev/null; then export" + carried.names()
+                + "; exec " + program + options + " -c '" + carried.evaluate() + "'; fi; "
+                + (auto ? carried.evaluate() : refuseMissing(program));
+    }
+
+    /** A script that runs {@code script} in the shell that {@code line} starts once {@code -c} and a string follow it. */
+    public static String runThrough(String line, String script) {
+        InVariables carried = InVariables.of(script);
+        return carried.assignments() + "; export" + carried.names() + "; " + line + " -c '" + carried.evaluate() + "'";
+    }
+
+    /** A script that becomes {@code shell}, to read commands from its terminal. A login shell would reset {@code PATH}. */
+    public static String interactive(String shell) {
+        boolean auto = shell.equals(Command.AUTO_SHELL);
+        String program = auto ? "bash" : shell;
+        return "command -v " + program + " >/dev/null && exec " + program + "; "
+                + (auto ? "exec sh" : refuseMissing(program));
+    }
+
+    private static String refuseMissing(String program) {
+        return "echo mikan: the shell " + program
+                + " is not installed here. Install it, or choose another. >&2; exit 127";
+    }
+
+    /** A script that is carried in variables: how to set them, their names, and how to run it and unset them. */
+    private record InVariables(String assignments, String names, String evaluate) {
+        static InVariables of(String script) {
+            var assignments = new StringBuilder();
+            var values = new StringBuilder();
+            var names = new StringBuilder();
+            for (int part = 0, start = 0; part == 0 || start < script.length(); part++) {
+                int end = Math.min(script.length(), start + CHARS_PER_VARIABLE);
+                end -= end < script.length() && Character.isLowSurrogate(script.charAt(end)) ? 1 : 0;
+                String name = "MIKAN_" + part;
+                assignments.append(name + "=" + Command.quote(script.substring(start, end)) + " ");
+                values.append('$').append(name);
+                names.append(' ').append(name);
+                start = end;
+            }
+            // The space keeps eval from taking a command that begins with a hyphen for an option.
+            String evaluate = "mikan_script=" + values + "; unset" + names + "; eval \" $mikan_script\"";
+            return new InVariables(assignments.toString(), names.toString(), evaluate);
+        }
     }
 }

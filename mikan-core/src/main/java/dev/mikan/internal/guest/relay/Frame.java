@@ -4,7 +4,7 @@ import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 
 /**
- * The protocol between mikan and the helper; {@code helper/relay.c} has the same constants. A frame is a type of two
+ * The protocol between mikan and the helper; {@code helper/helper.h} and {@code relay.c} have the same constants. A frame is a type of two
  * bytes, an id of two, a length of four, and that many bytes. Numbers are big-endian. An endpoint is an IPv4 address and
  * a port.
  *
@@ -15,8 +15,10 @@ import java.nio.ByteBuffer;
  * {@link #WINDOW} bytes of a connection on their way. The helper's DATA costs its length and {@link #FRAME_COST}. Each
  * connection has {@link #OWN_CREDIT} to pay with, and may borrow up to a quarter of {@link #SHARED_CREDIT}. So a guest can
  * make mikan hold 4 MB at most, and stalled connections can slow the others' uploads but never stop them.
+ *
+ * <p>A terminal's helper uses only READY, DATA, CREDIT, RESIZE, CLOSE and EXIT, with the id 0 and credit of its own.
  */
-enum Frame {
+public enum Frame {
     /** The helper's first frame. The id is the {@link #VERSION}, and the payload its process id. */
     READY(1, 4, 4),
     /** A program connected to this endpoint. */
@@ -40,7 +42,17 @@ enum Frame {
     /** Accept what is queued, and listen no more. */
     STOP(13),
     /** Answers the oldest PING, LISTEN or STOP. The id is 1 for success. */
-    REPLY(14, 0, 0);
+    REPLY(14, 0, 0),
+    /** Connect to the port that the id names, on loopback. The payload is a ticket, which the answer repeats. */
+    CONNECT(15),
+    /** Answers a CONNECT, with the new connection's id. */
+    CONNECTED(16, 4, 4),
+    /** Answers a CONNECT. The id is 0 if nothing listens, and 1 if there was no room for another connection. */
+    REFUSED(17, 4, 4),
+    /** A terminal's columns and rows, in two bytes each. */
+    RESIZE(18),
+    /** A terminal's processes have ended, and all their output was sent. The payload is the program's status. */
+    EXIT(19, 4, 4);
 
     static final int VERSION = 1;
     static final int HEADER = 8;
@@ -82,12 +94,19 @@ enum Frame {
         throw new ProtocolException("a frame of type " + code + " and length " + Integer.toUnsignedString(length));
     }
 
+    /** @param otherwiseSent follows "the helper sent" */
+    public static void require(boolean condition, String otherwiseSent) throws ProtocolException {
+        if (!condition) {
+            throw new ProtocolException(otherwiseSent);
+        }
+    }
+
     /** Puts the header. The caller puts the payload. */
     ByteBuffer put(ByteBuffer buffer, int id, int length) {
         return buffer.putShort((short) code).putShort((short) id).putInt(length);
     }
 
-    byte[] encode(int id, byte[] payload) {
+    public byte[] encode(int id, byte[] payload) {
         return put(ByteBuffer.allocate(HEADER + payload.length), id, payload.length)
                 .put(payload)
                 .array();

@@ -5,8 +5,8 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts the helper's stdout into frames, however it arrives. A length is checked before anything is allocated for it. */
-final class FrameReader {
-    interface Sink {
+public final class FrameReader {
+    public interface Sink {
         /** The payload is the sink's to keep. */
         void onFrame(Frame type, int id, byte[] payload) throws ProtocolException;
     }
@@ -17,11 +17,11 @@ final class FrameReader {
     private final ByteBuffer header = ByteBuffer.allocate(Frame.HEADER);
     private @Nullable Partial partial;
 
-    FrameReader(Sink sink) {
+    public FrameReader(Sink sink) {
         this.sink = sink;
     }
 
-    void read(ByteBuffer bytes) throws ProtocolException {
+    public void read(ByteBuffer bytes) throws ProtocolException {
         while (true) {
             Partial frame = partial;
             if (frame == null) {

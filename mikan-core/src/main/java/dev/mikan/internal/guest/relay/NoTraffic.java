@@ -4,7 +4,7 @@ import dev.mikan.internal.egress.GuestConnection;
 import dev.mikan.internal.egress.GuestNetwork;
 import java.util.function.Consumer;
 
-/** For a helper that is only tried: it refuses all. */
+/** For a helper that is only tried, or only connects to ports: it refuses all that the guest begins. */
 final class NoTraffic implements GuestNetwork.Handler {
     @Override
     public void onQuery(byte[] query, Consumer<byte[]> answer) {

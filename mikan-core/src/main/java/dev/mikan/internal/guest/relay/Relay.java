@@ -1,9 +1,11 @@
 package dev.mikan.internal.guest.relay;
 
+import static dev.mikan.internal.guest.relay.Frame.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.mikan.Output;
+import dev.mikan.internal.egress.GuestConnection;
 import dev.mikan.internal.egress.GuestNetwork;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.RelayConnector;
@@ -23,6 +25,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -34,7 +37,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One running helper, as a {@link GuestNetwork}. {@link Frame} describes what the two say to each other.
+ * One running helper, as a {@link GuestNetwork} or as the way to a guest's ports. {@link Frame} describes what the two say to each other.
  *
  * <p>The guest may have replaced the helper, so nothing that it sends is trusted. A frame that a true helper would not send
  * closes the relay, and so does a handler that throws. A closed relay resets its connections and never opens again.
@@ -70,6 +73,7 @@ public final class Relay implements GuestNetwork, AutoCloseable {
     private final Queue<Request> requests = new ArrayDeque<>();
     private final Map<InetSocketAddress, CompletableFuture<Boolean>> listeners = new HashMap<>();
     private final ByteArrayOutputStream said = new ByteArrayOutputStream();
+    private final ConnectRequests connecting = new ConnectRequests();
     private int queries;
     private Runnable disconnect = () -> {};
 
@@ -78,6 +82,11 @@ public final class Relay implements GuestNetwork, AutoCloseable {
     /** Starts a helper and ends it, to show that it runs. */
     public static void tryOut(RelayConnector connector, Duration timeout) throws IOException {
         open(connector, guest -> new NoTraffic(), timeout).close();
+    }
+
+    /** Starts a helper that serves only {@link #connect}. */
+    public static Relay openForPorts(RelayConnector connector, Duration timeout) throws IOException {
+        return open(connector, guest -> new NoTraffic(), timeout);
     }
 
     /**
@@ -212,6 +221,27 @@ public final class Relay implements GuestNetwork, AutoCloseable {
         }
     }
 
+    /**
+     * Has the helper connect to a port of its loopback, unless {@code limit} connections are open or asked for. The result
+     * fails with a {@code ConnectException} if nothing listens, a {@code SocketTimeoutException} if the server has no room,
+     * and another {@code IOException} if the helper is gone.
+     */
+    public Optional<CompletableFuture<GuestConnection>> connect(
+            int port, GuestConnection.Listener listener, int limit) {
+        synchronized (shared.lock) {
+            if (closed) {
+                return Optional.of(CompletableFuture.failedFuture(new IOException("the helper ended")));
+            }
+            if (connections.size() + connecting.size() >= limit) {
+                return Optional.empty();
+            }
+            var request = new ConnectRequests.Request(port, listener, new CompletableFuture<>());
+            ByteBuffer ticket = ByteBuffer.allocate(Integer.BYTES).putInt(connecting.add(request));
+            shared.outbox.add(Frame.CONNECT.encode(port, ticket.array()), () -> {});
+            return Optional.of(request.result());
+        }
+    }
+
     private CompletableFuture<Boolean> request(Frame type, byte[] payload) {
         synchronized (shared.lock) {
             if (closed || requests.size() >= MAX_REQUESTS) {
@@ -266,6 +296,7 @@ public final class Relay implements GuestNetwork, AutoCloseable {
                 connections.clear();
                 requests.forEach(request -> calls.add(() -> request.reply.complete(false)));
                 requests.clear();
+                calls.addAll(connecting.abandon());
             }
             Handler told = handler;
             if (told != null) {
@@ -330,13 +361,10 @@ public final class Relay implements GuestNetwork, AutoCloseable {
             case RELEASED -> onReleased(id);
             case QUERY -> onQuery(payload);
             case REPLY -> onReply(id == 1);
-            case CLOSE, ANSWER, PING, LISTEN, STOP -> throw new ProtocolException("a frame that only mikan sends");
-        }
-    }
-
-    static void require(boolean condition, String otherwiseSent) throws ProtocolException {
-        if (!condition) {
-            throw new ProtocolException(otherwiseSent);
+            case CONNECTED -> onConnected(id, ByteBuffer.wrap(payload).getInt());
+            case REFUSED -> takeRequest(ByteBuffer.wrap(payload).getInt()).refuse(id != 0);
+            case CLOSE, ANSWER, PING, LISTEN, STOP, CONNECT, RESIZE, EXIT ->
+                throw new ProtocolException("a frame that no relay sends");
         }
     }
 
@@ -361,13 +389,38 @@ public final class Relay implements GuestNetwork, AutoCloseable {
         Inet4Address address = address(endpoint);
         int port = ByteBuffer.wrap(endpoint).getChar(4);
         require(address.isLoopbackAddress() && port > 0, "a connection to where no helper listens");
+        RelayConnection connection = addConnection(id, address, port);
+        requireNonNull(handler).onConnection(connection);
+        connection.resetUnlessStarted();
+    }
+
+    private void onConnected(int id, int ticket) throws ProtocolException {
+        ConnectRequests.Request request = takeRequest(ticket);
+        try {
+            RelayConnection connection = addConnection(id, address(new byte[] {127, 0, 0, 1}), request.port());
+            connection.start(request.listener());
+            if (!request.result().complete(connection)) {
+                connection.reset();
+            }
+        } catch (ProtocolException e) {
+            request.result().completeExceptionally(e);
+            throw e;
+        }
+    }
+
+    private ConnectRequests.Request takeRequest(int ticket) throws ProtocolException {
+        synchronized (shared.lock) {
+            return connecting.remove(ticket);
+        }
+    }
+
+    private RelayConnection addConnection(int id, Inet4Address address, int port) throws ProtocolException {
         var connection = new RelayConnection(shared, id, address, port);
         synchronized (shared.lock) {
             require(id < MAX_CONNECTIONS && connections.putIfAbsent(id, connection) == null, "an id that is not free");
         }
         shared.lastMoved = System.nanoTime();
-        requireNonNull(handler).onConnection(connection);
-        connection.resetUnlessStarted();
+        return connection;
     }
 
     private static Inet4Address address(byte[] endpoint) {

@@ -174,13 +174,13 @@ final class RelayConnection implements GuestConnection {
     void onData(byte[] bytes) throws ProtocolException {
         Listener told;
         synchronized (shared.lock) {
-            Relay.require(!inputEnded, "data after a connection's end");
+            Frame.require(!inputEnded, "data after a connection's end");
             if (state == State.ENDED) {
                 return;
             }
             int cost = bytes.length + Frame.FRAME_COST;
             charge(cost);
-            Relay.require(
+            Frame.require(
                     borrowed() <= Frame.SHARED_CREDIT / 4 && shared.borrowed <= Frame.SHARED_CREDIT,
                     "more data than it had credit for");
             told = activeListener();
@@ -199,7 +199,7 @@ final class RelayConnection implements GuestConnection {
 
     void onCredit(int bytes) throws ProtocolException {
         synchronized (shared.lock) {
-            Relay.require(bytes > 0 && bytes <= Frame.WINDOW - window, "credit for data that it never got");
+            Frame.require(bytes > 0 && bytes <= Frame.WINDOW - window, "credit for data that it never got");
             window += bytes;
             schedule();
         }
@@ -209,7 +209,7 @@ final class RelayConnection implements GuestConnection {
     void onEnd() throws ProtocolException {
         Listener told;
         synchronized (shared.lock) {
-            Relay.require(!inputEnded, "a second end of a connection");
+            Frame.require(!inputEnded, "a second end of a connection");
             inputEnded = true;
             told = activeListener();
         }
@@ -237,7 +237,7 @@ final class RelayConnection implements GuestConnection {
 
     void onReleased() throws ProtocolException {
         synchronized (shared.lock) {
-            Relay.require(state == State.ENDED, "the release of a connection that is in use");
+            Frame.require(state == State.ENDED, "the release of a connection that is in use");
         }
     }
 

@@ -1,4 +1,4 @@
-/** mikan's end of the helper that carries a filtered sandbox's connections and DNS queries. */
+/** mikan's end of the helper: starting it, its frames, and the connections and DNS queries that it carries. */
 @NullMarked
 package dev.mikan.internal.guest.relay;
 

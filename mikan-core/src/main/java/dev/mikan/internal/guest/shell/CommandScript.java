@@ -25,6 +25,11 @@ public final class CommandScript {
         return of("", invocation.env(), invocation.setup(), invocation.script(), tag);
     }
 
+    /** The same for a command that is prepared, and whose directory has been entered. */
+    public static String keepingStdin(PreparedCommand command, String tag) {
+        return of("", command.variables(), command.setup(), command.script(), tag);
+    }
+
     /** The braces make the shell parse all of it before running any, so a script that is cut short does nothing. */
     private static String of(String preamble, Map<String, String> env, String setup, String command, String tag) {
         return prefix(preamble, env, setup) + body(command, tag) + SUFFIX;

@@ -182,6 +182,11 @@ public final class ShellPool implements Runner {
     }
 
     @Override
+    public Optional<ShellConnector> connector() {
+        return Optional.of(connector);
+    }
+
+    @Override
     public void reset() {
         var idle = new ArrayList<Shell>();
         monitor.change(() -> {

@@ -3,6 +3,8 @@ package dev.mikan.internal.runtime.chat;
 import dev.mikan.Capability;
 import dev.mikan.ChatMessage;
 import dev.mikan.Limits;
+import dev.mikan.Preview;
+import dev.mikan.Previews;
 import dev.mikan.Sandbox;
 import dev.mikan.SandboxStatus;
 import dev.mikan.WorkspaceMount;
@@ -31,6 +33,9 @@ public final class SandboxCommand {
         if (verb.equals("allow") || verb.equals("disallow")) {
             return EgressCommand.handle(sandbox.egress(), verb, arguments.subList(1, arguments.size()), message);
         }
+        if (verb.equals("preview")) {
+            return preview(sandbox, arguments.subList(1, arguments.size()));
+        }
         return switch (String.join(" ", arguments).toLowerCase(Locale.ROOT)) {
             case "", "status" -> describe(sandbox);
             case "boost" -> boost(sandbox);
@@ -39,7 +44,8 @@ public final class SandboxCommand {
                 message.isAdmin()
                         ? mount(sandbox, WorkspaceMount.FULL)
                         : "Only an administrator can use /pi-sandbox full, because it shows every conversation's files.";
-            default -> "Use /pi-sandbox, alone or with boost, private, full, allow HOST or disallow HOST.";
+            default ->
+                "Use /pi-sandbox, alone or with boost, private, full, preview PORT, allow HOST or disallow HOST.";
         };
     }
 
@@ -74,6 +80,16 @@ public final class SandboxCommand {
         boolean capped = settings.get().boost().cpus().orElse(0) > limits.cpus().orElse(Double.MAX_VALUE);
         return "Boosted to " + limits + ", until the sandbox stops."
                 + (capped ? " The CPUs are capped at all that the engine has." : "");
+    }
+
+    /** An administrator of a chat is not the operator of the host, so the host's own ports stay closed to all. */
+    private static String preview(Sandbox sandbox, List<String> arguments) {
+        if (arguments.size() != 1 || !arguments.getFirst().matches("[0-9]{1,5}")) {
+            return "Name one port, such as /pi-sandbox preview 3000.";
+        }
+        Preview preview = sandbox.previews().create(Integer.parseInt(arguments.getFirst()), Previews.DEFAULT_LIFETIME);
+        return preview.url().orElseThrow() + "\nFor an hour, anyone with this link can use port " + preview.port()
+                + " of the sandbox.";
     }
 
     private static String mount(Sandbox sandbox, WorkspaceMount mount) {

@@ -79,6 +79,11 @@ public final class Conversation {
         }
     }
 
+    /** Like {@link #touch}, for a caller with no lease: it does not bring a purged conversation back. */
+    public void touchIfUsed(Instant now) {
+        var unused = usedFile.toFile().setLastModified(now.toEpochMilli());
+    }
+
     /** Writes the entry, unless there is one. */
     void createFacts() {
         if (!factsFile.toFile().exists()) {
@@ -111,7 +116,11 @@ public final class Conversation {
         return new BlockedHosts(factsFile.resolveSibling("blocked"), state.locks(), key());
     }
 
-    /** Holds a random value, which each login link carries and which a purge deletes. */
+    public StoredPreviews previews() {
+        return new StoredPreviews(state, factsFile.resolveSibling("previews"), key());
+    }
+
+    /** Holds a random value, which a purge deletes. Login links, terminals and port connections end when it changes. */
     Path loginLinksFile() {
         return factsFile.resolveSibling("links");
     }

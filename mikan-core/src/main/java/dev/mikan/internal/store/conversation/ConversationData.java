@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
@@ -44,8 +45,8 @@ public final class ConversationData {
         this.events = events;
     }
 
-    /** The vault that its commands get, for a login link. Once the conversation is purged, it refuses every use. */
-    public Vault vaultForLoginLink() {
+    /** The result says whether the conversation has been purged since this call, by any process. */
+    public BooleanSupplier watchForPurge() {
         Path file = conversation.loginLinksFile();
         byte[] secret = state.locks()
                 .call(
@@ -55,19 +56,26 @@ public final class ConversationData {
                             PrivateFiles.write(file, made);
                             return made;
                         }));
+        return () -> !Arrays.equals(secret, PrivateFiles.read(file).orElse(null));
+    }
+
+    /** The vault that its commands get, for a login link. Once the conversation is purged, it refuses every use. */
+    public Vault vaultForLoginLink() {
+        BooleanSupplier purged = watchForPurge();
         return vaults.guarded(conversation.key(), () -> {
-            if (!Arrays.equals(secret, PrivateFiles.read(file).orElse(null))) {
+            if (purged.getAsBoolean()) {
                 throw new MikanException(
                         Kind.NOT_FOUND, "This link's conversation was purged. Send /login again for a new link.");
             }
         });
     }
 
-    /** Ends its tokens and login links, so that nothing can be stored again, and then deletes its allowed hosts and its own vault. */
+    /** Ends its tokens, login links and previews, so that nothing can be stored again, and then deletes its allowed hosts and its own vault. */
     public void deleteSecrets() {
         delete(StateDirectory.tokens(state.root(), StateDirectory.tokenScope(conversation.id())));
         PrivateFiles.delete(conversation.loginLinksFile());
         PrivateFiles.delete(StateDirectory.unheardCalls(state.root(), conversation.key()));
+        conversation.previews().deleteAll();
         conversation.allowedHosts().delete();
         if (vaults.byKey(conversation.key()).delete()) {
             events.accept(new Event.Deleted(conversation.id(), state.vaults().resolve(conversation.key())));
