@@ -9,10 +9,11 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>mikan-app</artifactId>
-  <description>The command line, the HTTP API, the MCP server and the login page.</description>
+  <description>The command line, the HTTP API, the MCP server, the login page and the preview server.</description>
 
   <properties>
     <jline.version>4.6.0</jline.version>
+    <jetty.version>12.1.15</jetty.version>
     <!-- Looked up in the toolchain. -->
     <java.executable>java</java.executable>
   </properties>
@@ -77,7 +78,12 @@
     <dependency>
       <groupId>org.eclipse.jetty</groupId>
       <artifactId>jetty-server</artifactId>
-      <version>12.1.15</version>
+      <version>${jetty.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.eclipse.jetty.websocket</groupId>
+      <artifactId>jetty-websocket-core-server</artifactId>
+      <version>${jetty.version}</version>
     </dependency>
     <dependency>
       <groupId>io.modelcontextprotocol.sdk</groupId>

@@ -5,6 +5,7 @@ import dev.mikan.Event;
 import dev.mikan.Limits;
 import dev.mikan.Outcome;
 import dev.mikan.internal.util.Text;
+import java.time.Duration;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.List;
@@ -41,13 +42,25 @@ final class AuditLine {
         } else if (event instanceof Event.CommandEnded command) {
             line.about("command", command.conversation())
                     .text("command", command.command())
-                    .text("outcome", command.outcome().label());
-            if (command.outcome() instanceof Outcome.Exited exited) {
-                line.name("exitCode").append(exited.code());
-            }
-            line.name("durationMs").append(command.duration().toMillis());
+                    .outcome(command.outcome(), command.duration());
         } else if (event instanceof Event.JobStarted job) {
             line.about("job", job.conversation()).text("job", job.job()).text("command", job.command());
+        } else if (event instanceof Event.TerminalOpened opened) {
+            line.about("terminal", opened.conversation())
+                    .text("action", "open")
+                    .text("terminal", opened.terminal())
+                    .text("command", opened.command());
+        } else if (event instanceof Event.TerminalEnded ended) {
+            line.about("terminal", ended.conversation())
+                    .text("action", "end")
+                    .text("terminal", ended.terminal())
+                    .outcome(ended.outcome(), ended.duration());
+        } else if (event instanceof Event.PreviewChanged change) {
+            line.about("preview", change.conversation())
+                    .text("action", change.action())
+                    .text("preview", change.preview())
+                    .name("port")
+                    .append(change.port());
         } else if (event instanceof Event.FileChanged file) {
             line.about("file", file.conversation())
                     .text("action", file.action())
@@ -85,6 +98,14 @@ final class AuditLine {
 
     private AuditLine about(String event, ConversationId conversation) {
         return text("event", event).text("conversation", conversation.value());
+    }
+
+    private void outcome(Outcome outcome, Duration duration) {
+        text("outcome", outcome.label());
+        if (outcome instanceof Outcome.Exited exited) {
+            name("exitCode").append(exited.code());
+        }
+        name("durationMs").append(duration.toMillis());
     }
 
     private void egress(Event.Egress egress) {

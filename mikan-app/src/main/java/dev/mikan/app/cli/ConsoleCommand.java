@@ -5,6 +5,7 @@ import dev.mikan.LoginLinks;
 import dev.mikan.Sandboxes;
 import dev.mikan.Vault;
 import dev.mikan.app.login.LoginServer;
+import dev.mikan.app.preview.LoopbackPreviews;
 import dev.mikan.internal.util.Text;
 import java.io.IOException;
 import java.net.URI;
@@ -74,11 +75,14 @@ final class ConsoleCommand implements Callable<Integer> {
         }
         refuseMistypedCommand(workspace);
         try (var login = new LoginServer(SandboxOptions.environment());
+                var previews = new LoopbackPreviews(options.conversation(), LibraryLogs::install);
                 Sandboxes sandboxes = options.builder()
                         .workspace(workspace)
                         .loginLinks(quietly(login))
+                        .previewLinks(previews)
                         .open();
                 LineSource lines = Streams.stdinIsTerminal() ? TerminalLines.open() : new PipedLines(System.in)) {
+            previews.serve(sandboxes);
             return new Console(sandboxes.mode(), sandboxes.conversation(options.conversation()), lines).run();
         }
     }

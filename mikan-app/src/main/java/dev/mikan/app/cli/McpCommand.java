@@ -2,6 +2,7 @@ package dev.mikan.app.cli;
 
 import dev.mikan.Sandboxes;
 import dev.mikan.app.mcp.McpService;
+import dev.mikan.app.preview.LoopbackPreviews;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -27,7 +28,12 @@ final class McpCommand implements Callable<Integer> {
         // Stdout carries the protocol, and one stray line would break it.
         System.setOut(System.err);
         LibraryLogs.install();
-        try (Sandboxes sandboxes = options.builder().workspace(workspace).open()) {
+        try (var previews = new LoopbackPreviews(options.conversation(), () -> {});
+                Sandboxes sandboxes = options.builder()
+                        .workspace(workspace)
+                        .previewLinks(previews)
+                        .open()) {
+            previews.serve(sandboxes);
             CompletableFuture<?> session = new McpService(sandboxes, Version.number(), (tool, result) -> {})
                     .serve(sandboxes.conversation(options.conversation()), System.in, Streams.OUT);
             Shutdown.onSignal(() -> {

@@ -5,6 +5,8 @@ import dev.mikan.Sandboxes;
 import dev.mikan.app.http.ApiServer;
 import dev.mikan.app.http.Metrics;
 import dev.mikan.app.login.LoginServer;
+import dev.mikan.app.preview.PreviewOrigins;
+import dev.mikan.app.wire.OwnTokens;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Path;
@@ -20,6 +22,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -61,8 +64,15 @@ final class ServeCommand implements Callable<Integer> {
     @Option(
             names = "--allow-origin",
             paramLabel = "ORIGIN",
-            description = "Accept MCP requests with this Origin header, such as https://bot.example.com.")
+            description =
+                    "Accept MCP requests and terminal streams with this Origin header, such as https://bot.example.com.")
     private List<String> origins = new ArrayList<>();
+
+    @Option(
+            names = "--preview-url",
+            paramLabel = "URL",
+            description = "Where browsers reach previews, such as 'https://*.example.com'. Default: under localhost.")
+    private @Nullable String previewUrl;
 
     @Parameters(index = "0", paramLabel = "WORKSPACE", description = ConsoleCommand.WORKSPACE_HELP)
     private Path workspace;
@@ -73,10 +83,9 @@ final class ServeCommand implements Callable<Integer> {
             throw Arguments.wrong(spec, "Leave --conversation out: each request names its own.");
         }
         InetSocketAddress address = address();
-        Optional<String> token = Optional.ofNullable(System.getenv("MIKAN_API_TOKEN"))
-                .map(String::strip)
-                .filter(value -> !value.isEmpty());
-        var settings = new ApiServer.Options(address, token, origins(), grace, Version.number());
+        Optional<String> token = OwnTokens.configured(System.getenv());
+        PreviewOrigins previews = previewOrigins();
+        var settings = new ApiServer.Options(address, token, origins(), previews, grace, Version.number());
         LibraryLogs.install();
         var metrics = new Metrics();
         var listening = new CompletableFuture<URI>();
@@ -84,6 +93,8 @@ final class ServeCommand implements Callable<Integer> {
                 Sandboxes sandboxes = options.builder()
                         .onEvent(metrics)
                         .loginLinks(login)
+                        .previewLinks(
+                                secret -> previews.link(secret, listening.join().getPort()))
                         .workspace(workspace)
                         .open();
                 var server = new ApiServer(
@@ -123,6 +134,13 @@ final class ServeCommand implements Callable<Integer> {
                     spec, "--listen names the unknown host " + host + ". Use an address such as 127.0.0.1.");
         }
         return address;
+    }
+
+    private PreviewOrigins previewOrigins() {
+        String template = previewUrl;
+        return template == null
+                ? PreviewOrigins.LOCALHOST
+                : Arguments.checked(spec, () -> PreviewOrigins.parse(template));
     }
 
     private Set<String> origins() {

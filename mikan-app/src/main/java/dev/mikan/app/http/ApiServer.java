@@ -9,6 +9,9 @@ import dev.mikan.MikanException.Kind;
 import dev.mikan.Sandboxes;
 import dev.mikan.app.http.Route.Access;
 import dev.mikan.app.mcp.McpService;
+import dev.mikan.app.preview.PreviewHandler;
+import dev.mikan.app.preview.PreviewOrigins;
+import dev.mikan.app.wire.OwnTokens;
 import dev.mikan.app.wire.WebServer;
 import dev.mikan.internal.util.Text;
 import java.io.IOException;
@@ -23,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
 
 /** The HTTP server. It does not own the sandboxes: close it first, then them. */
@@ -30,7 +34,11 @@ public final class ApiServer implements AutoCloseable {
     /** How long shutdown waits for cancelled commands to die and for their replies to be sent. */
     private static final Duration CANCEL_TIMEOUT = Duration.ofSeconds(5);
 
+    /** How long it waits for the clients of terminal streams to take their last message. */
+    private static final Duration STREAM_CLOSE_TIMEOUT = Duration.ofSeconds(1);
+
     private final RequestLimiter limiter = new RequestLimiter();
+    private final TerminalStreams streams = new TerminalStreams(WebServer.IDLE_TIMEOUT);
     private final List<Route> routes = new ArrayList<>();
     private final Options options;
     private final WebServer server;
@@ -39,11 +47,17 @@ public final class ApiServer implements AutoCloseable {
      * How to serve.
      *
      * @param token the operator's token; without it, one is generated once into {@link #tokenFile}
-     * @param origins the web origins that may use MCP besides loopback, in lower case
+     * @param origins the web origins that may use MCP and terminal streams besides loopback, in lower case
+     * @param previews the host names under which it serves previews
      * @param grace how long requests in flight get to end at {@link #close()}
      */
     public record Options(
-            InetSocketAddress address, Optional<String> token, Set<String> origins, Duration grace, String version) {
+            InetSocketAddress address,
+            Optional<String> token,
+            Set<String> origins,
+            PreviewOrigins previews,
+            Duration grace,
+            String version) {
         @Override
         public String toString() {
             return "Options[" + address + "]";
@@ -62,10 +76,16 @@ public final class ApiServer implements AutoCloseable {
         this.options = options;
         var tokens = new TokenAuthenticator(sandboxes.stateDirectory(), options.token());
         addRoutes(sandboxes, metrics, events);
-        metrics.watch(limiter);
+        var previews = new PreviewHandler(
+                sandboxes,
+                options.previews(),
+                new OwnTokens(sandboxes.stateDirectory(), options.token()),
+                metrics::previewRequest);
+        metrics.watch(limiter, streams, previews);
         var dispatcher = new Dispatcher(sandboxes, routes, tokens, limiter, metrics, loginPages);
         try {
-            server = new WebServer(options.address(), dispatcher, Dispatcher::handleError);
+            server = new WebServer(
+                    options.address(), new Handler.Sequence(previews, dispatcher), Dispatcher::handleError);
         } catch (IOException e) {
             throw new MikanException(
                     Kind.UNAVAILABLE,
@@ -78,7 +98,7 @@ public final class ApiServer implements AutoCloseable {
 
     /** Where the operator's token is kept when none is configured. */
     public static Path tokenFile(Path stateDirectory) {
-        return TokenAuthenticator.operatorFile(stateDirectory);
+        return OwnTokens.operatorFile(stateDirectory);
     }
 
     /** The address, with the port that was really bound. */
@@ -93,6 +113,7 @@ public final class ApiServer implements AutoCloseable {
         limiter.drain(options.grace());
         limiter.inFlight().forEach(exchange -> exchange.abort(Problem.shuttingDown()));
         limiter.drain(CANCEL_TIMEOUT);
+        streams.closeAll(STREAM_CLOSE_TIMEOUT);
         server.close();
     }
 
@@ -107,6 +128,8 @@ public final class ApiServer implements AutoCloseable {
         routes.add(new McpRoute(mcp, bodies, limiter, options.origins()).route());
         routes.addAll(FileRoutes.routes(bodies));
         routes.addAll(JobRoutes.routes(bodies));
+        routes.addAll(new TerminalRoutes(bodies, streams, options.origins()).routes());
+        routes.addAll(new PreviewRoutes(bodies).routes());
         routes.addAll(new ConversationRoutes(sandboxes, bodies, events).routes());
         routes.addAll(new VaultRoutes(bodies).routes());
         routes.addAll(new EgressRoutes(bodies).routes());

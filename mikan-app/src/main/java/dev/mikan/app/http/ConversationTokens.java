@@ -6,6 +6,7 @@ import dev.mikan.ConversationId;
 import dev.mikan.Event;
 import dev.mikan.MikanException;
 import dev.mikan.app.audit.TokensChanged;
+import dev.mikan.app.wire.OwnTokens;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.util.Hex;
@@ -17,16 +18,12 @@ import java.security.MessageDigest;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * Tokens that give access to one conversation. Each is a file that holds its hash, so processes that share a state
  * directory need no lock, and a revocation takes effect in all of them at once.
  */
 final class ConversationTokens {
-    /** The conversation's hash, the token's file name and the secret. */
-    private static final Pattern TOKEN = Pattern.compile("mikan_([0-9a-f]{32})_([0-9a-f]{12})_[0-9a-f]{48}");
-
     private static final int MAX_WRITE_ATTEMPTS = 5;
 
     private final Path state;
@@ -69,7 +66,7 @@ final class ConversationTokens {
     }
 
     Optional<Grant> find(String token) {
-        Matcher parts = TOKEN.matcher(token);
+        Matcher parts = OwnTokens.CONVERSATION_TOKEN.matcher(token);
         if (!parts.matches()) {
             return Optional.empty();
         }

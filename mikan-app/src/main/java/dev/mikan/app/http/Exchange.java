@@ -6,6 +6,7 @@ import dev.mikan.ConversationId;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
 import dev.mikan.app.http.Problem.Code;
+import dev.mikan.app.wire.HangUpDetector;
 import dev.mikan.app.wire.WireJson;
 import dev.mikan.internal.util.RequestFields;
 import java.io.FilterInputStream;
@@ -18,10 +19,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.MatchResult;
 import org.eclipse.jetty.io.Content;
-import org.eclipse.jetty.io.EndPoint;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.util.BufferUtil;
+import org.eclipse.jetty.websocket.core.FrameHandler;
 import org.jspecify.annotations.Nullable;
 
 /** One request that passed the checks, and its reply. Every call blocks the request's own virtual thread. */
@@ -38,8 +39,8 @@ final class Exchange {
     private final Optional<ConversationId> conversation;
     private final Sandboxes sandboxes;
     private final Caller caller;
+    private final HangUpDetector client;
     private volatile @Nullable Problem aborted;
-    private boolean pipelined;
 
     Exchange(
             Request request,
@@ -56,6 +57,7 @@ final class Exchange {
         this.conversation = conversation;
         this.sandboxes = sandboxes;
         this.caller = caller;
+        this.client = new HangUpDetector(request);
     }
 
     /** The conversation in the path. A public route cannot get it, and so cannot act on it. */
@@ -65,6 +67,10 @@ final class Exchange {
 
     Sandbox sandbox() {
         return sandboxes.conversation(conversation().value());
+    }
+
+    boolean isOperator() {
+        return caller.isOperator();
     }
 
     String variable(String name) {
@@ -132,6 +138,11 @@ final class Exchange {
         return Response.asBufferedOutputStream(request, response);
     }
 
+    /** Replies by switching to a WebSocket, which opens when the route has returned. */
+    void acceptWebSocket(FrameHandler handler) throws IOException {
+        WebSockets.accept(request, response, handler);
+    }
+
     /** Cancels the request's command, or fails a body that is still arriving. Any thread may call this. */
     void abort(Problem reason) {
         aborted = reason;
@@ -142,37 +153,13 @@ final class Exchange {
         return caller.isRevoked() ? Optional.of(Problem.wrongToken()) : Optional.ofNullable(aborted);
     }
 
-    /**
-     * Whether the request was aborted or the client disconnected. Jetty does not read while a request is being handled,
-     * so this tries to read one byte from the connection. Call it only after the whole body has been read.
-     */
+    /** Whether the request was aborted or the client disconnected. Call it only after the whole body has been read. */
     boolean isAbandoned() {
-        if (abortReason().isPresent()) {
-            return true;
-        }
-        if (pipelined) {
-            return false;
-        }
-        try {
-            int count = endPoint().fill(BufferUtil.allocate(1));
-            pipelined = count > 0;
-            return count < 0;
-        } catch (IOException e) {
-            return true;
-        }
+        return abortReason().isPresent() || client.hasHungUp();
     }
 
-    /**
-     * Closes the connection if {@link #isAbandoned} consumed a byte of a pipelined request. The client then resends
-     * that request.
-     */
+    /** Call this after the reply. */
     void finish() {
-        if (pipelined) {
-            endPoint().shutdownOutput();
-        }
-    }
-
-    private EndPoint endPoint() {
-        return request.getConnectionMetaData().getConnection().getEndPoint();
+        client.finish();
     }
 }

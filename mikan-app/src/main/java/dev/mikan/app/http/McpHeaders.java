@@ -6,35 +6,19 @@ import dev.mikan.ConversationId;
 import dev.mikan.app.http.Problem.Code;
 import dev.mikan.app.mcp.Revisions;
 import dev.mikan.internal.util.Hex;
-import dev.mikan.internal.util.Text;
 import io.modelcontextprotocol.modern.JsonRpc.JSONRPCRequest;
 import java.util.Base64;
 import java.util.LinkedHashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.regex.Pattern;
 
 /** What MCP's streamable HTTP transport asks a server to check in a request's headers. */
 final class McpHeaders {
     static final String SESSION = "Mcp-Session-Id";
 
     private static final String REVISION = "MCP-Protocol-Version";
-    private static final Pattern LOOPBACK = Pattern.compile("https?://(localhost|127\\.0\\.0\\.1|\\[::1])(:\\d{1,5})?");
 
     private McpHeaders() {}
-
-    /** Refuses requests from web pages of other origins. Host cannot be used for this, because of DNS rebinding. */
-    static void checkOrigin(Exchange exchange, Set<String> allowed) {
-        exchange.header("Origin").map(origin -> origin.toLowerCase(Locale.ROOT)).ifPresent(origin -> {
-            if (!LOOPBACK.matcher(origin).matches() && !allowed.contains(origin)) {
-                throw new Problem(
-                        Code.FORBIDDEN,
-                        "Pages from " + Text.quoted(origin) + " may not use MCP. Start mikan with --allow-origin.");
-            }
-        });
-    }
 
     /**
      * A new session id. A session only keeps different clients' request ids apart; every request still needs a token.

@@ -54,7 +54,7 @@ final class McpRoute {
     }
 
     private void handle(Exchange exchange) throws IOException {
-        McpHeaders.checkOrigin(exchange, origins);
+        WebOrigins.check(exchange, origins, "MCP");
         Optional<String> session = McpHeaders.session(exchange);
         try (SpooledText content = service.newContent()) {
             switch (McpMessage.of(bodies.json(exchange, Map.of(McpService.CONTENT, content)))) {

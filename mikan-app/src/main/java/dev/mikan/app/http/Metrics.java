@@ -6,6 +6,7 @@ import dev.mikan.Event;
 import dev.mikan.MikanException;
 import dev.mikan.SandboxStatus;
 import dev.mikan.Sandboxes;
+import dev.mikan.app.preview.PreviewHandler;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
@@ -59,6 +60,10 @@ public final class Metrics implements Consumer<Event> {
                         "transition",
                         change.transition().name().toLowerCase(Locale.ROOT));
             case Event.JobStarted job -> count("mikan.jobs.started");
+            case Event.TerminalOpened terminal -> count("mikan.terminals.opened");
+            case Event.TerminalEnded terminal ->
+                count("mikan.terminals.ended", "outcome", terminal.outcome().label());
+            case Event.PreviewChanged preview -> count("mikan.preview.changes", "action", preview.action());
             case Event.FileChanged file -> count("mikan.file.changes", "action", file.action());
             case Event.LimitsChanged limits -> count("mikan.limit.changes", "cause", limits.cause());
             case Event.VaultChanged vault -> count("mikan.vault.changes");
@@ -74,9 +79,16 @@ public final class Metrics implements Consumer<Event> {
         }
     }
 
-    void watch(RequestLimiter limiter) {
+    void watch(RequestLimiter limiter, TerminalStreams streams, PreviewHandler previews) {
         Gauge.builder("mikan.http.requests.in.flight", () -> limiter.inFlight().size())
                 .register(registry);
+        Gauge.builder("mikan.terminal.streams", streams::count).register(registry);
+        Gauge.builder("mikan.preview.requests.in.flight", previews::openRequests)
+                .register(registry);
+    }
+
+    void previewRequest(String result) {
+        count("mikan.preview.requests", "result", result);
     }
 
     void request(@Nullable Route route, int status, long nanoseconds) {

@@ -69,8 +69,8 @@ final class Problem extends RuntimeException {
     static Problem forbidden() {
         return new Problem(
                 Code.FORBIDDEN,
-                "This token reaches only its own conversation's commands, files, jobs, limits and MCP. Use the"
-                        + " operator's token.");
+                "This token reaches only its own conversation's commands, files, jobs, terminals, previews, limits and"
+                        + " MCP. Use the operator's token.");
     }
 
     static Problem wrongToken() {

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.app.http.Problem.Code;
+import dev.mikan.app.wire.OwnTokens;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Hex;
 import java.io.IOException;
@@ -20,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Identifies a request's caller from its bearer token: the operator, or the holder of a conversation's token. */
 final class TokenAuthenticator {
-    private static final Pattern BEARER = Pattern.compile("(?i:bearer) +(\\S+) *");
     private static final Pattern SENDABLE = Pattern.compile("[!-~]+");
 
     private final ConversationTokens conversations;
@@ -36,22 +36,18 @@ final class TokenAuthenticator {
 
     TokenAuthenticator(Path state, Optional<String> configured) {
         conversations = new ConversationTokens(state);
-        String operator = configured.orElseGet(() -> stored(operatorFile(state)));
+        String operator = configured.orElseGet(() -> stored(OwnTokens.operatorFile(state)));
         if (!SENDABLE.matcher(operator).matches()) {
             throw new MikanException(
                     Kind.INVALID,
-                    (configured.isPresent() ? "MIKAN_API_TOKEN" : operatorFile(state))
+                    (configured.isPresent() ? "MIKAN_API_TOKEN" : OwnTokens.operatorFile(state))
                             + " must hold one word of ASCII. Correct it, or remove it to have a token generated.");
         }
         operatorHash = ConversationTokens.hash(operator);
     }
 
-    static Path operatorFile(Path state) {
-        return state.resolve("api-token");
-    }
-
     Caller identify(@Nullable String authorization) {
-        Matcher bearer = BEARER.matcher(authorization == null ? "" : authorization);
+        Matcher bearer = OwnTokens.BEARER.matcher(authorization == null ? "" : authorization);
         if (!bearer.matches()) {
             throw new Problem(
                     Code.UNAUTHORIZED,

@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  * its own when the first link is asked for; until then it binds nothing.
  */
 public final class LoginServer implements LoginLinks, AutoCloseable {
+    /** The name of the login page's only cookie. */
+    public static final String COOKIE = BrowserSecurity.BROWSER;
+
     private final Map<String, String> environment;
     private @Nullable LoginPage page;
     private volatile @Nullable WebServer server;

@@ -17,7 +17,7 @@ import org.eclipse.jetty.util.thread.QueuedThreadPool;
 /** A running Jetty. Each request gets a virtual thread, so handlers may block. */
 public final class WebServer implements AutoCloseable {
     /** How long a connection may be idle between requests, and how long a read or a write may stall. */
-    private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(2);
+    public static final Duration IDLE_TIMEOUT = Duration.ofMinutes(2);
 
     private final ServerConnector connector;
 
@@ -34,6 +34,8 @@ public final class WebServer implements AutoCloseable {
         // An id may hold '%', ';' or '\'. This is safe because handlers match the raw path and never map it to a file.
         http.setUriCompliance(UriCompliance.UNSAFE);
         http.setRequestHeaderSize(32 << 10);
+        // Room for the most that a preview passes on. Jetty takes the larger buffer only when it needs it.
+        http.setMaxResponseHeaderSize(64 << 10);
         // Otherwise Jetty reuses an earlier header of the connection whose value differs only in case.
         http.setHeaderCacheCaseSensitive(true);
         http.setSendServerVersion(false);

@@ -39,6 +39,9 @@ class AuditLogTest {
                 new Event.CommandStarted(D1, "make"),
                 new Event.CommandEnded(D1, "make", new Outcome.Exited(2), Duration.ofMillis(7)),
                 new Event.JobStarted(D1, "j1", "serve"),
+                new Event.TerminalOpened(D1, "t1", "vi"),
+                new Event.TerminalEnded(D1, "t1", new Outcome.Exited(1), Duration.ofMillis(9)),
+                new Event.PreviewChanged(D1, "create", "p1", 3000),
                 new Event.FileChanged(D1, "edit", "a.txt"),
                 new Event.LimitsChanged(D1, "boost", Limits.NONE.withCpus(0.5)),
                 new Event.MountChanged(D1, WorkspaceMount.FULL),
@@ -59,6 +62,9 @@ class AuditLogTest {
                 "start","conversation":"D1","command":"make"}
                 "command","conversation":"D1","command":"make","outcome":"exited","exitCode":2,"durationMs":7}
                 "job","conversation":"D1","job":"j1","command":"serve"}
+                "terminal","conversation":"D1","action":"open","terminal":"t1","command":"vi"}
+                "terminal","conversation":"D1","action":"end","terminal":"t1","outcome":"exited","exitCode":1,"durationMs":9}
+                "preview","conversation":"D1","action":"create","preview":"p1","port":3000}
                 "file","conversation":"D1","action":"edit","path":"a.txt"}
                 "limits","conversation":"D1","cause":"boost","cpus":0.5,"memoryBytes":null}
                 "mount","conversation":"D1","mount":"full"}

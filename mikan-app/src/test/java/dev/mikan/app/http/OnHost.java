@@ -33,7 +33,11 @@ abstract class OnHost {
     }
 
     int inFlight() {
-        Matcher gauge = Pattern.compile("(?m)^mikan_http_requests_in_flight (\\d+)")
+        return gauge("mikan_http_requests_in_flight");
+    }
+
+    int gauge(String name) {
+        Matcher gauge = Pattern.compile("(?m)^" + name + " (\\d+)")
                 .matcher(api.get("/metrics").text());
         return gauge.find() ? Integer.parseInt(gauge.group(1)) : -1;
     }

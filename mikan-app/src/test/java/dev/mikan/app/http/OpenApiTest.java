@@ -114,6 +114,25 @@ class OpenApiTest {
         Stream.of("/jobs", "/jobs/nap", "/jobs/nap/output").forEach(path -> ok(scoped, "GET", chat + path, ""));
         ok(scoped, "DELETE", chat + "/jobs/nap", "");
 
+        var program = Map.of("command", "cat", "cwd", "/", "env", Map.of(), "cols", 100, "rows", 30);
+        String terminal = chat + "/terminals/"
+                + ok(scoped, "POST", chat + "/terminals", program).field("id");
+        ok(scoped, "GET", chat + "/terminals", "");
+        ok(scoped, "PUT", terminal + "/size", Map.of("cols", 90, "rows", 20));
+        ok(scoped, "POST", terminal + "/input", "typed");
+        ok(scoped, "GET", terminal + "/screen", "");
+        try (var stream = StreamClient.reading(scoped, terminal)) {
+            stream.awaitOutput("typed");
+            ok(scoped, "DELETE", terminal, "");
+            assertThat(stream.lastMessage("EndMessage").get("outcome").asString())
+                    .isEqualTo("cancelled");
+            succeeded.add("GET /v1/conversations/{id}/terminals/{terminal}/stream");
+        }
+        String preview = ok(scoped, "POST", chat + "/previews", Map.of("port", 3000, "ttlSeconds", 600))
+                .field("id");
+        ok(scoped, "GET", chat + "/previews", "");
+        ok(scoped, "DELETE", chat + "/previews/" + preview, "");
+
         assertThat(scoped.post(chat + "/exec", Map.of("command", "tail /dev/zero"))
                         .field("outcome"))
                 .isEqualTo("out_of_memory");

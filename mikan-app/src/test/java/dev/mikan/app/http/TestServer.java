@@ -4,6 +4,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.mikan.Sandboxes;
 import dev.mikan.app.audit.AuditLog;
+import dev.mikan.app.preview.PreviewOrigins;
 import dev.mikan.internal.util.Hex;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.eclipse.jetty.io.Content;
 
@@ -38,9 +40,11 @@ final class TestServer implements AutoCloseable {
         workspace = directory.resolve("workspace");
         var metrics = new Metrics();
         var audit = new AuditLog(state, "serve", metrics);
+        var port = new AtomicInteger();
         Sandboxes.Builder builder = Sandboxes.builder()
                 .stateDirectory(state)
                 .workspace(workspace)
+                .previewLinks(secret -> PreviewOrigins.LOCALHOST.link(secret, port.get()))
                 .onEvent(metrics)
                 .onEvent(audit);
         mode.accept(builder);
@@ -49,12 +53,14 @@ final class TestServer implements AutoCloseable {
                 new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
                 Optional.of(TOKEN),
                 Set.of("https://bot.example.com"),
+                PreviewOrigins.LOCALHOST,
                 Duration.ZERO,
                 "1.2.3");
         server = new ApiServer(sandboxes, options, metrics, audit, (request, response, callback) -> {
             Content.Sink.write(response, true, "open", callback);
             return true;
         });
+        port.set(server.uri().getPort());
         anonymous = new Api(server.uri(), Map.of());
         api = anonymous.as(TOKEN);
     }

@@ -148,7 +148,17 @@ class TokensTest extends OnHost {
                         "GET C/jobs",
                         "GET C/jobs/{job}",
                         "DELETE C/jobs/{job}",
-                        "GET C/jobs/{job}/output");
+                        "GET C/jobs/{job}/output",
+                        "POST C/terminals",
+                        "GET C/terminals",
+                        "DELETE C/terminals/{terminal}",
+                        "POST C/terminals/{terminal}/input",
+                        "PUT C/terminals/{terminal}/size",
+                        "GET C/terminals/{terminal}/screen",
+                        "GET C/terminals/{terminal}/stream",
+                        "POST C/previews",
+                        "GET C/previews",
+                        "DELETE C/previews/{preview}");
     }
 
     @Test

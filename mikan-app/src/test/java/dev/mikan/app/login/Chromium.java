@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.mikan.internal.store.state.StateDirectory;
 import java.io.File;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -22,13 +23,13 @@ import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
 
 /** The machine's own Chromium, headless, which can reach nothing but loopback. */
-final class Chromium implements AutoCloseable {
+public final class Chromium implements AutoCloseable {
     private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
     final ChromeDriver driver;
 
     /** Skips the test if Chromium or its driver is missing. Both are named, so that Selenium downloads nothing. */
-    Chromium(Path profile) {
+    public Chromium(Path profile) {
         var options = new ChromeOptions()
                 .setBinary(program("chromium"))
                 .addArguments(
@@ -42,7 +43,8 @@ final class Chromium implements AutoCloseable {
                         "--disable-component-update",
                         "--disable-sync",
                         "--hide-scrollbars",
-                        "--host-resolver-rules=MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+                        "--host-resolver-rules=MAP localhost 127.0.0.1, MAP *.localhost 127.0.0.1,"
+                                + " MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
                         "--user-data-dir=" + profile);
         if (StateDirectory.userId() == 0) {
             // It does not start as root otherwise.
@@ -66,11 +68,19 @@ final class Chromium implements AutoCloseable {
         return found.orElseThrow();
     }
 
-    WebElement find(String selector) {
+    public void open(URI page) {
+        driver.get(page.toString());
+    }
+
+    public Object run(String script) {
+        return driver.executeScript(script);
+    }
+
+    public WebElement find(String selector) {
         return driver.findElement(By.cssSelector(selector));
     }
 
-    void awaitText(String text) {
+    public void awaitText(String text) {
         await().atMost(TIMEOUT)
                 .pollDelay(Duration.ZERO)
                 .pollInSameThread()
