@@ -1,5 +1,6 @@
 package dev.mikan.app.cli;
 
+import dev.mikan.app.preview.PreviewOrigins;
 import dev.mikan.internal.util.Text;
 import java.util.logging.Handler;
 import java.util.logging.Level;
@@ -22,8 +23,9 @@ final class LibraryLogs extends Handler {
     @Override
     public void publish(LogRecord entry) {
         Throwable failure = entry.getThrown();
+        String message = new SimpleFormatter().formatMessage(entry) + (failure == null ? "" : ": " + failure);
         Streams.say((entry.getLevel().equals(Level.WARNING) ? "warning: " : "error: ")
-                + Text.line(new SimpleFormatter().formatMessage(entry) + (failure == null ? "" : ": " + failure)));
+                + Text.line(PreviewOrigins.withoutSecrets(message)));
         if (failure != null && System.getenv("MIKAN_DEBUG") != null) {
             failure.printStackTrace(System.err);
         }

@@ -19,8 +19,7 @@ import org.eclipse.jetty.util.Callback;
 
 /**
  * Answers every request whose host is a preview's, and no other. It must come before all other handlers, so that nothing
- * of mikan's answers on such an origin. A preview's host is its secret, so no failure may reach Jetty in a form that it
- * would log.
+ * of mikan's answers on such an origin.
  */
 public final class PreviewHandler extends Handler.Abstract {
     private static final System.Logger LOG = System.getLogger(PreviewHandler.class.getName());
@@ -58,6 +57,9 @@ public final class PreviewHandler extends Handler.Abstract {
             results.accept(serve(match.get(), request, response));
             callback.succeeded();
         } catch (IOException | RuntimeException e) {
+            if (e instanceof RuntimeException) {
+                warn(e.toString());
+            }
             results.accept("cut");
             // Close the connection, so that the visitor cannot mistake a partial body for a complete one.
             request.getConnectionMetaData().getConnection().getEndPoint().close();
@@ -104,17 +106,17 @@ public final class PreviewHandler extends Handler.Abstract {
             case BUSY -> Refusal.BUSY;
             case DENIED -> Refusal.DENIED;
             default -> {
-                warn(failure);
+                warn(String.valueOf(failure.getMessage()));
                 yield Refusal.UNAVAILABLE;
             }
         };
     }
 
-    private void warn(MikanException failure) {
+    private void warn(String reason) {
         long now = System.nanoTime();
         long due = nextWarning.get();
         if (now - due >= 0 && nextWarning.compareAndSet(due, now + WARNING_INTERVAL.toNanos())) {
-            LOG.log(Level.WARNING, "A preview could not be served. " + failure.getMessage());
+            LOG.log(Level.WARNING, "A preview could not be served. " + reason);
         }
     }
 

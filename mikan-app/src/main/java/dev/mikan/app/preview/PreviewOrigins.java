@@ -23,6 +23,8 @@ public final class PreviewOrigins {
     private static final Pattern TEMPLATE =
             Pattern.compile("(https?)://\\*\\.((?:" + LABEL + "\\.)*(?=[a-z])" + LABEL + ")(?::([1-9]\\d{0,4}))?/?");
 
+    private static final Pattern SECRET_IN_HOST = Pattern.compile("(?i)(?<![0-9a-f])[0-9a-f]{32}(?=\\.)");
+
     private final Optional<Domain> domain;
 
     /** It also matches names below a secret. No preview has such a name, and no route may answer there. */
@@ -61,6 +63,11 @@ public final class PreviewOrigins {
         String port = Objects.requireNonNullElse(parts.group(3), usual);
         return new PreviewOrigins(
                 Optional.of(new Domain(parts.group(1), parts.group(2), port.equals(usual) ? "" : ":" + port)));
+    }
+
+    /** Hides the secret of any preview's host in this text. Jetty's warnings quote the hosts of malformed requests. */
+    public static String withoutSecrets(String text) {
+        return SECRET_IN_HOST.matcher(text).replaceAll("***");
     }
 
     /** @param port the port that the server listens on */

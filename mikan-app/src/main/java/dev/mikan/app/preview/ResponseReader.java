@@ -84,7 +84,7 @@ final class ResponseReader {
 
     private void parseUntil(BooleanSupplier done) throws IOException {
         while (!done.getAsBoolean()) {
-            boolean paused = parser.parseNext(unparsed);
+            boolean paused = parseNext();
             if (malformed || headers.size() > MAX_HEADERS) {
                 throw new IOException("The server's response is malformed or cut off");
             }
@@ -97,6 +97,16 @@ final class ResponseReader {
                     parser.atEOF();
                 }
             }
+        }
+    }
+
+    private boolean parseNext() {
+        try {
+            return parser.parseNext(unparsed);
+        } catch (AssertionError e) {
+            // With assertions enabled, Jetty trips over its own error when the headers of a 200 are cut off or too long.
+            malformed = true;
+            return true;
         }
     }
 
