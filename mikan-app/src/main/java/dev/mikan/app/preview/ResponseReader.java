@@ -104,7 +104,8 @@ final class ResponseReader {
         try {
             return parser.parseNext(unparsed);
         } catch (AssertionError e) {
-            // With assertions enabled, Jetty trips over its own error when the headers of a 200 are cut off or too long.
+            // With assertions enabled, Jetty trips over its own error when the headers of a 200 are cut off or too
+            // long.
             malformed = true;
             return true;
         }

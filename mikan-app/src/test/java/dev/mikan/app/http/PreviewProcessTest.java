@@ -50,7 +50,11 @@ class PreviewProcessTest {
                     assertThat(visitor.readResponse()).contains("Location: " + link + "a\n");
                 }
                 echoMoreThanTheHeap(app, port, host);
-                failInEveryWay(app, port, host);
+                sendBadResponses(app, port, host);
+                assertThat(second.stderr())
+                        .as("a sandbox cannot write to the log")
+                        .hasLineCount(2);
+                sendBadRequests(port, host);
                 assertThat(api.get("/metrics").text())
                         .contains("mikan_preview_requests_total{result=\"forwarded\"}")
                         .doesNotContain(secret);
@@ -64,7 +68,7 @@ class PreviewProcessTest {
                     assertThat(visitor.readResponse()).startsWith("HTTP/1.1 404");
                 }
                 second.signal("TERM");
-                assertThat(second.finish().stderr()).doesNotContain(secret).hasLineCount(3);
+                assertThat(second.finish().stderr()).doesNotContain(secret);
             }
         }
     }
@@ -102,8 +106,7 @@ class PreviewProcessTest {
         return bytes;
     }
 
-    /** Jetty would log some of these, with the host. */
-    private static void failInEveryWay(FakeApp app, int port, String host) throws IOException {
+    private static void sendBadResponses(FakeApp app, int port, String host) throws IOException {
         for (String response : PreviewProxyTest.badResponses().toList()) {
             try (RawHttp visitor = RawHttp.visit(port, host, "GET /")) {
                 app.answer(response);
@@ -114,6 +117,10 @@ class PreviewProcessTest {
             app.answer("HTTP/1.1 200 OK\nContent-Length: 8\n\nhalf");
             assertThat(visitor.readToEnd()).endsWith("half");
         }
+    }
+
+    /** Jetty logs some of these, with the host. */
+    private static void sendBadRequests(int port, String host) throws IOException {
         try (RawHttp badPort = RawHttp.visit(port, host + ":x", "GET /");
                 RawHttp twoHosts = RawHttp.visit(port, host, "GET /", "Host: " + host);
                 RawHttp badPath = RawHttp.visit(port, host, "GET /../%")) {

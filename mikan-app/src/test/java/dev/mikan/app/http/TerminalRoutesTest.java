@@ -182,7 +182,7 @@ class TerminalRoutesTest extends OnHost {
             api.delete(chat + "?purge=true").is(204);
 
             assertThat(reading.lastMessage("EndMessage").get("outcome").asString())
-                    .isEqualTo("cancelled");
+                    .isEqualTo("lost");
             eventually(() -> gauge("mikan_terminal_streams") == 0);
         }
     }
