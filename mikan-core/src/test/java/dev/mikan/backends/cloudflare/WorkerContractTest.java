@@ -83,7 +83,7 @@ class WorkerContractTest extends BridgeContract {
     @Test
     void aRelayThatWasKilledIsStartedAgain() {
         Sandbox sandbox = sandbox();
-        String relay = output(sandbox, "grep -l '^mikan-relay$' /proc/[0-9]*/comm | cut -d / -f 3")
+        String relay = output(sandbox, "grep -ls '^mikan-relay$' /proc/[0-9]*/comm | cut -d / -f 3")
                 .strip();
         assertThat(sandbox.run("kill -9 " + relay + "; sleep 300").outcome()).isInstanceOf(Outcome.Lost.class);
         assertThat(output(sandbox, "echo back")).isEqualTo("back\n");

@@ -105,7 +105,8 @@ class LifecycleTest extends OnEngine {
         Sandbox sandbox = here.sandbox();
         assertThat(output(sandbox, "for i in $(seq 1100); do (true &) || exit; done; echo forked"))
                 .isEqualTo("forked");
-        eventually(() -> !output(sandbox, "cat /proc/[0-9]*/stat; :").contains(") Z "));
+        eventually(
+                () -> !output(sandbox, "cat /proc/[0-9]*/stat 2>/dev/null; :").contains(") Z "));
     }
 
     @Alongside

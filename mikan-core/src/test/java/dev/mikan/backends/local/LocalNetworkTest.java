@@ -164,7 +164,9 @@ class LocalNetworkTest extends LocalFixture {
             assertThat(Files.readString(Path.of("/proc/" + relay.pid(), "status")))
                     .contains("Uid:" + ("\t" + user).repeat(4), "NoNewPrivs:\t1")
                     .contains("CapPrm:\t0000000000000000", "CapEff:\t0000000000000000", "CapBnd:\t0000000000000000");
-            assertThat(run("cat /proc/[0-9]*/comm")).contains("bwrap").doesNotContain("helper");
+            assertThat(run("cat /proc/[0-9]*/comm 2>/dev/null; :"))
+                    .contains("bwrap")
+                    .doesNotContain("helper");
 
             ProcessHandle helper = ProcessHandle.of(relay.pid()).orElseThrow();
             machines.stop("a");

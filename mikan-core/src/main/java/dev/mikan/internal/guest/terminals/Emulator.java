@@ -14,9 +14,14 @@ import org.jline.utils.ScreenTerminal;
  *
  * <p>JLine's own history has no limit, so its rows are moved to a bounded scrollback as they come. Only a sequence can
  * clear that history, and one must not be put into the middle of another: that is why the output is split first.
+ *
+ * <p>JLine does not record which rows wrapped, and masking must know. The program's own styles are dropped, so bold is free
+ * to mark the first character after each line feed.
  */
 final class Emulator implements EscapeSplitter.Sink {
     private static final String ESCAPE = "\033";
+    private static final String BOLD = ESCAPE + "[1m";
+    private static final String PLAIN = ESCAPE + "[0m";
     private static final int TAB_COLUMNS = 8;
     private static final int MAX_PENDING_CHARS = 256;
     private static final int MAX_ANSWER_CHARS = 1024;
@@ -25,8 +30,9 @@ final class Emulator implements EscapeSplitter.Sink {
     private final EscapeSplitter splitter = new EscapeSplitter(this);
     private final StringBuilder pending = new StringBuilder();
     private final StringBuilder answers = new StringBuilder();
-    private final Deque<String> scrollback = new ArrayDeque<>();
+    private final Deque<ScreenRows.Row> scrollback = new ArrayDeque<>();
     private boolean onAlternateScreen;
+    private boolean atLineStart;
 
     Emulator(TerminalSize size) {
         screen = new ScreenTerminal(size.columns(), size.rows());
@@ -51,7 +57,14 @@ final class Emulator implements EscapeSplitter.Sink {
             draw(ESCAPE + "[" + ((cursor()[1] / TAB_COLUMNS + 1) * TAB_COLUMNS + 1) + "G");
             return;
         }
-        pending.append(character);
+        if (atLineStart && character >= ' ') {
+            boolean second = Character.isLowSurrogate(character);
+            atLineStart = Character.isHighSurrogate(character);
+            pending.append(second ? "" : BOLD).append(character).append(atLineStart ? "" : PLAIN);
+        } else {
+            atLineStart |= character == '\n';
+            pending.append(character);
+        }
         if (pending.length() >= MAX_PENDING_CHARS && !Character.isHighSurrogate(character)) {
             drawPending();
         }
@@ -105,7 +118,7 @@ final class Emulator implements EscapeSplitter.Sink {
             if (scrollback.size() == TerminalScreen.MAX_SCROLLBACK_ROWS) {
                 scrollback.removeFirst();
             }
-            scrollback.add(text(cells, 0, cells.length));
+            scrollback.add(row(cells, 0, cells.length));
         }
         screen.write(ESCAPE + "[3J");
     }
@@ -138,13 +151,13 @@ final class Emulator implements EscapeSplitter.Sink {
         screen.dump(cells, cursor);
         var rows = new ArrayList<>(scrollback);
         for (int start = 0; start < cells.length; start += columns) {
-            rows.add(text(cells, start, start + columns));
+            rows.add(row(cells, start, start + columns));
         }
         return new ScreenRows(rows, scrollback.size(), cursor[1], cursor[0]);
     }
 
     /** The cell after a wide character holds 0. */
-    private static String text(long[] cells, int start, int end) {
+    private static ScreenRows.Row row(long[] cells, int start, int end) {
         var text = new StringBuilder(end - start);
         for (int at = start; at < end; at++) {
             int character = ScreenTerminal.cellCodePoint(cells[at]);
@@ -152,6 +165,6 @@ final class Emulator implements EscapeSplitter.Sink {
                 text.appendCodePoint(character);
             }
         }
-        return text.toString();
+        return new ScreenRows.Row(text.toString(), ScreenTerminal.cellBold(cells[start]));
     }
 }

@@ -18,23 +18,27 @@ import java.util.stream.Collectors;
 /**
  * A terminal's scrollback and screen at one moment.
  *
- * @param rows each with the spaces that fill it to the terminal's width
  * @param top the index of the screen's first row
  */
-public record ScreenRows(List<String> rows, int top, int cursorRow, int cursorColumn) {
+public record ScreenRows(List<Row> rows, int top, int cursorRow, int cursorColumn) {
+    /**
+     * @param text with the spaces that fill it to the terminal's width
+     * @param beginsLine whether a line feed led to it, and not a wrap or a move of the cursor
+     */
+    record Row(String text, boolean beginsLine) {}
+
     public TerminalScreen plain() {
-        return screen(rows);
+        return screen(rows.stream().map(Row::text).toList());
     }
 
     /**
-     * With a label in place of each value. A screen does not tell a row that wrapped from a line that ended, so values are
-     * sought in three readings: every row is a line; a full row goes on in the next; all rows are one line.
+     * With a label in place of each value. A program may break a value by moving the cursor, so each {@link Reading} is searched.
      */
     public TerminalScreen masked(List<SecretMask> masks) {
         var all = new ByteArrayOutputStream();
         var starts = new int[rows.size() + 1];
         for (int row = 0; row < rows.size(); row++) {
-            all.writeBytes(rows.get(row).getBytes(UTF_8));
+            all.writeBytes(rows.get(row).text().getBytes(UTF_8));
             starts[row + 1] = all.size();
         }
         byte[] bytes = all.toByteArray();
@@ -58,30 +62,45 @@ public record ScreenRows(List<String> rows, int top, int cursorRow, int cursorCo
         return screen(shown);
     }
 
+    /** Which rows are taken to go on in the next. */
     private enum Reading {
-        LINES,
+        NONE,
         WRAPPED,
-        JOINED
+        FULL,
+        ALL
+    }
+
+    private boolean goesOn(int row, Reading reading) {
+        return row + 1 < rows.size()
+                && switch (reading) {
+                    case NONE -> false;
+                    case WRAPPED ->
+                        !rows.get(row + 1).beginsLine()
+                                && !rows.get(row + 1).text().isBlank();
+                    case FULL -> !rows.get(row).text().endsWith(" ");
+                    case ALL -> true;
+                };
     }
 
     /** The bytes of the rows to leave out, and the label that goes at the first of each stretch. */
     private record Found(BitSet hidden, Map<Integer, String> labels) {}
 
-    private static void search(byte[] bytes, int[] starts, Reading reading, List<SecretMask> masks, Found found) {
+    private void search(byte[] bytes, int[] starts, Reading reading, List<SecretMask> masks, Found found) {
         var text = new byte[bytes.length + starts.length];
         // For each byte of the text, its place in the rows. A line's end has that of the byte after it.
         var places = new int[text.length];
         int length = 0;
         for (int row = 0; row + 1 < starts.length; row++) {
             int end = starts[row + 1];
-            while (reading != Reading.JOINED && end > starts[row] && bytes[end - 1] == ' ') {
+            boolean goesOn = goesOn(row, reading);
+            while (!goesOn && end > starts[row] && bytes[end - 1] == ' ') {
                 end--;
             }
             for (int at = starts[row]; at < end; at++) {
                 text[length] = bytes[at];
                 places[length++] = at;
             }
-            if (reading == Reading.LINES || end < starts[row + 1]) {
+            if (!goesOn) {
                 text[length] = '\n';
                 places[length++] = end;
             }
