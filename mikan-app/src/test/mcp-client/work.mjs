@@ -1,60 +1,11 @@
-// Does a piece of work through mikan's MCP server, and fails on any surprise.
-//
-//   node work.mjs handshake|stateless CONVERSATION_URL [COMMAND...]
-//
-// With a command it speaks on that process's stdio, and uses the URL only to look on. The settings must give 48m of
-// memory and allow 256m.
+// Does a piece of work through mikan's MCP server, and fails on any surprise. client.mjs has the arguments.
+// The settings must give 48m of memory and allow 256m.
 import assert from "node:assert/strict";
-import { setTimeout as sleep } from "node:timers/promises";
+import { call, client, operator, text, until } from "./client.mjs";
 
-const [era, conversation, command, ...args] = process.argv.slice(2);
-const stateless = era === "stateless";
-const bearer = (token) => ({ Authorization: `Bearer ${token}` });
-
-async function operator(method, path, body) {
-  const reply = await fetch(conversation + path, { method, body, headers: bearer(process.env.MIKAN_API_TOKEN) });
-  assert.ok(reply.ok, `${method} ${path} gave ${reply.status}`);
-  return reply.status === 204 ? undefined : reply.json();
-}
-
-async function connect() {
-  const from = (path) =>
-    import(stateless ? `@modelcontextprotocol/client${path === "stdio" ? "/stdio" : ""}` : `@modelcontextprotocol/sdk/client/${path}.js`);
-  const { Client } = await from("index");
-  const client = new Client({ name: "test", version: "1" }, stateless ? { versionNegotiation: { mode: { pin: "2026-07-28" } } } : {});
-  if (command) {
-    const { StdioClientTransport } = await from("stdio");
-    await client.connect(new StdioClientTransport({ command, args, env: process.env }));
-  } else {
-    const { StreamableHTTPClientTransport } = await from("streamableHttp");
-    const headers = bearer((await operator("POST", "/tokens")).token);
-    await client.connect(new StreamableHTTPClientTransport(new URL(`${conversation}/mcp`), { requestInit: { headers } }));
-  }
-  return client;
-}
-
-async function until(what, condition) {
-  for (const deadline = Date.now() + 45_000; !(await condition()); await sleep(50)) {
-    assert.ok(Date.now() < deadline, `Gave up waiting until ${what}`);
-  }
-}
-
-function call(name, input, options) {
-  const request = { name, arguments: input };
-  return stateless ? client.callTool(request, options) : client.callTool(request, undefined, options);
-}
-
-async function text(name, input, isError = false) {
-  const result = await call(name, input);
-  assert.equal(result.isError, isError, result.content[0].text);
-  return result.content[0].text;
-}
-
-await operator("PUT", "/vault/env/API_KEY", "hunter2-secret-value");
-const client = await connect();
 await until("connecting has warmed the sandbox", async () => (await operator("GET", "")).state === "running");
 const { tools } = await client.listTools();
-assert.deepEqual(tools.map((tool) => tool.name), ["bash", "read", "write", "edit", "job", "sandbox"]);
+assert.deepEqual(tools.map((tool) => tool.name), ["bash", "read", "write", "edit", "job", "sandbox", "terminal", "preview"]);
 
 // Write a script, run it, edit it.
 await text("write", { path: "bin/greet.sh", content: 'echo "hello, $1"\n' });

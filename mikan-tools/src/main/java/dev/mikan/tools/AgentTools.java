@@ -15,8 +15,8 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tools {@code bash}, {@code read}, {@code write}, {@code edit}, {@code job} and {@code sandbox}, in one sandbox. It
- * is cheap to make, and safe to use from many threads.
+ * The tools {@code bash}, {@code read}, {@code write}, {@code edit}, {@code job}, {@code sandbox}, {@code terminal} and
+ * {@code preview}, in one sandbox. It is cheap to make, and safe to use from many threads.
  *
  * {@snippet :
  * AgentTools tools = AgentTools.of(sandboxes.conversation("D123"));
@@ -38,7 +38,9 @@ public final class AgentTools {
             new Tool("write", new WriteTool()),
             new Tool("edit", new EditTool()),
             new Tool("job", new JobTool()),
-            new Tool("sandbox", new SandboxTool()));
+            new Tool("sandbox", new SandboxTool()),
+            new Tool("terminal", new TerminalTool()),
+            new Tool("preview", new PreviewTool()));
 
     private final Sandbox sandbox;
     private final boolean pictures;
@@ -62,9 +64,13 @@ public final class AgentTools {
         return TOOLS.stream().map(Tool::definition).toList();
     }
 
-    /** The tools as they are described for this sandbox. It starts the sandbox, to see which shell that has. */
+    /**
+     * The tools as they are described for this sandbox, without those that its mode cannot serve. It starts the sandbox, to
+     * see which shell that has.
+     */
     public List<ToolDefinition> definitions() {
         return TOOLS.stream()
+                .filter(tool -> tool.handler().isOffered(sandbox))
                 .map(this::forThisModel)
                 .map(tool -> tool.handler().describe(tool.definition(), sandbox))
                 .toList();

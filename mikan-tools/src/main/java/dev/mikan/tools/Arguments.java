@@ -43,7 +43,10 @@ final class Arguments {
             Map.entry("content", Set.of("contents", "text", "filetext")),
             Map.entry("oldText", Set.of("oldstring", "oldstr", "old")),
             Map.entry("newText", Set.of("newstring", "newstr", "new")),
-            Map.entry("id", Set.of("jobid", "job")),
+            Map.entry("id", Set.of("jobid", "job", "terminalid", "terminal", "sessionid", "session")),
+            Map.entry("text", Set.of("input", "chars", "data", "stdin")),
+            Map.entry("keys", Set.of("key", "press")),
+            Map.entry("port", Set.of("portnumber")),
             Map.entry("wait", Set.of("waitseconds", "timeout")),
             Map.entry("cpus", Set.of("cpu")));
 
@@ -71,14 +74,23 @@ final class Arguments {
 
     private static final Set<String> WRAPPERS = Set.of("arguments", "args", "input", "parameters", "params");
 
-    /** In these fields an empty string is a value. */
-    private static final Set<String> VERBATIM = Set.of("content", "oldText", "newText");
+    /** In these fields a blank string is a value. */
+    private static final Set<String> VERBATIM = Set.of("content", "oldText", "newText", "text");
 
     /** What models put in a field that they do not want. Zero means the default in every number field. */
     private static final Set<String> BLANKS = Set.of("", "null", "none", "undefined", "0", "0.0", "false");
 
-    private static final Map<String, String> ACTIONS =
-            Map.of("logs", "output", "log", "output", "read", "output", "stop", "kill", "cancel", "kill", "ls", "list");
+    /** For each tool, other names of its actions. */
+    private static final Map<String, Map<String, Set<String>>> ACTIONS = Map.of(
+            "job",
+            Map.of("output", Set.of("logs", "log", "read"), "kill", Set.of("stop", "cancel"), "list", Set.of("ls")),
+            "terminal",
+            Map.of(
+                    "open", Set.of("start", "create", "new", "spawn"),
+                    "send", Set.of("write", "type", "input", "press", "sendkeys"),
+                    "read", Set.of("output", "screen", "view", "status", "wait"),
+                    "close", Set.of("kill", "stop"),
+                    "list", Set.of("ls")));
 
     private final ToolDefinition tool;
     private final Map<String, Object> values = new HashMap<>();
@@ -176,6 +188,7 @@ final class Arguments {
     private void add(String field, String givenName, Object given) {
         Object value = switch (tool.typeOf(field)) {
             case "string" -> text(field, given);
+            case "array" -> names(given);
             case "boolean" -> flag(given);
             default -> number(field, givenName, given);
         };
@@ -187,7 +200,7 @@ final class Arguments {
         }
     }
 
-    private static @Nullable Object text(String field, Object value) {
+    private @Nullable Object text(String field, Object value) {
         if (value instanceof Integer || value instanceof Long) {
             return value.toString();
         }
@@ -201,9 +214,44 @@ final class Arguments {
                             : Command.ofArguments(words).script();
         }
         if (value instanceof String text && !VERBATIM.contains(field)) {
-            return text.isBlank() ? null : field.equals("action") ? ACTIONS.getOrDefault(word(text), word(text)) : text;
+            return text.isBlank() ? null : field.equals("action") ? action(text) : text;
         }
         return value;
+    }
+
+    private String action(String given) {
+        return ACTIONS.getOrDefault(tool.name(), Map.of()).entrySet().stream()
+                .filter(action -> action.getValue().contains(fold(given)))
+                .map(Map.Entry::getKey)
+                .findFirst()
+                .orElse(word(given));
+    }
+
+    /** A list of names. It may come as one string: as JSON, or with spaces or commas between the names. */
+    private static @Nullable Object names(Object value) {
+        if (value instanceof List<?> items) {
+            List<?> names = items.stream()
+                    .filter(item -> item != null && !item.equals(""))
+                    .map(item -> item instanceof Integer ? item.toString() : item)
+                    .toList();
+            return names.isEmpty() ? null : names;
+        }
+        if (!(value instanceof String || value instanceof Integer)) {
+            return isBlank(value) ? null : value;
+        }
+        String text = value.toString();
+        // One character is a name, even a space, a comma or a zero.
+        if (text.length() == 1) {
+            return List.of(text);
+        }
+        if (text.startsWith("[")) {
+            try {
+                return names(JSON.readValue(text, List.class));
+            } catch (JacksonException e) {
+                // It is no JSON, so the bracket is a name.
+            }
+        }
+        return isBlank(text) ? null : List.of(text.strip().split("(?<=\\S),\\s*|\\s+", 0));
     }
 
     private static @Nullable Object flag(Object value) {

@@ -19,8 +19,8 @@ final class BashTool implements ToolCall.Handler {
 
     @Override
     public ToolDefinition describe(ToolDefinition general, Sandbox sandbox) {
-        return general.withDescription(general.description().replace(ShellAdvice.GENERAL, ShellAdvice.describe(sandbox))
-                + NetworkAdvice.describe(sandbox));
+        String text = general.description().replace(ShellAdvice.GENERAL, ShellAdvice.describe(sandbox));
+        return general.withDescription(TerminalAdvice.describe(text, sandbox) + NetworkAdvice.describe(sandbox));
     }
 
     @Override
@@ -50,6 +50,7 @@ final class BashTool implements ToolCall.Handler {
             boolean failed = end.exitCode().orElse(1) != 0;
             if (failed) {
                 notes.add(explain(sandbox, end.outcome(), timeout));
+                TerminalAdvice.afterFailure(sandbox, text).ifPresent(notes::add);
             } else if (text.isEmpty()) {
                 notes.add("No output. Exit code 0.");
             }

@@ -7,15 +7,12 @@ import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.util.Text;
 import java.io.IOException;
-import java.time.Duration;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** The tool {@code job}. */
 final class JobTool implements ToolCall.Handler {
-    private static final Duration MAX_WAIT = Duration.ofMinutes(10);
     private static final int MAX_OFFERED = 10;
     private static final int SIGKILL_STATUS = 137;
     private static final String NO_JOBS = "There are no jobs. Start one with bash, with background set to true.";
@@ -78,12 +75,8 @@ final class JobTool implements ToolCall.Handler {
 
     /** The job once it has written past {@code offset}, or has ended, or the call's {@code wait} is over. */
     private static Job await(ToolCall call, Job job, long offset) {
-        // Answer before the client can give up.
-        Duration most = Collections.min(
-                List.of(MAX_WAIT, call.patience().minus(call.patience().dividedBy(10))));
-        return call.arguments()
-                .seconds("wait")
-                .map(wait -> call.sandbox().jobs().await(job.id(), offset, Collections.min(List.of(wait, most))))
+        return call.waitLimit()
+                .map(wait -> call.sandbox().jobs().await(job.id(), offset, wait))
                 .orElse(job);
     }
 

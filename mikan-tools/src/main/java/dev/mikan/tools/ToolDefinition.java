@@ -9,7 +9,7 @@ import tools.jackson.databind.json.JsonMapper;
 /**
  * A tool, as a model is told of it.
  *
- * @param inputSchema a JSON Schema for an object whose properties are strings, numbers and booleans
+ * @param inputSchema a JSON Schema for an object whose properties are strings, numbers, booleans and arrays of strings
  * @param annotations hints for the host program, such as {@code readOnlyHint}
  */
 public record ToolDefinition(

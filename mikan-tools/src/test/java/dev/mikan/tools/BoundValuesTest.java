@@ -74,7 +74,8 @@ class BoundValuesTest extends ToolsFixture {
                             .definitions()
                             .getFirst()
                             .description())
-                    .contains("The network is filtered", "only an administrator", "placeholder");
+                    .contains("The network is filtered", "only an administrator", "placeholder")
+                    .hasSizeLessThanOrEqualTo(SchemasTest.MAX_DESCRIPTION);
         }
     }
 

@@ -8,7 +8,9 @@ import dev.langchain4j.data.message.AiMessage;
 import dev.langchain4j.data.message.ImageContent;
 import dev.langchain4j.data.message.ToolExecutionResultMessage;
 import dev.langchain4j.model.chat.request.ChatRequest;
+import dev.langchain4j.model.chat.request.json.JsonArraySchema;
 import dev.langchain4j.model.chat.request.json.JsonEnumSchema;
+import dev.langchain4j.model.chat.request.json.JsonStringSchema;
 import dev.langchain4j.service.AiServices;
 import dev.langchain4j.service.tool.ToolExecutor;
 import dev.mikan.tools.langchain4j.LangChain4jTools;
@@ -68,7 +70,7 @@ class FrameworksTest extends ToolsFixture {
             @Override
             public ChatResponse call(Prompt prompt) {
                 assertThat(((ToolCallingChatOptions) prompt.getOptions()).getToolCallbacks())
-                        .hasSize(6);
+                        .hasSize(8);
                 if (prompt.getInstructions().getLast() instanceof ToolResponseMessage results) {
                     seen.add(results.getResponses().getFirst().responseData());
                 }
@@ -140,6 +142,17 @@ class FrameworksTest extends ToolsFixture {
         assertThat(job.parameters().properties().get("offset").description()).contains("offset");
     }
 
+    @Test
+    void langChain4jGetsTheKeysOfATerminalAsAnArrayOfStrings() {
+        ToolSpecification terminal = LangChain4jTools.of(sandbox).keySet().stream()
+                .filter(tool -> tool.name().equals("terminal"))
+                .findFirst()
+                .orElseThrow();
+
+        assertThat(((JsonArraySchema) terminal.parameters().properties().get("keys")).items())
+                .isInstanceOf(JsonStringSchema.class);
+    }
+
     private static List<ToolExecutionResultMessage> runLangChain4j(
             Map<ToolSpecification, ToolExecutor> tools, List<Step> steps) {
         var seen = new ArrayList<ToolExecutionResultMessage>();
@@ -147,7 +160,7 @@ class FrameworksTest extends ToolsFixture {
         var model = new dev.langchain4j.model.chat.ChatModel() {
             @Override
             public dev.langchain4j.model.chat.response.ChatResponse doChat(ChatRequest request) {
-                assertThat(request.toolSpecifications()).hasSize(6);
+                assertThat(request.toolSpecifications()).hasSize(8);
                 if (request.messages().getLast() instanceof ToolExecutionResultMessage result) {
                     seen.add(result);
                 }

@@ -10,7 +10,7 @@ import tools.jackson.databind.json.JsonMapper;
 /** The definitions keep to what OpenAI's, Anthropic's and Gemini's function calling have in common. */
 class SchemasTest extends ToolsFixture {
     /** The limit of Azure's OpenAI service, which is the lowest. */
-    private static final int MAX_DESCRIPTION = 1024;
+    static final int MAX_DESCRIPTION = 1024;
 
     @Test
     void everySchemaIsAFlatObjectOfPlainValues() {
@@ -18,7 +18,7 @@ class SchemasTest extends ToolsFixture {
 
         assertThat(tools)
                 .extracting(ToolDefinition::name)
-                .containsExactly("bash", "read", "write", "edit", "job", "sandbox");
+                .containsExactly("bash", "read", "write", "edit", "job", "sandbox", "terminal", "preview");
         assertThat(tools).allSatisfy(tool -> {
             JsonNode schema = JsonMapper.shared().readTree(tool.inputSchemaJson());
             assertThat(tool.description()).hasSizeBetween(1, MAX_DESCRIPTION);
@@ -32,6 +32,12 @@ class SchemasTest extends ToolsFixture {
     }
 
     private static void isPlain(JsonNode property) {
+        if (property.get("type").asString().equals("array")) {
+            // Gemini and OpenAI refuse an array that does not give its items' type.
+            assertThat(property.propertyNames()).containsExactlyInAnyOrder("type", "description", "items");
+            assertThat(property.get("items")).hasToString("{\"type\":\"string\"}");
+            return;
+        }
         assertThat(property.propertyNames()).contains("description").isSubsetOf("type", "description", "enum");
         assertThat(property.get("type").asString())
                 .isIn(property.has("enum") ? List.of("string") : List.of("string", "number", "integer", "boolean"));

@@ -15,12 +15,13 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The official TypeScript SDK does a piece of work in a container. {@code work.mjs} has the steps and the checks. */
+/** The official TypeScript SDK works in a container. {@code work.mjs} and {@code debug.mjs} have the steps and the checks. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class TypeScriptClientTest {
     private static final String TOKEN = "the-operators-token";
@@ -55,12 +56,26 @@ class TypeScriptClientTest {
     @ParameterizedTest
     @CsvSource({"stdio, handshake", "http, handshake", "stdio, stateless", "http, stateless"})
     void itWritesRunsEditsFollowsAJobRaisesMemoryAndCancels(String transport, String era) {
-        String id = transport + " " + era;
+        run("work.mjs", transport, era, mode);
+    }
+
+    @Test
+    void itDrivesPythonsDebuggerToABreakpointAndReadsAVariable() {
+        run(
+                "debug.mjs",
+                "stdio",
+                "handshake",
+                "--sandbox=image:" + DockerRig.docker().workbench());
+    }
+
+    /** {@code stdioMode} is the flag for {@code mikan mcp}. Over HTTP, the server's mode applies. */
+    private void run(String script, String transport, String era, String stdioMode) {
+        String id = script + " " + transport + " " + era;
         String conversation =
                 server.awaitOutput("Listening on (\\S+) ").group(1) + "/v1/conversations/" + id.replace(" ", "%20");
-        var command = new ArrayList<>(List.of("node", client.resolve("work.mjs").toString(), era, conversation));
+        var command = new ArrayList<>(List.of("node", client.resolve(script).toString(), era, conversation));
         if (transport.equals("stdio")) {
-            command.addAll(mikan.command("mcp", mode, "--conversation", id, "workspace"));
+            command.addAll(mikan.command("mcp", stdioMode, "--conversation", id, "workspace"));
         }
 
         try (var node = mikan.launch(command)) {
