@@ -20,6 +20,19 @@ public interface Backend extends AutoCloseable {
         return !isSandboxed();
     }
 
+    /**
+     * Whether the sandbox sleeps by itself when idle, but not while a stream to it is open. mikan then ends the terminals
+     * and port connections of a conversation that has been unused for {@code sandbox.idleTimeout}.
+     */
+    default boolean isKeptAwakeByStreams() {
+        return false;
+    }
+
+    /** In a mode without {@link #machines()}: whether the sandbox is stopped, so that opening a shell would start it. */
+    default boolean isStopped(Placement placement) {
+        return false;
+    }
+
     /** Where things are inside this conversation's sandbox. Cheap, and asks no engine. */
     GuestLayout layout(Placement placement);
 

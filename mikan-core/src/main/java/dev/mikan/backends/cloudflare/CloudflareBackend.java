@@ -69,6 +69,11 @@ final class CloudflareBackend implements Backend {
     }
 
     @Override
+    public boolean isKeptAwakeByStreams() {
+        return true;
+    }
+
+    @Override
     public GuestLayout layout(Placement placement) {
         return new GuestLayout(workingDirectory, "~/.mikan-sandbox", Optional.empty(), false);
     }

@@ -72,6 +72,11 @@ final class ContainerBackend implements Backend {
     }
 
     @Override
+    public boolean isStopped(Placement placement) {
+        return !existing().running();
+    }
+
+    @Override
     public GuestLayout layout(Placement placement) {
         // Under /tmp, because the container's user may have no home.
         return new GuestLayout(GuestLayout.WORKSPACE, "/tmp/mikan-" + placement.key(), Optional.empty(), false);

@@ -15,6 +15,7 @@ import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.BackendSettings;
 import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.MachineSpec;
+import dev.mikan.spi.Network;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -62,7 +63,7 @@ final class EngineDoctor {
 
     static List<Finding> ofImage(Engine engine, String image, BackendContext context) {
         BackendSettings settings = context.settings().get();
-        return List.of(
+        var findings = new ArrayList<>(List.of(
                 engine(engine),
                 check("limits", () -> limits(engine.info(), settings)),
                 check("image", () -> image(engine, image, settings, context)),
@@ -70,7 +71,25 @@ final class EngineDoctor {
                     case NONE -> Finding.ok("network", "sandboxes have no network");
                     case BRIDGE -> NetworkDriver.of(engine, context.instance()).diagnose(settings);
                     case FILTERED -> filteredNetwork(engine, image, settings, context);
-                }));
+                })));
+        if (settings.network() == Network.BRIDGE && !engine.podman()) {
+            findings.add(check("bridges", () -> bridges(engine.info().release(), settings)));
+        }
+        return findings;
+    }
+
+    /** Before 28, Docker removes its rule between bridges and adds it again whenever a network is created. */
+    static Finding bridges(String release, BackendSettings settings) {
+        if (!release.matches("(1?\\d|2[0-7])\\..*")) {
+            return Finding.ok("bridges", "Docker's firewall rules keep sandboxes' networks apart");
+        }
+        Subnet pool = settings.options(ImageOptions.class).subnetPool();
+        return Finding.warning(
+                "bridges",
+                "on Docker " + Text.line(release) + ", sandboxes can reach each other's ports for a moment whenever a"
+                        + " network is created. Use Docker 28 or newer, or set sandbox.network to \"filtered\", or run this"
+                        + " on the engine's host at each boot, which mikan cannot check: iptables -t mangle -A FORWARD -s "
+                        + pool + " -d " + pool + " -j DROP");
     }
 
     private static Finding filteredNetwork(

@@ -48,11 +48,13 @@ record FoundPreview(
             if (!entry.byOperator()) {
                 ConversationPreviews.requireOwnNetwork(services);
             }
-            Optional<String> refusal = RunningCheck.refusal(services, owner);
+            Optional<String> refusal = RunningCheck.reasonToEnd(services, owner);
             if (refusal.isPresent()) {
-                throw new MikanException(Kind.NOT_FOUND, "The preview is not served while " + refusal.get() + ".");
+                throw new MikanException(Kind.NOT_FOUND, "The preview is not served: " + refusal.get() + ".");
             }
-            if (!links.isOpen(owner.id()) && !services.lifecycle().isRunning(owner)) {
+            if (!links.isOpen(owner.id())
+                    && (!services.lifecycle().isRunning(owner)
+                            || services.backend().isStopped(owner.placement()))) {
                 throw new MikanException(
                         Kind.NOT_FOUND, "The preview's sandbox is stopped. Start the server in it again.");
             }

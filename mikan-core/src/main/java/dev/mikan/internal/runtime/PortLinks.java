@@ -90,6 +90,7 @@ final class PortLinks {
     }
 
     /** Of many first connections, one opens the link and the others wait for it. */
+    @SuppressWarnings("UndefinedEquals") // Futures are told apart by identity.
     private PortLink link(Key key, Conversation conversation, Opener opener) throws IOException {
         var mine = new CompletableFuture<PortLink>();
         CompletableFuture<PortLink> link =
@@ -138,7 +139,7 @@ final class PortLinks {
             conversation.touchIfUsed(services.clock().instant());
         }
         link.cutDisallowed();
-        if (link.isInUse() && RunningCheck.refusal(services, conversation).isPresent()) {
+        if (link.isInUse() && RunningCheck.reasonToEnd(services, conversation).isPresent()) {
             link.close();
         }
     }

@@ -3,18 +3,30 @@ package dev.mikan.internal.runtime;
 import dev.mikan.MikanException;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.settings.Settings;
+import java.time.Instant;
 import java.util.Optional;
 
 /** For terminals and port connections, which last without a lease: they may go on only where a new command could run. */
 final class RunningCheck {
     private RunningCheck() {}
 
+    /** Why those that are open must end now, if they must: a {@link #refusal}, or so that an idle sandbox can sleep. */
+    static Optional<String> reasonToEnd(Services services, Conversation conversation) {
+        Instant limit =
+                services.clock().instant().minus(services.store().settings().idleTimeout());
+        if (services.backend().isKeptAwakeByStreams()
+                && conversation.lastUse().filter(limit::isBefore).isEmpty()) {
+            return Optional.of("the sandbox was idle");
+        }
+        return refusal(services, conversation);
+    }
+
     /**
      * Why the running sandbox must not be used as it is, if it must not. This starts and replaces nothing.
      *
      * @throws MikanException if the engine could not be asked
      */
-    static Optional<String> refusal(Services services, Conversation conversation) {
+    private static Optional<String> refusal(Services services, Conversation conversation) {
         Settings settings = services.store().settings();
         try {
             services.mode().checkEnforceable(settings, services.backend().capabilities());

@@ -196,7 +196,7 @@ final class TerminalGroup {
             conversation.touchIfUsed(services.clock().instant());
         }
         if (!running().isEmpty()) {
-            RunningCheck.refusal(services, conversation).ifPresent(reason -> endAll(new Outcome.Lost(reason)));
+            RunningCheck.reasonToEnd(services, conversation).ifPresent(reason -> endAll(new Outcome.Lost(reason)));
         }
         updateHold();
         Instant limit = services.clock().instant().minus(KEEP_ENDED);

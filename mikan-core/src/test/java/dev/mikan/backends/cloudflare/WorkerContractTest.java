@@ -10,6 +10,8 @@ import dev.mikan.MikanException.Kind;
 import dev.mikan.Outcome;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
+import dev.mikan.Terminal;
+import dev.mikan.TerminalOptions;
 import dev.mikan.testing.BridgeRig;
 import dev.mikan.testing.Wire;
 import java.io.IOException;
@@ -18,8 +20,11 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.net.http.WebSocket;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 
 /** The example Worker under workerd, with the real SDK. Only the container is a stand-in. */
@@ -32,6 +37,20 @@ class WorkerContractTest extends BridgeContract {
     @Test
     void itStreams() {
         assertThat(can(Capability.STREAMING)).isTrue();
+    }
+
+    @Test
+    void aSilentTerminalIsEndedSoThatTheSandboxCanSleep() throws IOException {
+        var now = new AtomicReference<>(Instant.now());
+        Sandboxes.Builder builder =
+                Sandboxes.builder().workspace(workspace).stateDirectory(state).clock(now::get);
+        configure(builder);
+        try (Sandboxes other = builder.open()) {
+            Terminal terminal =
+                    other.conversation(sandbox().id().value()).terminals().open(TerminalOptions.of("cat"));
+            now.updateAndGet(time -> time.plus(Duration.ofMinutes(30)));
+            assertThat(terminal.await(TIMEOUT)).contains(new Outcome.Lost("the sandbox was idle"));
+        }
     }
 
     @Test

@@ -294,11 +294,16 @@ abstract class EngineCases extends OnEngine {
     }
 
     @Alongside
-    void doctorFindsAllWellAndLeavesNothingBehind() {
-        assertThat(here.builder().diagnose())
-                .allMatch(finding -> finding.level() == Finding.Level.OK)
-                .extracting(Finding::subject)
-                .contains("engine", "limits", "image", "network");
+    void doctorWarnsOnlyOfAnOldDockersBridgesAndLeavesNothingBehind() {
+        boolean hasGap = !here.engine.podman()
+                && Integer.parseInt(here.engine.info().release().split("\\.", 2)[0]) < 28;
+        List<Finding> findings = here.builder().diagnose();
+        assertThat(findings)
+                .filteredOn(finding -> finding.level() != Finding.Level.OK)
+                .hasSize(hasGap ? 1 : 0)
+                .allMatch(finding -> finding.level() == Finding.Level.WARNING
+                        && finding.detail().endsWith("-s 10.213.0.0/16 -d 10.213.0.0/16 -j DROP"));
+        assertThat(findings).extracting(Finding::subject).contains("engine", "limits", "image", "network");
         assertThat(here.rig.cli("ps", "-aq", "-f", "name=mikan-doctor")).isEmpty();
         assertThat(here.state).isEmptyDirectory();
     }

@@ -8,6 +8,8 @@ import dev.mikan.Finding;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
+import java.net.URI;
+import java.time.Duration;
 import java.util.stream.Stream;
 
 class ExistingContainerTest extends OnEngine {
@@ -35,6 +37,26 @@ class ExistingContainerTest extends OnEngine {
         assertThat(create("sleep", "600")).startsWith(output(sandbox, "hostname"));
         assertThat(here.builder().mode("container:" + here.id).diagnose())
                 .allMatch(finding -> finding.level() == Finding.Level.OK);
+    }
+
+    @Alongside
+    void aPreviewDoesNotStartAStoppedContainer() {
+        create("sleep", "600");
+        try (Sandboxes sandboxes = here.builder()
+                .mode("container:" + here.id)
+                .previewLinks(secret -> URI.create("http://" + secret + "/"))
+                .open()) {
+            URI link = sandboxes
+                    .conversation("D1")
+                    .previews()
+                    .create(80, Duration.ofHours(1))
+                    .url()
+                    .orElseThrow();
+            assertRefused(
+                    Kind.NOT_FOUND, sandboxes.findPreview(link.getAuthority()).orElseThrow()::connect, "is stopped");
+            assertThat(here.rig.cli("inspect", "-f", "{{.State.Running}}", here.id))
+                    .contains("false");
+        }
     }
 
     @Alongside

@@ -168,10 +168,12 @@ class LocalPortTest extends LocalFixture {
                 Kind.NOT_FOUND,
                 "no preview",
                 () -> sandboxes.conversation("b").previews().delete(deleted.id()));
-        try (Stream<Path> files =
-                Stream.concat(Files.walk(state.resolve("conversations")), Files.walk(state.resolve("previews")))) {
-            for (Path file : files.filter(Files::isRegularFile).toList()) {
-                assertThat(file + Files.readString(file) + purged).doesNotContain(secret(purged));
+        try (Stream<Path> own = Files.walk(state.resolve("conversations"));
+                Stream<Path> index = Files.walk(state.resolve("previews"))) {
+            for (Path file :
+                    Stream.concat(own, index).filter(Files::isRegularFile).toList()) {
+                assertThat(file + new String(Files.readAllBytes(file), UTF_8) + purged)
+                        .doesNotContain(secret(purged));
             }
         }
 

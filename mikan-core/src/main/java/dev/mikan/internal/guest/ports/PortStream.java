@@ -91,7 +91,7 @@ final class PortStream implements PortConnection, GuestConnection.Listener {
             while (target.hasRemaining() && !received.isEmpty()) {
                 ByteBuffer next = received.element();
                 int length = Math.min(next.remaining(), target.remaining());
-                target.put(next.array(), next.position(), length);
+                target.put(next.slice(next.position(), length));
                 if (!next.position(next.position() + length).hasRemaining()) {
                     received.remove();
                 }

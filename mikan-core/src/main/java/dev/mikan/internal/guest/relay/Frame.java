@@ -94,7 +94,7 @@ public enum Frame {
         throw new ProtocolException("a frame of type " + code + " and length " + Integer.toUnsignedString(length));
     }
 
-    /** @param otherwiseSent follows "the helper sent" */
+    /** Refuses a frame. {@code otherwiseSent} follows "the helper sent" in the error. */
     public static void require(boolean condition, String otherwiseSent) throws ProtocolException {
         if (!condition) {
             throw new ProtocolException(otherwiseSent);

@@ -90,16 +90,21 @@ public final class HelperLauncher implements ShellConnector.Receiver {
 
     private String ask(ShellConnector.Channel channel, byte[] bytes, CompletableFuture<String> answer)
             throws IOException {
+        var written = new CompletableFuture<Boolean>();
         // On a platform thread, because a write to a guest that does not read would hold a virtual thread's carrier.
         Thread.ofPlatform().daemon().name("mikan-helper").start(() -> {
             try {
                 channel.write(bytes, 0, bytes.length);
             } catch (IOException | RuntimeException e) {
                 answer.completeExceptionally(e);
+            } finally {
+                written.complete(true);
             }
         });
         try {
-            return answer.get(TIMEOUT.toNanos(), TimeUnit.NANOSECONDS);
+            // The answer can come before the write has returned, and writes must not overlap.
+            return answer.thenCompose(text -> written.thenApply(done -> text))
+                    .get(TIMEOUT.toNanos(), TimeUnit.NANOSECONDS);
         } catch (ExecutionException e) {
             throw new IOException(Text.reason(e.getCause() == null ? e : e.getCause()), e);
         } catch (TimeoutException e) {

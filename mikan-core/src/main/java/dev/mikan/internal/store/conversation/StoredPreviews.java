@@ -27,7 +27,7 @@ public final class StoredPreviews {
     private static final Pattern LINE =
             Pattern.compile("([\\w-]+) ([0-9a-f]{64}) (\\d{1,5}) (\\d{1,15}) (operator|conversation)");
 
-    /** @param hash the SHA-256 of the link's secret */
+    /** One preview. {@code hash} is the SHA-256 of its link's secret. */
     public record Entry(String id, String hash, int port, Instant expires, boolean byOperator) {
         public Preview preview() {
             return new Preview(id, Optional.empty(), port, expires);

@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154 # mikan sets mikan_mark
 # Takes the helper from stdin, and leaves its path in mikan_helper. HelperLauncher.java is the other side. Each answer is
 # a line that begins with $mikan_mark; after any but "send", the shell exits.
 
