@@ -10,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.Supplier;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
@@ -52,6 +53,16 @@ final class Arguments {
                 .orElseThrow(() -> new MikanException(
                         MikanException.Kind.INVALID,
                         Text.quoted(text) + " is not a duration. Give seconds, or a unit as in 500ms, 90s, 10m or 2h"));
+    }
+
+    /**
+     * Whether these words, and no others, follow {@code --}. Without this check, {@code mikan exec -- make test} would
+     * run {@code test} in a new workspace called {@code make}.
+     */
+    static boolean areAllAfterDashes(CommandSpec command, List<String> words) {
+        List<String> typed = command.commandLine().getParseResult().originalArgs();
+        int dashes = typed.indexOf("--");
+        return words.size() == (dashes < 0 ? 0 : typed.size() - dashes - 1);
     }
 
     /** Runs the library's validation of an argument, and reports a failure as wrong usage (exit code 2). */

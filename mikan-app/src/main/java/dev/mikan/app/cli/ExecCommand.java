@@ -29,16 +29,21 @@ import picocli.CommandLine.Spec;
         })
 @SuppressWarnings("NullAway.Init")
 final class ExecCommand implements Callable<Integer> {
+    static final String TIMEOUT_HELP = "End the command after this long: 30, 90s, 10m.";
+    static final String CWD_HELP = "The working directory, inside the sandbox.";
+    static final String ENV_HELP = "Add a variable. NAME alone passes on your own, and keeps its value out of ps.";
+    static final String COMMAND_HELP = "One word is a shell string. Several are a program and its arguments.";
+
     @Spec
     private CommandSpec spec;
 
     @Mixin
     private SandboxOptions options;
 
-    @Option(names = "--timeout", paramLabel = "TIME", description = "End the command after this long: 30, 90s, 10m.")
+    @Option(names = "--timeout", paramLabel = "TIME", description = TIMEOUT_HELP)
     private @Nullable Duration timeout;
 
-    @Option(names = "--cwd", paramLabel = "DIR", description = "The working directory, inside the sandbox.")
+    @Option(names = "--cwd", paramLabel = "DIR", description = CWD_HELP)
     private @Nullable String cwd;
 
     @Option(
@@ -50,7 +55,7 @@ final class ExecCommand implements Callable<Integer> {
     @Option(
             names = {"-e", "--env"},
             paramLabel = "NAME=VALUE",
-            description = "Add a variable. NAME alone passes on your own, and keeps its value out of ps.")
+            description = ENV_HELP)
     private List<String> variables = new ArrayList<>();
 
     @Option(
@@ -61,10 +66,7 @@ final class ExecCommand implements Callable<Integer> {
     @Parameters(index = "0", paramLabel = "WORKSPACE", description = ConsoleCommand.WORKSPACE_HELP)
     private Path workspace;
 
-    @Parameters(
-            index = "1..*",
-            paramLabel = "COMMAND",
-            description = "One word is a shell string. Several are a program and its arguments.")
+    @Parameters(index = "1..*", paramLabel = "COMMAND", description = COMMAND_HELP)
     private List<String> words = new ArrayList<>();
 
     @Override
@@ -73,10 +75,7 @@ final class ExecCommand implements Callable<Integer> {
     }
 
     ExecRequest request() {
-        // Without this, `mikan exec -- make test` would run `test` in a new workspace called `make`.
-        List<String> typed = spec.commandLine().getParseResult().originalArgs();
-        int separator = typed.indexOf("--");
-        if (words.isEmpty() || separator < 0 || typed.size() - separator - 1 != words.size()) {
+        if (words.isEmpty() || !Arguments.areAllAfterDashes(spec, words)) {
             throw Arguments.wrong(
                     spec, "Give the workspace, then --, then the command, as in: mikan exec demo -- 'echo hello'.");
         }

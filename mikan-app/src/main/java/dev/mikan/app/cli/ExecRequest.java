@@ -48,8 +48,9 @@ record ExecRequest(
         return ExitCodes.report(execution.await());
     }
 
-    private Command command() {
-        Command command = words.size() == 1 ? Command.of(words.getFirst()) : Command.ofArguments(words);
+    /** The command that the arguments describe. With no words, its script is empty. */
+    Command command() {
+        Command command = words.size() > 1 ? Command.ofArguments(words) : Command.of(String.join("", words));
         for (String variable : variables) {
             String[] parts = variable.split("=", 2);
             command = command.withEnv(parts[0], parts.length == 2 ? parts[1] : inherited(new EnvName(parts[0])));

@@ -8,7 +8,7 @@ final class ExitCodes {
     static final int FAILED = 1;
     static final int WRONG_USAGE = 2;
     static final int TIMED_OUT = 124;
-    /** Replaces {@link #FAILED} in exec and the console, where 1 could be the exit code of the command itself. */
+    /** Replaces {@link #FAILED} in exec, shell and the console, where 1 could be the exit code of the command itself. */
     static final int MIKAN_FAILED = 125;
 
     static final int CANCELLED = 130;
@@ -20,7 +20,12 @@ final class ExitCodes {
     /** Prints a command's notices, and why it ended if it did not exit by itself. Returns mikan's exit code. */
     static int report(Completion end) {
         end.notices().forEach(Streams::say);
-        return switch (end.outcome()) {
+        return report(end.outcome());
+    }
+
+    /** Prints why a program ended, if it did not exit by itself. Returns mikan's exit code. */
+    static int report(Outcome outcome) {
+        return switch (outcome) {
             case Outcome.Exited exited -> exited.code();
             case Outcome.TimedOut ignored -> sayAndReturn(TIMED_OUT, "The command timed out, and was ended.");
             case Outcome.Cancelled ignored -> sayAndReturn(CANCELLED, "The command was cancelled.");

@@ -13,6 +13,8 @@ public final class Main {
     private static Map<String, Class<?>> subcommands() {
         var all = new LinkedHashMap<String, Class<?>>();
         all.put("exec", ExecCommand.class);
+        all.put("shell", ShellCommand.class);
+        all.put("forward", ForwardCommand.class);
         all.put("serve", ServeCommand.class);
         all.put("mcp", McpCommand.class);
         all.put("ls", ListCommand.class);

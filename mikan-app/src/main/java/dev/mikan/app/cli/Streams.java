@@ -19,6 +19,8 @@ final class Streams {
 
     static final OutputStream ERR = new FileOutputStream(FileDescriptor.err);
 
+    private static volatile String lineEnd = "\n";
+
     private Streams() {}
 
     /** Makes text UTF-8, whatever the locale. */
@@ -29,7 +31,12 @@ final class Streams {
 
     /** One line on stderr. */
     static void say(String message) {
-        System.err.println("mikan: " + Text.wholeLine(message.strip()));
+        System.err.print("mikan: " + Text.wholeLine(message.strip()) + lineEnd);
+    }
+
+    /** A terminal in raw mode adds no carriage return to a line, so {@link #say} then adds its own. */
+    static void setRawMode(boolean raw) {
+        lineEnd = raw ? "\r\n" : "\n";
     }
 
     /** Shows the events that a person at the command line should see. */
@@ -62,10 +69,18 @@ final class Streams {
         }
     }
 
-    /** {@code System.console()} cannot tell: it also depends on stdout, and on the Java release. */
     static boolean stdinIsTerminal() {
+        return isTerminal(0);
+    }
+
+    static boolean stdoutIsTerminal() {
+        return isTerminal(1);
+    }
+
+    /** {@code System.console()} cannot tell: it depends on both streams, and on the Java release. */
+    private static boolean isTerminal(int descriptor) {
         try {
-            return new ProcessBuilder("/bin/sh", "-c", "test -t 0")
+            return new ProcessBuilder("/bin/sh", "-c", "test -t " + descriptor)
                             .inheritIO()
                             .start()
                             .onExit()

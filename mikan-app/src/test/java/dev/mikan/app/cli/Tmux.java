@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** mikan in a real terminal, which a private tmux server provides. */
@@ -68,10 +69,28 @@ final class Tmux implements AutoCloseable {
         return tmux("capture-pane", "-p");
     }
 
+    /** The screen with the escape sequences of its colours. */
+    String colouredScreen() {
+        return tmux("capture-pane", "-p", "-e");
+    }
+
+    /** Expands one of tmux's formats, such as {@code #{alternate_on}}. */
+    String show(String format) {
+        return tmux("display-message", "-p", format);
+    }
+
+    void resize(int columns, int rows) {
+        tmux("resize-window", "-x", String.valueOf(columns), "-y", String.valueOf(rows));
+    }
+
     void awaitEnd(String text) {
+        awaitScreen(screen -> assertThat(screen).endsWith(text));
+    }
+
+    void awaitScreen(Consumer<String> assertion) {
         await().atMost(Duration.ofSeconds(60))
                 .pollInterval(Duration.ofMillis(50))
-                .untilAsserted(() -> assertThat(screen()).endsWith(text));
+                .untilAsserted(() -> assertion.accept(screen()));
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.mikan.app.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.mikan.testing.Program;
 import dev.mikan.testing.Rigs;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -10,6 +11,8 @@ import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -39,6 +42,16 @@ class UsageTest {
             exec WS --                                       | then --
             exec -- WS true                                  | then --
             exec WS extra -- true                            | then --
+            shell WS vi                                      | then --
+            shell -- WS vi                                   | then --
+            shell --env hunter2 WS                           | NAME=VALUE
+            shell --timeout=0 WS                             | above zero
+            shell --sandbox=image: WS                        | image:
+            forward WS                                       | PORT[:LOCAL_PORT]
+            forward WS 0                                     | from 1 to 65535
+            forward WS 80:65536                              | from 1 to 65535
+            forward WS 0.0.0.0:80:80                         | as in 3000 or 3000:8080
+            forward --conversation=a/b WS 80                 | conversation id
             --sandbox=host                                   | Name a workspace
             docter                                           | Did you mean 'mikan doctor'?
             ps                                               | Did you mean 'mikan ls'?
@@ -88,6 +101,22 @@ class UsageTest {
             assertThat(overview).contains("\n  " + name + " ");
             assertThat(manual).contains("`mikan " + name);
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"she, shell", "forw, forward", "shell --cw, --cwd", "forward --conv, --conversation"})
+    void bashCompletesCommandsAndTheirOptions(String typed, String completion) {
+        String script = run("completion").stdout() + """
+
+                COMP_LINE="mikan $TYPED" COMP_WORDS=(mikan $TYPED)
+                COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+                _complete_mikan 2>/dev/null
+                echo "${COMPREPLY[@]}"
+                """;
+
+        Program bash = Program.run(List.of("bash"), Map.of("TYPED", typed), script.getBytes(UTF_8));
+
+        assertThat(bash.orThrow()).isEqualTo(completion);
     }
 
     @Test
