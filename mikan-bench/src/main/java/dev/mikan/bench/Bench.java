@@ -16,6 +16,8 @@ public final class Bench {
         SCENARIOS.put("local", LocalScenario::new);
         SCENARIOS.put("kubernetes", KubernetesScenario::new);
         SCENARIOS.put("api", ApiScenario::new);
+        SCENARIOS.put("terminal", TerminalScenario::new);
+        SCENARIOS.put("preview", PreviewScenario::new);
         SCENARIOS.put("floor", FloorScenario::new);
         SCENARIOS.put("scale", ScaleScenario::new);
         SCENARIOS.put("ssh", SshScenario::new);

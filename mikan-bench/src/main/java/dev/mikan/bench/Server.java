@@ -101,13 +101,22 @@ final class Server implements AutoCloseable {
     HttpRequest.Builder request(String method, String path, byte[] body) {
         return HttpRequest.newBuilder(base.resolve(path))
                 .timeout(Duration.ofMinutes(3))
-                .header("Authorization", "Bearer " + token)
+                .header("Authorization", authorization())
                 .header("Content-Type", "application/json")
                 .method(
                         method,
                         body.length == 0
                                 ? HttpRequest.BodyPublishers.noBody()
                                 : HttpRequest.BodyPublishers.ofByteArray(body));
+    }
+
+    /** The value of an {@code Authorization} header. */
+    String authorization() {
+        return "Bearer " + token;
+    }
+
+    URI uri() {
+        return base;
     }
 
     HttpClient client() {
