@@ -2,6 +2,7 @@ package dev.mikan.app.cli;
 
 import dev.mikan.MikanException;
 import dev.mikan.Ports;
+import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -51,8 +52,11 @@ final class ForwardCommand implements Callable<Integer> {
             throw wrongPorts();
         }
         try (Sandboxes sandboxes = options.open(workspace)) {
-            Ports ports = sandboxes.conversation(options.conversation()).ports();
-            // Asked for any pair of ports, so that a sandbox which cannot be reached fails now and not at a connection.
+            Sandbox sandbox = sandboxes.conversation(options.conversation());
+            // A container that is missing is reported here, where it cannot be taken for a port that is closed.
+            sandbox.warm();
+            Ports ports = sandbox.ports();
+            // Asked for any pair of ports, so that a mode without ports fails now and not at the first connection.
             if (PortForwarder.sharesLoopback(ports) && localPort == port) {
                 throw new MikanException(
                         MikanException.Kind.CONFLICT,
