@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Joins the user's terminal to a terminal in the sandbox.
  *
- * <p>One thread shows the output, one reads the keys, and one sends them. Reading is apart from sending, so that the
+ * <p>One thread shows the output, and one reads the keys. A third sends the keys that might have to wait, so that the
  * {@link QuitKeys} are seen while the sandbox takes no input. The session ends at the first of these: the program's last
  * output, the quit keys, a signal, a hang-up, the timeout, or a failure. The user then gets their terminal back first,
  * because closing the other one may have to wait for a stuck sandbox.
@@ -26,6 +26,12 @@ import org.jspecify.annotations.Nullable;
 final class ShellSession {
     private static final int READ_BYTES = 4096;
     private static final int MAX_UNSENT_READS = 1024;
+
+    /**
+     * A terminal takes more than this without making the writer wait, even if its program reads nothing. So the thread
+     * that reads the keys sends this much itself, which makes their echo faster. Few sessions type more.
+     */
+    private static final int MAX_DIRECT_BYTES = 32 * 1024;
 
     /** Input with no pause of this length is taken to be one paste. */
     private static final Duration PASTE_GAP = Duration.ofMillis(200);
@@ -59,7 +65,7 @@ final class ShellSession {
             try (user) {
                 start("output", () -> showOutput(user));
                 start("keys", () -> readKeys(user));
-                start("input", this::sendKeys);
+                start("input", this::sendUnsent);
                 UserTerminal.onResize(this::followSize);
                 // The window may have changed while the sandbox started.
                 start("size", this::followSize);
@@ -110,27 +116,37 @@ final class ShellSession {
     private void readKeys(UserTerminal user) throws InterruptedException {
         var quitKeys = new QuitKeys();
         var buffer = new byte[READ_BYTES];
+        long typed = 0;
         for (int length = user.read(buffer); length >= 0 && !end.isDone(); length = user.read(buffer)) {
             byte[] keys = Arrays.copyOf(buffer, length);
             if (quitKeys.areCompletedBy(keys, System.nanoTime())) {
                 break;
             }
-            unsent.put(keys);
+            typed += length;
+            if (typed <= MAX_DIRECT_BYTES) {
+                send(keys);
+            } else {
+                unsent.put(keys);
+            }
         }
         cancel();
     }
 
-    private void sendKeys() throws InterruptedException {
+    private void sendUnsent() throws InterruptedException {
         while (!end.isDone()) {
-            try {
-                program.write(unsent.take());
-            } catch (MikanException e) {
-                switch (e.kind()) {
-                    case BUSY -> dropUnsent();
-                    // The program has ended. The session ends when the rest of its output has been shown.
-                    case CONFLICT -> unsent.clear();
-                    default -> throw e;
-                }
+            send(unsent.take());
+        }
+    }
+
+    private void send(byte[] keys) throws InterruptedException {
+        try {
+            program.write(keys);
+        } catch (MikanException e) {
+            switch (e.kind()) {
+                case BUSY -> dropUnsent();
+                // The program has ended. The session ends when the rest of its output has been shown.
+                case CONFLICT -> unsent.clear();
+                default -> throw e;
             }
         }
     }
