@@ -10,6 +10,7 @@ import dev.mikan.app.wire.OwnTokens;
 import dev.mikan.app.wire.WebServer;
 import dev.mikan.internal.util.Text;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import org.eclipse.jetty.server.handler.ErrorHandler;
@@ -85,7 +86,7 @@ public final class LoopbackPreviews implements PreviewLinks, AutoCloseable {
             } catch (IOException e) {
                 throw new MikanException(
                         Kind.UNAVAILABLE,
-                        "Previews cannot listen on 127.0.0.1: " + Text.reason(e) + ". Check that loopback is up.",
+                        "Previews cannot listen on loopback: " + Text.reason(e) + ". Check that it is up.",
                         e);
             }
         }
@@ -94,6 +95,7 @@ public final class LoopbackPreviews implements PreviewLinks, AutoCloseable {
     private WebServer listen(Sandboxes opened, int port) throws IOException {
         var tokens = new OwnTokens(opened.stateDirectory(), OwnTokens.configured(System.getenv()));
         var handler = new PreviewHandler(opened, PreviewOrigins.LOCALHOST, tokens, result -> {});
-        return new WebServer(new InetSocketAddress("127.0.0.1", port), handler, new ErrorHandler());
+        return new WebServer(
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), port), handler, new ErrorHandler());
     }
 }

@@ -70,7 +70,7 @@ public final class PreviewOrigins {
         return SECRET_IN_HOST.matcher(text).replaceAll("***");
     }
 
-    /** @param port the port that the server listens on */
+    /** The link to a preview of a server that listens on this port. */
     public URI link(String secret, int port) {
         return URI.create(domain.orElseGet(() -> localhost(port)).origin(secret) + "/");
     }

@@ -43,7 +43,7 @@ final class Upload {
             }
             return false;
         });
-        write(head, head.length);
+        write(ByteBuffer.wrap(head));
         Thread.ofVirtual().name("mikan-preview-upload").start(this::run);
     }
 
@@ -97,7 +97,7 @@ final class Upload {
             if (chunked) {
                 write(Integer.toHexString(part.remaining()) + "\r\n");
             }
-            write(part.array(), part.remaining());
+            write(part);
             if (chunked) {
                 write("\r\n");
             }
@@ -105,13 +105,13 @@ final class Upload {
     }
 
     private void write(String text) {
-        write(text.getBytes(US_ASCII), text.length());
+        write(US_ASCII.encode(text));
     }
 
-    private void write(byte[] bytes, int length) {
+    private void write(ByteBuffer bytes) {
         try {
             if (serverReads) {
-                connection.output().write(bytes, 0, length);
+                connection.output().write(bytes.array(), bytes.arrayOffset() + bytes.position(), bytes.remaining());
             }
         } catch (IOException e) {
             // The server may have answered already. The rest of the body is read and dropped.

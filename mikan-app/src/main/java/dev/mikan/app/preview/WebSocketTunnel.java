@@ -68,7 +68,7 @@ final class WebSocketTunnel extends AbstractConnection implements Connection.Upg
         ended.complete(true);
     }
 
-    /** Never called: {@link #copyToServer} waits with a callback of its own. */
+    /** Never called: {@link #readFromVisitor} waits with a callback of its own. */
     @Override
     public void onFillable() {}
 
@@ -76,15 +76,8 @@ final class WebSocketTunnel extends AbstractConnection implements Connection.Upg
         ByteBuffer buffer = BufferUtil.allocate(BUFFER_BYTES);
         try {
             server.output().write(early);
-            for (int count; (count = getEndPoint().fill(buffer)) >= 0; BufferUtil.clear(buffer)) {
-                if (count > 0) {
-                    server.output().write(buffer.array(), buffer.position(), count);
-                } else {
-                    try (Blocker.Callback readable = Blocker.callback()) {
-                        getEndPoint().fillInterested(readable);
-                        readable.block();
-                    }
-                }
+            while (readFromVisitor(buffer)) {
+                server.output().write(buffer.array(), buffer.arrayOffset() + buffer.position(), buffer.remaining());
             }
         } catch (IOException e) {
             server.reset();
@@ -93,9 +86,21 @@ final class WebSocketTunnel extends AbstractConnection implements Connection.Upg
         }
     }
 
+    /** Waits for bytes, which replace the buffer's. Returns false at the end. */
+    private boolean readFromVisitor(ByteBuffer buffer) throws IOException {
+        BufferUtil.clear(buffer);
+        while (getEndPoint().fill(buffer) == 0) {
+            try (Blocker.Callback readable = Blocker.callback()) {
+                getEndPoint().fillInterested(readable);
+                readable.block();
+            }
+        }
+        return buffer.hasRemaining();
+    }
+
     private void copyToVisitor() {
         try {
-            for (ByteBuffer bytes; (bytes = fromServer.readRaw()).hasRemaining(); ) {
+            for (ByteBuffer bytes = fromServer.readRaw(); bytes.hasRemaining(); bytes = fromServer.readRaw()) {
                 try (Blocker.Callback written = Blocker.callback()) {
                     getEndPoint().write(written, bytes);
                     written.block();

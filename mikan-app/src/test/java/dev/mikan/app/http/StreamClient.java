@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.app.wire.WireJson;
+import java.io.StringWriter;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.WebSocket;
@@ -22,8 +23,8 @@ final class StreamClient implements WebSocket.Listener, AutoCloseable {
     final WebSocket socket;
     final CompletableFuture<Boolean> pong = new CompletableFuture<>();
 
-    private final StringBuffer output = new StringBuffer();
-    private final StringBuffer text = new StringBuffer();
+    private final StringWriter output = new StringWriter();
+    private final StringWriter text = new StringWriter();
     private final CompletableFuture<Integer> closed = new CompletableFuture<>();
 
     /** It reads nothing until {@link #startReading()}. */
@@ -53,7 +54,7 @@ final class StreamClient implements WebSocket.Listener, AutoCloseable {
     }
 
     void awaitOutput(String expected) {
-        eventually(() -> output.indexOf(expected) >= 0);
+        eventually(() -> output().contains(expected));
     }
 
     /** Waits for the server to close the stream, and returns its last message, held against the OpenAPI file. */
