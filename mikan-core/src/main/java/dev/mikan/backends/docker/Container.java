@@ -23,7 +23,8 @@ record Container(
         boolean oomKilled,
         Limits limits,
         Map<String, String> labels,
-        Map<String, String> networks) {
+        Map<String, String> networks,
+        boolean onHostNetwork) {
     static Optional<Container> inspect(Engine engine, String nameOrId) {
         return engine.find("/containers/" + nameOrId + "/json").map(Container::of);
     }
@@ -51,7 +52,8 @@ record Container(
                 json.flag("State", "OOMKilled"),
                 ContainerLimits.limits(host.number("CpuQuota"), host.number("CpuPeriod"), host.number("Memory")),
                 labels,
-                networks);
+                networks,
+                host.text("NetworkMode").equals("host"));
     }
 
     /** A name without the slash that the engine puts first. */

@@ -12,6 +12,7 @@ import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.GuestLayout;
+import dev.mikan.spi.Network;
 import dev.mikan.spi.Placement;
 import dev.mikan.spi.Runner;
 import java.util.List;
@@ -69,6 +70,11 @@ final class ContainerBackend implements Backend {
     @Override
     public Set<Capability> capabilities() {
         return ContainerProvider.CAPABILITIES;
+    }
+
+    @Override
+    public boolean sharesHostNetwork(Network network) {
+        return existing().onHostNetwork();
     }
 
     @Override

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mikan.Finding;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.Previews;
 import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
 import java.net.URI;
@@ -57,6 +58,19 @@ class ExistingContainerTest extends OnEngine {
             assertThat(here.rig.cli("inspect", "-f", "{{.State.Running}}", here.id))
                     .contains("false");
         }
+    }
+
+    @Alongside
+    void onlyTheOperatorMakesAPreviewOfAContainerOnTheHostsNetwork() {
+        here.afterwards("rm", "-f", here.id);
+        here.rig.cli("create", "--network=host", "--name", here.id, here.image, "true");
+        Previews previews = here.open(here.builder()
+                        .mode("container:" + here.id)
+                        .previewLinks(secret -> URI.create("http://" + secret + "/")))
+                .conversation("D1")
+                .previews();
+        assertRefused(Kind.DENIED, () -> previews.create(80, Duration.ofHours(1)), "only the operator");
+        assertThat(previews.createAsOperator(80, Duration.ofHours(1)).url()).isPresent();
     }
 
     @Alongside
