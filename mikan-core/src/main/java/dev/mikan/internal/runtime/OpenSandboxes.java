@@ -41,7 +41,7 @@ final class OpenSandboxes implements Sandboxes {
         this.previewLinks = previewLinks;
         this.streams = new OpenStreams(services);
         this.jobWatcher = new JobWatcher(services);
-        this.sessions = new Sessions(services, jobWatcher);
+        this.sessions = new Sessions(services, jobWatcher, streams.terminals());
         this.sweeper = new Sweeper(services, sessions, jobWatcher);
         if (sweepInBackground) {
             sweeper.start();

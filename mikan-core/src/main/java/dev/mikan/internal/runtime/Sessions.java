@@ -19,20 +19,22 @@ import java.util.concurrent.ConcurrentHashMap;
 /**
  * The sessions of the conversations that this process has used lately. A session holds shells and a parsed vault, so it
  * is evicted when its sandbox is stopped or removed from here, and after {@code sandbox.idleTimeout} without use. The
- * next use makes a new one. A session with a lease is never evicted.
+ * next use makes a new one. A session with a lease is never evicted, and nor is one that gives a terminal its network.
  */
 final class Sessions {
     private final Services services;
     private final Notices notices = new Notices();
     private final JobWatcher jobWatcher;
+    private final TerminalGroups terminals;
     private final Map<ConversationId, Session> open = new ConcurrentHashMap<>();
     private final Set<CompletableFuture<Boolean>> leaving = ConcurrentHashMap.newKeySet();
     private volatile boolean workspaceCreated;
     private volatile boolean useRecorded;
 
-    Sessions(Services services, JobWatcher jobWatcher) {
+    Sessions(Services services, JobWatcher jobWatcher, TerminalGroups terminals) {
         this.services = services;
         this.jobWatcher = jobWatcher;
+        this.terminals = terminals;
     }
 
     Optional<String> advice(String output) {
@@ -90,7 +92,13 @@ final class Sessions {
     }
 
     private boolean retire(Session session) {
-        if (!session.tryRetire()) {
+        // What is typed into a terminal takes no lease, so nothing would bring its network back.
+        boolean needed = session.network().isConnected()
+                && terminals
+                        .find(session.conversation().id())
+                        .filter(TerminalGroup::isRunning)
+                        .isPresent();
+        if (needed || !session.tryRetire()) {
             return false;
         }
         open.remove(session.conversation().id(), session);

@@ -18,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -30,8 +31,10 @@ import org.jspecify.annotations.Nullable;
  * the conversation was purged, or when the settings would refuse a command in their sandbox.
  */
 final class TerminalGroup {
+    static final String PURGED = "the conversation was purged";
     private static final int MAX_ENDED = 16;
     private static final Duration KEEP_ENDED = Duration.ofHours(1);
+    private static final Duration ANNOUNCE_TIMEOUT = Duration.ofSeconds(5);
 
     private final Services services;
     private final Conversation conversation;
@@ -97,7 +100,9 @@ final class TerminalGroup {
     private void onEnded(RunningTerminal terminal, Outcome outcome, Duration duration) {
         services.events().accept(new Event.TerminalEnded(conversation.id(), terminal.id(), outcome, duration));
         monitor.change(() -> {
-            ended.put(terminal, services.clock().instant());
+            if (terminals.contains(terminal)) {
+                ended.put(terminal, services.clock().instant());
+            }
             if (ended.size() > MAX_ENDED) {
                 forget(ended.keySet().iterator().next());
             }
@@ -112,9 +117,15 @@ final class TerminalGroup {
 
     /** Takes a terminal that has ended off the list, once its end has been announced. */
     void remove(RunningTerminal terminal) {
-        monitor.await(() -> ended.containsKey(terminal) || !terminals.contains(terminal));
+        awaitAnnounced(terminal);
         monitor.change(() -> forget(terminal));
         updateHold();
+    }
+
+    /** Not for ever, since the caller may be the very listener that is being told. */
+    private void awaitAnnounced(RunningTerminal terminal) {
+        var unused = monitor.await(
+                () -> ended.containsKey(terminal) || !terminals.contains(terminal), ANNOUNCE_TIMEOUT.toNanos());
     }
 
     List<RunningTerminal> list() {
@@ -129,6 +140,10 @@ final class TerminalGroup {
         return all().stream().filter(terminal -> terminal.outcome().isEmpty()).toList();
     }
 
+    boolean isRunning() {
+        return !running().isEmpty();
+    }
+
     SecretMask mask() {
         return vault.snapshot().mask();
     }
@@ -140,13 +155,11 @@ final class TerminalGroup {
         all.stream()
                 .map(terminal -> Detached.start(() -> {
                     terminal.guest().awaitEnd();
-                    return terminal;
+                    awaitAnnounced(terminal);
+                    return true;
                 }))
                 .toList()
-                .forEach(done -> {
-                    RunningTerminal terminal = done.join();
-                    monitor.await(() -> ended.containsKey(terminal) || !terminals.contains(terminal));
-                });
+                .forEach(CompletableFuture::join);
     }
 
     /** Holds the lease lock exactly while a person is attached to a running terminal. */
@@ -189,13 +202,13 @@ final class TerminalGroup {
     /** One round of the watch. Returns false when nothing is left to watch, and the group takes no more terminals. */
     boolean watch() {
         if (purged.getAsBoolean()) {
-            endAll(new Outcome.Lost("the conversation was purged"));
+            endAll(new Outcome.Lost(PURGED));
             all().forEach(this::remove);
         }
         if (all().stream().filter(RunningTerminal::takeActivity).count() > 0 || isAttached()) {
             conversation.touchIfUsed(services.clock().instant());
         }
-        if (!running().isEmpty()) {
+        if (isRunning()) {
             RunningCheck.reasonToEnd(services, conversation).ifPresent(reason -> endAll(new Outcome.Lost(reason)));
         }
         updateHold();

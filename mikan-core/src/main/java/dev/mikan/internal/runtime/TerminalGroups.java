@@ -43,6 +43,8 @@ final class TerminalGroups {
             if (group.tryReserve()) {
                 return group;
             }
+            // What a purge has left must end now, since closing would no longer find it.
+            group.endAll(new Outcome.Lost(TerminalGroup.PURGED));
             groups.remove(id, group);
         }
     }

@@ -5,14 +5,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.mikan.Command;
+import dev.mikan.Outcome;
 import dev.mikan.Result;
+import dev.mikan.Sandbox;
+import dev.mikan.Sandboxes;
+import dev.mikan.Terminal;
+import dev.mikan.TerminalOptions;
 import dev.mikan.testing.Program;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 import tools.jackson.databind.node.ObjectNode;
@@ -43,6 +50,31 @@ class LocalClientsTest extends NetworkFixture {
     @Case
     void curlFetches() {
         assertFetches("curl", "curl -sS -H \"Authorization: Bearer $TOKEN\" $URL");
+    }
+
+    @Case
+    void aTerminalKeepsItsNetworkAndItsSecretWhenTheMachineHasSlept() throws IOException {
+        var slept = new AtomicLong();
+        try (Installation own = newInstallation();
+                Sandboxes sandboxes = Sandboxes.builder()
+                        .mode(mode())
+                        .environment(environment())
+                        .workspace(own.workspace)
+                        .stateDirectory(own.state)
+                        .clock(() -> Instant.now().plusSeconds(slept.get()))
+                        .open()) {
+            Sandbox sandbox = sandboxes.conversation(unique());
+            sandbox.vault().putEnv("TOKEN", secret, List.of(hosts.api.name));
+            String path = WebServer.newPath();
+            Terminal terminal = sandbox.terminals()
+                    .openAttached(TerminalOptions.of("read -r _; " + CURL + BEARER + hosts.api.url(path)))
+                    .terminal();
+            slept.set(3600);
+            assertThat(sandboxes.prune()).isEmpty();
+            terminal.write("\r");
+            assertThat(terminal.await(TIMEOUT)).contains(new Outcome.Exited(0));
+            assertThat(hosts.api.onlyRequest(path).authorization()).isEqualTo("Bearer " + secret);
+        }
     }
 
     @Case
