@@ -2,23 +2,30 @@ package dev.mikan.internal.runtime;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.mikan.MikanException;
 import dev.mikan.Outcome;
 import dev.mikan.SecretMask;
 import dev.mikan.Terminal;
 import dev.mikan.TerminalScreen;
 import dev.mikan.TerminalSize;
 import dev.mikan.internal.guest.terminals.GuestTerminal;
+import dev.mikan.internal.guest.terminals.ScreenRows;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.SequencedSet;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.ReentrantLock;
 
 /** A {@link Terminal} of a {@link TerminalGroup}. */
 final class RunningTerminal implements Terminal {
+    private static final int MAX_REMNANTS = 256;
+
     private final TerminalGroup group;
     private final GuestTerminal guest;
     private final String id;
@@ -28,6 +35,10 @@ final class RunningTerminal implements Terminal {
     /** The program has the values of that time, whatever has happened to the vault since. */
     private final SecretMask maskAtStart;
 
+    /** Guards {@link #remnants}, and keeps a masked look from coming between a resize and its remnants. */
+    private final ReentrantLock resizing = new ReentrantLock();
+
+    private final SequencedSet<ScreenRows.Remnant> remnants = new LinkedHashSet<>();
     private final AtomicBoolean typed = new AtomicBoolean();
     private long outputSeen;
 
@@ -96,7 +107,31 @@ final class RunningTerminal implements Terminal {
 
     @Override
     public void resize(TerminalSize size) {
-        guest.resize(size);
+        List<SecretMask> masks = masksIfReadable();
+        resizing.lock();
+        try {
+            for (ScreenRows before : guest.resize(size)) {
+                before.remnants(masks).forEach(remnants::addLast);
+            }
+            while (remnants.size() > MAX_REMNANTS) {
+                remnants.removeFirst();
+            }
+        } finally {
+            resizing.unlock();
+        }
+    }
+
+    private List<SecretMask> masks() {
+        return List.of(maskAtStart, Detached.call(group::mask));
+    }
+
+    /** A damaged vault must not keep a window from being resized. */
+    private List<SecretMask> masksIfReadable() {
+        try {
+            return masks();
+        } catch (MikanException e) {
+            return List.of(maskAtStart);
+        }
     }
 
     @Override
@@ -106,7 +141,12 @@ final class RunningTerminal implements Terminal {
 
     @Override
     public TerminalScreen maskedScreen() {
-        return guest.rows().masked(List.of(maskAtStart, Detached.call(group::mask)));
+        resizing.lock();
+        try {
+            return guest.rows().masked(masks(), List.copyOf(remnants));
+        } finally {
+            resizing.unlock();
+        }
     }
 
     @Override

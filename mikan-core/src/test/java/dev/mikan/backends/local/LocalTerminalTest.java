@@ -12,6 +12,7 @@ import dev.mikan.Sandbox;
 import dev.mikan.Sandboxes;
 import dev.mikan.Terminal;
 import dev.mikan.TerminalOptions;
+import dev.mikan.TerminalSize;
 import dev.mikan.Terminals;
 import java.io.IOException;
 import java.time.Duration;
@@ -56,6 +57,7 @@ class LocalTerminalTest extends LocalFixture {
         eventually(() ->
                 sandbox.status().lastUse().orElseThrow().isAfter(Instant.now().plusSeconds(60)));
         assertThat(sandboxes.prune()).isEmpty();
+        eventually(() -> terminal.screen().text().equals("words\nwords"));
 
         eventually(() -> {
             skew.updateAndGet(now -> now.plusMinutes(11));
@@ -90,6 +92,18 @@ class LocalTerminalTest extends LocalFixture {
 
         Terminal next = sandbox.terminals().open(CAT);
         assertThat(sandbox.terminals().list()).containsExactly(next);
+    }
+
+    @Test
+    void aTerminalThatAPurgeLeftRunningDoesNotOutliveItsMikan() {
+        try (Sandboxes one = builder().mode("host").open();
+                Sandboxes other = builder().mode("host").open()) {
+            Terminal terminal = one.conversation("a").terminals().open(CAT);
+            other.conversation("a").purge();
+            var unused = one.conversation("a").terminals().open(CAT);
+            one.close();
+            assertEnded(terminal, "purged");
+        }
     }
 
     @Test
@@ -137,6 +151,51 @@ class LocalTerminalTest extends LocalFixture {
                         ended -> assertThat(((Event.TerminalEnded) ended).outcome())
                                 .isEqualTo(new Outcome.Cancelled()));
         assertThat(events.toString()).doesNotContain("typed words", "a-long-secret-value");
+    }
+
+    @Test
+    void aListenerMayCloseTheTerminalWhoseEndItHears() {
+        var opened = new CompletableFuture<Terminal>();
+        var closed = new CompletableFuture<Boolean>();
+        try (Sandboxes sandboxes = builder()
+                .onEvent(event -> {
+                    if (event instanceof Event.TerminalEnded) {
+                        opened.join().close();
+                        closed.complete(true);
+                    }
+                })
+                .open()) {
+            Terminals terminals = sandboxes.conversation("a").terminals();
+            opened.complete(terminals.open(TerminalOptions.of("true")));
+            assertThat(closed).succeedsWithin(TIMEOUT);
+            assertThat(terminals.list()).isEmpty();
+        }
+    }
+
+    @Test
+    void aValueStaysMaskedWhenAResizeCutsOrPadsItsRows() {
+        Sandbox sandbox = open().conversation("a");
+        sandbox.vault().putEnv("KEY", "sk-abcdefghijklmnopqrstuvwxyz0123456789");
+        for (String cover : List.of("", "\\033[?1049h")) {
+            Terminal terminal = sandbox.terminals()
+                    .open(TerminalOptions.of("stty -echo; echo key $KEY end; printf '" + cover + "ready'; read -r _;"
+                                    + (cover.isEmpty() ? "" : "printf '\\033[?1049l'"))
+                            .withSize(new TerminalSize(30, 5)));
+            eventually(() -> terminal.screen().text().contains("ready"));
+            List.of(60, 28, 25, 40).forEach(columns -> terminal.resize(new TerminalSize(columns, 5)));
+            terminal.write("\r");
+            assertThat(terminal.await(TIMEOUT)).contains(new Outcome.Exited(0));
+            assertThat(terminal.maskedScreen().text()).startsWith("key [masked KEY]\n end");
+        }
+    }
+
+    @Test
+    void anOpenThatFailsLeavesNoFile() {
+        Sandbox sandbox = open().conversation("a");
+        TerminalOptions broken = CAT.withEnv(Map.of("mikan_helper", "/nowhere"));
+        assertRefused(
+                Kind.UNAVAILABLE, "Could not open", () -> sandbox.terminals().open(broken));
+        eventually(() -> output(sandbox, "ls -A /tmp").isEmpty());
     }
 
     @Test

@@ -134,12 +134,13 @@ public final class GuestTerminal {
                 .getBytes(UTF_8));
     }
 
-    public void resize(TerminalSize next) {
-        var unused = renderer.use(emulator -> {
-            emulator.resize(next);
+    /** Returns the screens whose rows it has cut or padded, as they were before. */
+    public List<ScreenRows> resize(TerminalSize next) {
+        return renderer.use(emulator -> {
+            List<ScreenRows> before = emulator.resize(next);
             link.resize(next);
             size = next;
-            return true;
+            return before;
         });
     }
 

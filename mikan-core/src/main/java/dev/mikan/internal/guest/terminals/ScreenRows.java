@@ -21,6 +21,9 @@ import java.util.stream.Collectors;
  * @param top the index of the screen's first row
  */
 public record ScreenRows(List<Row> rows, int top, int cursorRow, int cursorColumn) {
+    /** Another row may begin with fewer of a value's bytes by chance. */
+    private static final int MIN_REMNANT_BYTES = 4;
+
     /**
      * @param text with the spaces that fill it to the terminal's width
      * @param beginsLine whether a line feed led to it, and not a wrap or a move of the cursor
@@ -32,21 +35,65 @@ public record ScreenRows(List<Row> rows, int top, int cursorRow, int cursorColum
     }
 
     /**
-     * With a label in place of each value. A program may break a value by moving the cursor, so each {@link Reading} is searched.
+     * A row that held all or a part of a value, between two offsets of its UTF-8. A resize can cut or pad that row, so that
+     * a search no longer finds the value.
+     *
+     * @param label empty if the value began in an earlier row
      */
-    public TerminalScreen masked(List<SecretMask> masks) {
+    public record Remnant(String row, int start, int end, String label) {}
+
+    /** For {@link #masked}, after these rows have been resized. */
+    public List<Remnant> remnants(List<SecretMask> masks) {
+        Found found = find(masks);
+        var remnants = new ArrayList<Remnant>();
+        for (int row = 0; row < rows.size(); row++) {
+            int offset = found.starts()[row];
+            BitSet hidden = found.hidden().get(offset, found.starts()[row + 1]);
+            for (int start = hidden.nextSetBit(0); start >= 0; start = hidden.nextSetBit(hidden.nextClearBit(start))) {
+                String label = found.labels().getOrDefault(offset + start, "");
+                remnants.add(new Remnant(rows.get(row).text(), start, hidden.nextClearBit(start), label));
+            }
+        }
+        return remnants;
+    }
+
+    private void hideRemnants(List<Remnant> remnants, Found found) {
+        for (int row = 0; row < rows.size() && !remnants.isEmpty(); row++) {
+            String text = rows.get(row).text().stripTrailing();
+            for (Remnant remnant : remnants) {
+                if (!text.isEmpty() && (remnant.row().startsWith(text) || text.startsWith(remnant.row()))) {
+                    int end = Math.min(remnant.end(), text.getBytes(UTF_8).length);
+                    if (end >= Math.min(remnant.end(), remnant.start() + MIN_REMNANT_BYTES)) {
+                        int offset = found.starts()[row];
+                        found.labels().putIfAbsent(offset + remnant.start(), remnant.label());
+                        found.hidden().set(offset + remnant.start(), offset + end);
+                    }
+                }
+            }
+        }
+    }
+
+    /** A program may break a value by moving the cursor, so each {@link Reading} is searched. */
+    private Found find(List<SecretMask> masks) {
         var all = new ByteArrayOutputStream();
         var starts = new int[rows.size() + 1];
         for (int row = 0; row < rows.size(); row++) {
             all.writeBytes(rows.get(row).text().getBytes(UTF_8));
             starts[row + 1] = all.size();
         }
-        byte[] bytes = all.toByteArray();
-        var found = new Found(new BitSet(), new HashMap<>());
+        var found = new Found(all.toByteArray(), starts);
         for (Reading reading : Reading.values()) {
-            search(bytes, starts, reading, masks, found);
+            search(reading, masks, found);
         }
+        return found;
+    }
 
+    /** With a label in place of each value. */
+    public TerminalScreen masked(List<SecretMask> masks, List<Remnant> remnants) {
+        Found found = find(masks);
+        hideRemnants(remnants, found);
+        byte[] bytes = found.bytes();
+        int[] starts = found.starts();
         var shown = new ArrayList<String>();
         for (int row = 0; row < rows.size(); row++) {
             var text = new ByteArrayOutputStream();
@@ -66,6 +113,8 @@ public record ScreenRows(List<Row> rows, int top, int cursorRow, int cursorColum
     private enum Reading {
         NONE,
         WRAPPED,
+        /** The same, less the space that is left where a wide character did not fit. */
+        WRAPPED_EARLY,
         FULL,
         ALL
     }
@@ -74,7 +123,7 @@ public record ScreenRows(List<Row> rows, int top, int cursorRow, int cursorColum
         return row + 1 < rows.size()
                 && switch (reading) {
                     case NONE -> false;
-                    case WRAPPED ->
+                    case WRAPPED, WRAPPED_EARLY ->
                         !rows.get(row + 1).beginsLine()
                                 && !rows.get(row + 1).text().isBlank();
                     case FULL -> !rows.get(row).text().endsWith(" ");
@@ -82,10 +131,17 @@ public record ScreenRows(List<Row> rows, int top, int cursorRow, int cursorColum
                 };
     }
 
-    /** The bytes of the rows to leave out, and the label that goes at the first of each stretch. */
-    private record Found(BitSet hidden, Map<Integer, String> labels) {}
+    /** The rows' bytes, where each row starts, those to leave out, and the label that goes at the first of each stretch. */
+    @SuppressWarnings("ArrayRecordComponent") // It is never compared.
+    private record Found(byte[] bytes, int[] starts, BitSet hidden, Map<Integer, String> labels) {
+        Found(byte[] bytes, int[] starts) {
+            this(bytes, starts, new BitSet(), new HashMap<>());
+        }
+    }
 
-    private void search(byte[] bytes, int[] starts, Reading reading, List<SecretMask> masks, Found found) {
+    private void search(Reading reading, List<SecretMask> masks, Found found) {
+        byte[] bytes = found.bytes();
+        int[] starts = found.starts();
         var text = new byte[bytes.length + starts.length];
         // For each byte of the text, its place in the rows. A line's end has that of the byte after it.
         var places = new int[text.length];
@@ -94,6 +150,9 @@ public record ScreenRows(List<Row> rows, int top, int cursorRow, int cursorColum
             int end = starts[row + 1];
             boolean goesOn = goesOn(row, reading);
             while (!goesOn && end > starts[row] && bytes[end - 1] == ' ') {
+                end--;
+            }
+            if (goesOn && reading == Reading.WRAPPED_EARLY && bytes[end - 1] == ' ' && bytes[starts[row + 1]] < 0) {
                 end--;
             }
             for (int at = starts[row]; at < end; at++) {

@@ -2,9 +2,13 @@
 # Takes the helper from stdin, and leaves its path in mikan_helper. HelperLauncher.java is the other side. Each answer is
 # a line that begins with $mikan_mark; after any but "send", the shell exits.
 
+mikan_clean_up() {
+    [ -z "$mikan_place" ] || command -p rm -rf "$mikan_place" || rm -rf "$mikan_place"
+}
+
 mikan_refuse() {
+    mikan_clean_up
     echo "$mikan_mark $*"
-    [ -z "$mikan_helper" ] || rm -rf "${mikan_helper%/*}"
     exit 1
 }
 
@@ -20,7 +24,7 @@ mikan_try_directory() {
 
 # mikan_receive_helper NAME X86_64_BYTES AARCH64_BYTES
 mikan_receive_helper() {
-    mikan_name=$1 mikan_system=$(uname -sm 2>/dev/null)
+    mikan_name=$1 mikan_place='' mikan_system=$(uname -sm 2>/dev/null)
     case $mikan_system in
     'Linux x86_64') set -- x86_64 "$2" ;;
     'Linux aarch64') set -- aarch64 "$3" ;;
@@ -30,6 +34,10 @@ mikan_receive_helper() {
         ! mikan_try_directory "$mikan_directory" || break
     done
     [ "$mikan_helper" ] || mikan_refuse noplace
+    # The helper deletes its own file, so this is for a shell that never gets to become it.
+    mikan_place=${mikan_helper%/*}
+    trap mikan_clean_up EXIT
+    trap 'exit 1' HUP PIPE TERM
     # head may read ahead, so mikan sends nothing more until it has the next answer.
     echo "$mikan_mark send $1"
     head -c "$2" >"$mikan_helper"

@@ -34,6 +34,15 @@ class ScreenTest {
             shell|E[?1049heditorE[?1049lback             => shell|back
             aE7bcE[?ud                                   => abcd
             蜜柑 and 🍊.                                  => 蜜柑 and 🍊.
+            12345678901234567890E[K|next                 => 12345678901234567890|next
+            12345678901234567890E(BE[mE[?25lE[Kx         => 12345678901234567890|x
+            12345678901234567890E[DE[K                   => 123456789012345678
+            12345678901234567890\tx                      => 12345678901234567890|x
+            1234567890123456789蜜柑                      => 1234567890123456789|蜜柑
+            123456789012345678蜜柑                       => 123456789012345678蜜|柑
+            E[!pE[?3;4l12345678901234567890x             => 12345678901234567890|x
+            蜜柑E[Gx                                     => x 柑
+            E[?7l12345678901234567890abc                 => 1234567890123456789c
             E(0lqkE(B                                    => ┌─┐
             """)
     void outputIsDrawnAsATerminalWouldHoweverItIsSplit(String output, String shown) {
@@ -64,6 +73,7 @@ class ScreenTest {
             strings = {
                 "a-long-secret-value",
                 "a value that is longer than one row, with spaces",
+                "秘密の 合言葉は蜜柑です",
                 "first line of twenty\nsecond\n蜜柑 third"
             })
     void aValueIsMaskedWhereverItWrapsOrScrolls(String value, @TempDir Path directory) {
@@ -75,7 +85,7 @@ class ScreenTest {
         for (int indent = 0; indent < 20; indent++) {
             var fresh = new Emulator(new TerminalSize(20, 2));
             fresh.write(">".repeat(indent) + value.replace("\n", "\r\n") + "<");
-            TerminalScreen screen = fresh.rows().masked(List.of(vault.mask()));
+            TerminalScreen screen = fresh.rows().masked(List.of(vault.mask()), List.of());
             assertThat(screen.scrollback() + screen.text())
                     .isEqualToIgnoringWhitespace(">".repeat(indent) + "[masked KEY]<");
         }
