@@ -64,5 +64,13 @@ public interface ShellConnector {
 
         /** The shell or the connection has ended. It may be called more than once. */
         void onClosed(String reason);
+
+        /**
+         * Whether a person waits for each byte. Such streams are few, so each may have a platform thread, which wakes
+         * sooner than a virtual one.
+         */
+        default boolean isInteractive() {
+            return false;
+        }
     }
 }

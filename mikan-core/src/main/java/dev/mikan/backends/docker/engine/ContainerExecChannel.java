@@ -4,7 +4,7 @@ import dev.mikan.internal.util.Text;
 import dev.mikan.spi.ShellConnector;
 import java.io.IOException;
 
-/** The connection to a process in a container, with the virtual thread that reads it. */
+/** The connection to a process in a container, with the thread that reads it. */
 final class ContainerExecChannel implements ShellConnector.Channel {
     private final Transport transport;
     private final EngineSocket connection = new EngineSocket();
@@ -21,7 +21,9 @@ final class ContainerExecChannel implements ShellConnector.Channel {
             stream.close();
             throw e;
         }
-        Thread.ofVirtual().name("mikan-engine-stream").start(() -> stream.pump(receiver));
+        Thread.Builder reader =
+                receiver.isInteractive() ? Thread.ofPlatform().daemon().stackSize(256 << 10) : Thread.ofVirtual();
+        reader.name("mikan-engine-stream").start(() -> stream.pump(receiver));
         return stream;
     }
 

@@ -145,6 +145,11 @@ public final class HelperLauncher implements ShellConnector.Receiver {
     }
 
     @Override
+    public boolean isInteractive() {
+        return helper.isInteractive();
+    }
+
+    @Override
     public void onClosed(String reason) {
         firstAnswer.completeExceptionally(new IOException(reason));
         secondAnswer.completeExceptionally(new IOException(reason));

@@ -196,6 +196,11 @@ final class TerminalLink implements ShellConnector.Receiver {
     }
 
     @Override
+    public boolean isInteractive() {
+        return true;
+    }
+
+    @Override
     public void onClosed(String reason) {
         close("the sandbox stopped, or the connection to it broke");
     }
