@@ -94,10 +94,14 @@ public abstract class CommandContract extends ContractBase {
     void aTimeoutEndsTheCommandInsideTheSandbox() {
         Sandbox sandbox = sandbox();
         String late = unique();
-        Result result = sandbox.run(Command.of("sleep 3; touch " + late).withTimeout(Duration.ofSeconds(1)));
+        String pids = unique();
+        output(sandbox, "touch " + pids);
+        Result result = sandbox.run(
+                Command.of("echo $$ > " + pids + "; sleep 300; touch " + late).withTimeout(Duration.ofSeconds(1)));
         assertThat(result.outcome()).isEqualTo(new Outcome.TimedOut());
         assertThat(result.duration()).isGreaterThanOrEqualTo(Duration.ofSeconds(1));
-        assertThat(sandbox.run("sleep 3; test -e " + late).exitCode()).hasValue(1);
+        eventually(() -> living(sandbox, pids).isEmpty());
+        assertThat(sandbox.run("test -e " + late).exitCode()).hasValue(1);
     }
 
     @Case
