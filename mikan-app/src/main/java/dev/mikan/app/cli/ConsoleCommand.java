@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -45,6 +46,9 @@ final class ConsoleCommand implements Callable<Integer> {
     /** Other tools' command names, each with mikan's equivalent. */
     private static final Map<String, String> SUGGESTIONS =
             Map.of("list", "ls", "ps", "ls", "status", "ls", "version", "--version", "login", "vault");
+
+    /** Commands that are newer than a workspace such as "hello" may be. They need more words, so a typo fails anyway. */
+    private static final Set<String> NEVER_ALONE = Set.of("egress", "forward", "shell");
 
     @Spec
     private CommandSpec spec;
@@ -109,7 +113,7 @@ final class ConsoleCommand implements Callable<Integer> {
         String typed = directory.toString();
         Optional<String> meant = Optional.ofNullable(SUGGESTIONS.get(typed))
                 .or(() -> spec.subcommands().keySet().stream()
-                        .filter(name -> isNear(name, typed))
+                        .filter(name -> !NEVER_ALONE.contains(name) && isNear(name, typed))
                         .findFirst());
         if (meant.isPresent() && !Files.exists(directory)) {
             throw Arguments.wrong(

@@ -47,6 +47,11 @@ class ConsoleTest extends WithMikan {
     }
 
     @Test
+    void aNewWorkspaceMayBeNamedMuchLikeANewerCommand() {
+        assertThat(mikan.feed("pwd\n", "hello").orThrow()).contains("/hello");
+    }
+
+    @Test
     void aLineThatIsNotUtf8IsNamedAndNotRun() {
         Program ran = mikan.feed("echo one\necho café\necho three\n".getBytes(ISO_8859_1), "demo");
 
