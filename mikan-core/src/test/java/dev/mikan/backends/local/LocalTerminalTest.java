@@ -220,7 +220,10 @@ class LocalTerminalTest extends LocalFixture {
 
     @Test
     void aHundredMegabytesGoEachWay() throws IOException {
-        byte[] block = ("x".repeat(999) + "\r").repeat(1000).getBytes(UTF_8);
+        // Most of it is a window's title, because drawing it all would take a minute on a busy machine.
+        byte[] block = ("\033]0;" + "t".repeat(945) + "\007" + "x".repeat(49) + "\r")
+                .repeat(1000)
+                .getBytes(UTF_8);
         Terminal.Attachment attachment = open().conversation("a")
                 .terminals()
                 .openAttached(TerminalOptions.of("stty raw -echo; printf R; head -c 100000000"));

@@ -49,7 +49,12 @@ final class Emulator implements EscapeSplitter.Sink {
     private int column;
 
     Emulator(TerminalSize size) {
-        screen = new ScreenTerminal(size.columns(), size.rows());
+        screen = new ScreenTerminal(size.columns(), size.rows()) {
+            // JLine would wake its waiters for each character, and there are none.
+            @Override
+            @SuppressWarnings("UnsynchronizedOverridesSynchronized")
+            protected void setDirty() {}
+        };
         columns = size.columns();
     }
 
