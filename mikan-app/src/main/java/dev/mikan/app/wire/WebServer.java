@@ -28,7 +28,7 @@ public final class WebServer implements AutoCloseable {
         threads.setReservedThreads(0);
         threads.setVirtualThreadsExecutor(Executors.newVirtualThreadPerTaskExecutor());
         var server = new Server(threads);
-        server.setHandler(handler);
+        server.setHandler(new EarlyReplyHandler(handler));
         server.setErrorHandler(errors);
         var http = new HttpConfiguration();
         // An id may hold '%', ';' or '\'. This is safe because handlers match the raw path and never map it to a file.
