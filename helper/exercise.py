@@ -12,9 +12,11 @@ import socket
 import struct
 import subprocess
 import sys
+import tempfile
 
 READY, OPEN, DATA, CREDIT, END, RESET, CLOSE, RELEASED, QUERY, ANSWER, PING, LISTEN, STOP, REPLY = range(1, 15)
 CONNECT, CONNECTED, REFUSED, RESIZE, EXIT = range(15, 20)
+ENTRY, CONTENT, LEAVE, CHUNK, BEGIN, KNOWN, SCAN, BUILD, SYNC, SWAP, REMOVE, IS_EMPTY, DONE = range(64, 77)
 CLONE_NEWNET, SIOCSIFFLAGS, IFF_UP = 0x40000000, 0x8914, 1
 WINDOW = 1 << 20
 
@@ -134,3 +136,43 @@ program = int(read_line())
 helper.stdin.close()
 assert helper.wait() == 0
 assert not os.path.exists(f'/proc/{program}')
+
+
+def ask(kind, *names):
+    """Sends a request about the trees, and returns the frames that come before its end."""
+    send(kind, 0, b'\0'.join((parent.encode(), *names)) + b'\0' * (5 - len(names)))
+    frames = b''
+    while True:
+        header = helper.stdout.read(8)
+        found_kind, _, length = struct.unpack('>HHI', header)
+        payload = helper.stdout.read(length)
+        if found_kind == DONE:
+            return frames
+        assert found_kind < DONE, payload
+        frames += header + payload
+
+
+def describe(tree):
+    script = "find . -printf '%p %M %n %T@ %l\\n' | sort; cksum inner/file sparse"
+    return subprocess.check_output(script, shell=True, cwd=f'{parent}/{tree}')
+
+
+with tempfile.TemporaryDirectory() as parent:
+    script = """mkdir -p saved/inner live; echo old > live/gone; cd saved
+        echo text > inner/file; chmod 751 inner/file; ln inner/file second; ln -s /etc link
+        truncate -s 5M sparse; echo end >> sparse"""
+    subprocess.check_call(script, shell=True, cwd=parent)
+    helper = subprocess.Popen(sys.argv[1:] + ['trees'], stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=parent)
+    ask(BEGIN)
+    records = ask(SCAN, b'saved')
+    ask(BUILD, b'new', b'live', b'links')
+    helper.stdin.write(records)
+    ask(SYNC, b'new')
+    ask(SWAP, b'new', b'live', b'old')
+    ask(REMOVE, b'old')
+    ask(REMOVE, b'links')
+    helper.stdin.close()
+    assert helper.wait() == 0
+    assert sorted(os.listdir(parent)) == ['live', 'saved']
+    assert describe('live') == describe('saved')
+    assert os.stat(f'{parent}/live/sparse').st_blocks < 1024

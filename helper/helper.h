@@ -20,6 +20,8 @@ extern void (*before_quit)(void);
 char *append(char *end, const char *text);
 char *append_number(char *end, long number);
 
+bool equal(const char *a, const char *b);
+
 // The number that the text begins with, or 0.
 long leading_number(const char *text);
 
@@ -50,6 +52,9 @@ _Noreturn void relay_serve(void);
 
 // The subcommand `terminal`.
 _Noreturn void terminal_serve(long columns, long rows, char **arguments, char **environment);
+
+// The subcommand `trees`.
+_Noreturn void trees_serve(void);
 
 // Sends HUP and TERM, and KILL after a second. Returns when all have ended, or after four seconds.
 void end_descendants(void);

@@ -15,27 +15,44 @@ enum {
     SYS_accept4 = BY_PROCESSOR(288, 242),
     SYS_bind = BY_PROCESSOR(49, 200),
     SYS_capset = BY_PROCESSOR(126, 91),
+    SYS_clock_gettime = BY_PROCESSOR(228, 113),
     SYS_clone = BY_PROCESSOR(56, 220),
     SYS_close = BY_PROCESSOR(3, 57),
     SYS_connect = BY_PROCESSOR(42, 203),
     SYS_dup3 = BY_PROCESSOR(292, 24),
     SYS_execve = BY_PROCESSOR(59, 221),
     SYS_exit_group = BY_PROCESSOR(231, 94),
+    SYS_faccessat = BY_PROCESSOR(269, 48),
+    SYS_fchmod = BY_PROCESSOR(91, 52),
+    SYS_fchmodat = BY_PROCESSOR(268, 53),
+    SYS_fchownat = BY_PROCESSOR(260, 54),
     SYS_fcntl = BY_PROCESSOR(72, 25),
+    SYS_flock = BY_PROCESSOR(73, 32),
+    SYS_fsync = BY_PROCESSOR(74, 82),
+    SYS_ftruncate = BY_PROCESSOR(77, 46),
     SYS_getdents64 = BY_PROCESSOR(217, 61),
     SYS_getpid = BY_PROCESSOR(39, 172),
     SYS_getsockname = BY_PROCESSOR(51, 204),
     SYS_getsockopt = BY_PROCESSOR(55, 209),
     SYS_ioctl = BY_PROCESSOR(16, 29),
     SYS_kill = BY_PROCESSOR(62, 129),
+    SYS_linkat = BY_PROCESSOR(265, 37),
     SYS_listen = BY_PROCESSOR(50, 201),
+    SYS_lseek = BY_PROCESSOR(8, 62),
+    SYS_mkdirat = BY_PROCESSOR(258, 34),
+    SYS_mknodat = BY_PROCESSOR(259, 33),
     SYS_mmap = BY_PROCESSOR(9, 222),
+    SYS_mremap = BY_PROCESSOR(25, 216),
     SYS_munmap = BY_PROCESSOR(11, 215),
     SYS_openat = BY_PROCESSOR(257, 56),
     SYS_ppoll = BY_PROCESSOR(271, 73),
     SYS_prctl = BY_PROCESSOR(157, 167),
+    SYS_pread64 = BY_PROCESSOR(17, 67),
+    SYS_pwrite64 = BY_PROCESSOR(18, 68),
     SYS_read = BY_PROCESSOR(0, 63),
+    SYS_readlinkat = BY_PROCESSOR(267, 78),
     SYS_recvfrom = BY_PROCESSOR(45, 207),
+    SYS_renameat = BY_PROCESSOR(264, 38),
     SYS_rt_sigaction = BY_PROCESSOR(13, 134),
     SYS_rt_sigprocmask = BY_PROCESSOR(14, 135),
     SYS_sendto = BY_PROCESSOR(44, 206),
@@ -49,7 +66,12 @@ enum {
     SYS_signalfd4 = BY_PROCESSOR(289, 74),
     SYS_socket = BY_PROCESSOR(41, 198),
     SYS_splice = BY_PROCESSOR(275, 76),
+    SYS_statx = BY_PROCESSOR(332, 291),
+    SYS_symlinkat = BY_PROCESSOR(266, 36),
+    SYS_syncfs = BY_PROCESSOR(306, 267),
+    SYS_umask = BY_PROCESSOR(95, 166),
     SYS_unlinkat = BY_PROCESSOR(263, 35),
+    SYS_utimensat = BY_PROCESSOR(280, 88),
     SYS_wait4 = BY_PROCESSOR(61, 260),
     SYS_write = BY_PROCESSOR(1, 64),
 };
@@ -69,6 +91,14 @@ enum { SOL_SOCKET = 1, SO_REUSEADDR = 2, SO_ERROR = 4, SO_RCVBUF = 8, SO_LINGER 
 enum { SOL_TCP = 6, TCP_NODELAY = 1, TCP_SYNCNT = 7, TCP_NOTSENT_LOWAT = 25 };
 enum { CLONE_NEWUSER = 0x10000000, CLONE_NEWNET = 0x40000000, NS_GET_USERNS = 0xb701 };
 enum { PR_CAPBSET_DROP = 24, PR_SET_CHILD_SUBREAPER = 36, PR_SET_NO_NEW_PRIVS = 38, CAPABILITY_VERSION_3 = 0x20080522 };
+enum { EIO = 5, ENXIO = 6, EXDEV = 18, ENOTDIR = 20, EISDIR = 21, EMLINK = 31, ELOOP = 40, ESTALE = 116 };
+enum { O_CREAT = 0100, O_EXCL = 0200, O_NOATIME = 01000000, O_PATH = 010000000 };
+enum { O_DIRECTORY = BY_PROCESSOR(0200000, 040000), O_NOFOLLOW = BY_PROCESSOR(0400000, 0100000) };
+enum { AT_SYMLINK_NOFOLLOW = 0x100, AT_NO_AUTOMOUNT = 0x800, AT_EMPTY_PATH = 0x1000, UTIME_OMIT = (1 << 30) - 2 };
+enum { STATX_BASIC_STATS = 0x7ff, STATX_ATTR_MOUNT_ROOT = 0x2000, SEEK_DATA = 3, SEEK_HOLE = 4, MREMAP_MAYMOVE = 1 };
+enum { S_IFMT = 0170000, S_IFIFO = 0010000, S_IFDIR = 0040000, S_IFREG = 0100000, S_IFLNK = 0120000, S_SET_IDS = 06000 };
+enum { F_SETLEASE = 1024, F_RDLCK = 0, F_UNLCK = 2, LOCK_EX = 2, CLOCK_REALTIME = 0, CLOCK_REALTIME_COARSE = 5 };
+enum { NAME_BYTES = 1088, TARGET_BYTES = 4097 };
 
 #define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal) - 1))
 
@@ -98,6 +128,21 @@ struct sockaddr_in6 {
 struct termios {
     uint32_t input_flags, output_flags, control_flags, local_flags;
     uint8_t discipline, characters[19];
+};
+
+struct statx_time {
+    int64_t seconds;
+    uint32_t nanoseconds, reserved;
+};
+
+struct statx {
+    uint32_t mask, block_size;
+    uint64_t attributes;
+    uint32_t links, user, group;
+    uint16_t mode;
+    uint64_t inode, size, blocks, attributes_mask;
+    struct statx_time accessed, born, changed, modified;
+    uint64_t represented_device, device, reserved[14];
 };
 
 struct directory_entry {

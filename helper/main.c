@@ -4,6 +4,7 @@
 //   helper relay /proc/PID/ns/net [UID]   does so for that process's network, from outside; root names a user to become
 //   helper ports [/proc/PID/ns/net [UID]] like relay, but only connects to the ports that mikan names
 //   helper terminal COLUMNS ROWS PATH...  runs a program on a pseudo-terminal
+//   helper trees                          saves and rebuilds directory trees, for snapshots
 //   helper probe-listen ADDRESS PORT      takes TCP connections and closes them; an address is 8 or 32 hex digits
 //   helper probe-connect ADDRESS PORT     tries once to connect, and prints "open" or "closed"
 //
@@ -60,12 +61,12 @@ long must(long result, const char *action) {
 }
 
 static _Noreturn void usage(void) {
-    static const char line[] = "usage: helper [--once] relay | ports | terminal | probe-listen | probe-connect\n";
+    static const char line[] = "usage: helper [--once] relay | ports | terminal | trees | probe-listen | probe-connect\n";
     sys(write, STDERR, line, sizeof line - 1);
     quit(2);
 }
 
-static bool equal(const char *a, const char *b) {
+bool equal(const char *a, const char *b) {
     while (*a && *a == *b) a++, b++;
     return *a == *b;
 }
@@ -115,6 +116,7 @@ __attribute__((used)) static _Noreturn void start(long *stack) {
         if (from_outside) drop_capabilities();
         relay_serve();
     }
+    if (count == 2 && equal(arguments[1], "trees")) trees_serve();
     if (count == 4 && equal(arguments[1], "probe-listen")) probe_listen(arguments[2], arguments[3]);
     if (count == 4 && equal(arguments[1], "probe-connect")) probe_connect(arguments[2], arguments[3]);
     usage();

@@ -16,7 +16,7 @@ mikan_refuse() {
 mikan_try_directory() {
     [ "$1" ] && mkdir -m 700 "$1/.$mikan_mark" || return
     mikan_helper=$1/.$mikan_mark/$mikan_name
-    printf '#%20000s\n' '' >"$mikan_helper" && chmod 700 "$mikan_helper" && "$mikan_helper" && return
+    printf '#%40000s\n' '' >"$mikan_helper" && chmod 700 "$mikan_helper" && "$mikan_helper" && return
     rm -rf "$1/.$mikan_mark"
     mikan_helper=
     return 1
