@@ -31,5 +31,7 @@ public enum Capability {
     /** Programs can run on a pseudo-terminal. */
     TERMINALS,
     /** mikan can connect to the sandbox's TCP ports, which previews need too. */
-    PORTS
+    PORTS,
+    /** A conversation's files can be saved, restored and forked. */
+    SNAPSHOTS
 }

@@ -2,7 +2,9 @@ package dev.mikan;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.OptionalInt;
 
 /**
  * Something that happened, for logs, metrics and progress displays. No event holds a vault value. Later releases may
@@ -22,6 +24,23 @@ public interface Event {
     /** A job began. Vault values in {@code command} are masked. */
     record JobStarted(ConversationId conversation, String job, String command) implements Event {}
 
+    /**
+     * A job has ended. It is sent once, by the mikan process that first notices, which may be a while later.
+     *
+     * @param command the start of its text, with vault values masked
+     * @param exitCode present if it {@link Job.State#EXITED}
+     * @param reason why it was killed or lost; empty if it exited
+     */
+    record JobEnded(
+            ConversationId conversation,
+            String job,
+            String command,
+            Instant started,
+            Job.State state,
+            OptionalInt exitCode,
+            String reason)
+            implements Event {}
+
     /** A terminal was opened. Vault values in {@code command} are masked, and it is empty for the shell. */
     record TerminalOpened(ConversationId conversation, String terminal, String command) implements Event {}
 
@@ -31,6 +50,15 @@ public interface Event {
 
     /** A preview was made or deleted: {@code action} is {@code create} or {@code delete}. No event holds its link. */
     record PreviewChanged(ConversationId conversation, String action, String preview, int port) implements Event {}
+
+    /** A snapshot was made, restored or deleted: {@code action} is {@code create}, {@code restore} or {@code delete}. */
+    record SnapshotChanged(ConversationId conversation, String action, String snapshot) implements Event {}
+
+    /** The conversation {@code fork} was made from this one. {@code snapshot} is empty for the present. */
+    record Forked(ConversationId conversation, ConversationId fork, String snapshot) implements Event {}
+
+    /** A conversation was given a template. The name is empty if it has none now. */
+    record TemplateChanged(ConversationId conversation, String template) implements Event {}
 
     /** A file was changed through {@link SandboxFiles}: {@code write}, {@code edit}, {@code delete} or {@code push}. */
     record FileChanged(ConversationId conversation, String action, String path) implements Event {}

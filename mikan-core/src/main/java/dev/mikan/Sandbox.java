@@ -74,6 +74,34 @@ public interface Sandbox {
         throw new MikanException(MikanException.Kind.UNSUPPORTED, "This Sandbox does not implement previews().");
     }
 
+    /** Its saved states. */
+    default Snapshots snapshots() {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "This Sandbox does not implement snapshots().");
+    }
+
+    /** The name of its template, which may be gone from the settings. Asking starts nothing. */
+    default Optional<String> template() {
+        return Optional.empty();
+    }
+
+    /**
+     * Gives it one of {@code sandbox.templates}, until that is changed or the conversation is purged. It applies as a changed
+     * setting does. An unknown name is {@link MikanException.Kind#NOT_FOUND}.
+     */
+    default void setTemplate(String name) {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "This Sandbox does not implement setTemplate().");
+    }
+
+    /** Gives it the plain settings again. */
+    default void unsetTemplate() {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "This Sandbox does not implement unsetTemplate().");
+    }
+
+    /** The disk that it took when it was last measured, if it has been. It asks no engine. */
+    default Optional<DiskUse> diskUse() {
+        return Optional.empty();
+    }
+
     /** Handles {@code /pi-sandbox} and {@code /login}. Returns the reply, or nothing if it is no chat command. */
     Optional<String> chat(ChatMessage message);
 

@@ -32,6 +32,16 @@ public interface Sandboxes extends AutoCloseable {
     /** The status of every conversation that the state directory knows, sorted by key. */
     List<SandboxStatus> list();
 
+    /** The commands, jobs and terminals that run now, in any mikan process on this state directory, oldest first. */
+    default List<Activity> activity() {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "These Sandboxes do not implement activity().");
+    }
+
+    /** The names of {@code sandbox.templates}, sorted. */
+    default List<String> templates() {
+        return List.of();
+    }
+
     /** Stops the sandboxes that are idle, clears what crashes left behind, and returns whose sandboxes it stopped. */
     List<ConversationId> prune();
 

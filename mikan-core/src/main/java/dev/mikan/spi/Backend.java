@@ -73,8 +73,9 @@ public interface Backend extends AutoCloseable {
      * A notice for a command that may have failed for a reason that one of this mode's settings removes.
      *
      * @param output a few kilobytes from the start and the end of both streams. It may hold secrets, so never quote it.
+     * @param settings those of the command's conversation
      */
-    default Optional<String> advice(String output) {
+    default Optional<String> advice(String output, BackendSettings settings) {
         return Optional.empty();
     }
 

@@ -28,7 +28,9 @@ public interface BackendProvider {
     /**
      * Reads this mode's own keys of settings.json. The result comes back in {@link MachineSpec#options} and {@link
      * BackendSettings#options}, and must be a value with {@code equals}, such as a record. This is called whichever mode
-     * is in use, so that every key in the file is checked.
+     * is in use, so that every key in the file is checked. It is called for each template too, whose values
+     * reach only {@link MachineSpec#options}: name the keys that you use otherwise in {@link
+     * SettingsSection#refuseInTemplate}.
      */
     default Object readSettings(SettingsSection section) {
         return List.of();

@@ -1,7 +1,9 @@
 package dev.mikan.spi;
 
+import dev.mikan.Capability;
 import dev.mikan.Limits;
 import dev.mikan.Usage;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -15,7 +17,7 @@ import java.util.stream.Collectors;
  * left half done. All of them see only what carries this state directory's instance label.
  */
 public interface Machines {
-    /** The image that the mode string names, which comes back as {@link MachineSpec#image()}. */
+    /** The image that the mode string names, which comes back as {@link MachineSpec#image()} unless a setting names another. */
     default String defaultImage() {
         return "";
     }
@@ -56,10 +58,29 @@ public interface Machines {
     /** Called in a purge, after {@link #remove}: makes what commands wrote on the host deletable for mikan's user. */
     default void reclaimFiles(Placement placement) {}
 
+    /**
+     * Needed with {@link Capability#SNAPSHOTS}. It must work whatever state the machine is in, and with none.
+     *
+     * @param scratch a private directory on the host, which only this conversation's accesses use
+     */
+    default FileAccess accessFiles(MachineSpec spec, Path scratch) {
+        throw new UnsupportedOperationException("This mode has no snapshots.");
+    }
+
+    /** Present where a snapshot also holds the changes to the machine's own file system. */
+    default Optional<SavedSystems> savedSystems() {
+        return Optional.empty();
+    }
+
     /** The most that one machine can be given. A part is empty when it is not known. */
     Limits capacity();
 
     Optional<Usage> usage(Machine machine);
+
+    /** The disk that the changes to the machine's own file system take, running or not. It is 0 if there is no machine. */
+    default long systemBytes(String key) {
+        return 0;
+    }
 
     /**
      * Where each mikan process has machines of its own: the keys that have a running one in another process. The other

@@ -6,6 +6,7 @@ import dev.mikan.internal.util.Text;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -13,20 +14,25 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An object of settings.json, read by key. A key with a dot, such as {@code image.user}, is found both under that name
  * and in the nested object. The section remembers the keys that were asked for, so that it can warn of the others.
+ *
+ * <p>A template's section is laid over the {@code sandbox} section: a key that it does not hold is read from there.
  */
 public final class SettingsSection {
     private final Map<?, ?> values;
     private final String source;
     private final String prefix;
+    private final @Nullable SettingsSection base;
     private final Set<String> known = new LinkedHashSet<>();
     private final Set<String> ignoredGroups = new HashSet<>();
     private final List<SettingsSection> nested = new ArrayList<>();
@@ -37,9 +43,14 @@ public final class SettingsSection {
      * @param prefix goes before each key in messages, such as {@code sandbox.}
      */
     public SettingsSection(Map<?, ?> values, String source, String prefix) {
+        this(values, source, prefix, null);
+    }
+
+    private SettingsSection(Map<?, ?> values, String source, String prefix, @Nullable SettingsSection base) {
         this.values = values;
         this.source = source;
         this.prefix = prefix;
+        this.base = base;
     }
 
     /**
@@ -64,6 +75,9 @@ public final class SettingsSection {
 
     /** A list of objects, which is empty if it is missing. */
     public <T> List<T> objects(String key, String expected, Function<SettingsSection, T> parser) {
+        if (base != null && written(key) == null) {
+            return base.objects(key, expected, parser);
+        }
         return items(key, expected, item -> {
             var section = new SettingsSection(asMap(item), source, prefix + key + "[].");
             nested.add(section);
@@ -71,14 +85,18 @@ public final class SettingsSection {
         });
     }
 
-    /** An object with any names and scalar values, which is empty if it is missing. */
+    /** An object with any names and scalar values, which is empty if it is missing. A template adds to it, name by name. */
     public Map<String, String> map(String key, String expected) {
         return map(key, expected, (name, value) -> value);
     }
 
     /** Like {@link #map(String, String)}. {@code parser} gets each name and value, and returns the value. */
     public Map<String, String> map(String key, String expected, BinaryOperator<String> parser) {
-        return value(
+        var merged = new HashMap<String, String>();
+        if (base != null && written(key) instanceof Map<?, ?>) {
+            merged.putAll(base.map(key, expected, parser));
+        }
+        value(
                         key,
                         expected,
                         value -> asMap(value).entrySet().stream()
@@ -86,7 +104,40 @@ public final class SettingsSection {
                                         entry -> SettingValues.text(entry.getKey()),
                                         entry -> parser.apply(
                                                 entry.getKey().toString(), SettingValues.text(entry.getValue())))))
-                .orElse(Map.of());
+                .ifPresent(merged::putAll);
+        return Map.copyOf(merged);
+    }
+
+    /**
+     * An object of objects, each as a section that is laid over this one.
+     *
+     * @param names the pattern that their names must match
+     * @param nameRule follows "A name is" in the error
+     */
+    public Map<String, SettingsSection> overlays(String key, String expected, String names, String nameRule) {
+        var overlays = new TreeMap<String, SettingsSection>();
+        value(key, expected, SettingsSection::asMap).orElse(Map.of()).forEach((name, value) -> {
+            if (!name.toString().matches(names)) {
+                throw refused(key, " has the name " + Text.quoted(name.toString()) + ". A name is " + nameRule + ".");
+            }
+            if (!(value instanceof Map<?, ?> own)) {
+                throw refused(key + "." + name, " must be an object, such as {\"memory\": \"4g\"}.");
+            }
+            overlays.put(name.toString(), new SettingsSection(own, source, prefix + key + "." + name + ".", this));
+        });
+        return overlays;
+    }
+
+    /** Declares keys that are about the whole installation, so that a template which holds one is refused. */
+    public void refuseInTemplate(String... keys) {
+        for (String key : keys) {
+            if (base != null && written(key) != null) {
+                throw refused(
+                        key,
+                        " is about the whole installation, so a template cannot hold it. Take it out, or set "
+                                + base.prefix + key + ".");
+            }
+        }
     }
 
     /** Accepts all keys of a group unread. */
@@ -118,14 +169,22 @@ public final class SettingsSection {
                 .orElse(List.of());
     }
 
-    private <T> Optional<T> value(String key, String expected, Function<Object, T> parser) {
+    /** What this section itself holds for the key. */
+    private @Nullable Object written(String key) {
         known.add(key);
         Object flat = values.get(key);
         Object inGroup = key.contains(".") ? group(firstPart(key)).get(key.substring(key.indexOf('.') + 1)) : null;
         if (flat != null && inGroup != null) {
             throw refused(key, " is set twice. Keep one.");
         }
-        Object value = flat != null ? flat : inGroup;
+        return flat != null ? flat : inGroup;
+    }
+
+    private <T> Optional<T> value(String key, String expected, Function<Object, T> parser) {
+        Object value = written(key);
+        if (value == null && base != null) {
+            return base.value(key, expected, parser);
+        }
         if (value == null || value.equals("")) {
             return Optional.empty();
         }

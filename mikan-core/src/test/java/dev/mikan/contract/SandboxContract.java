@@ -32,7 +32,7 @@ import tools.jackson.databind.node.ObjectNode;
  * The suite that every mode passes; a new mode adds one subclass. It never asks which mode it is in. This part checks
  * each declared capability against behaviour, and that what is not declared is refused by name.
  */
-public abstract class SandboxContract extends PortContract {
+public abstract class SandboxContract extends SnapshotContract {
     /** The switch has no default, so a new capability does not compile until it has a check. */
     @ParameterizedTest
     @EnumSource(Capability.class)
@@ -54,6 +54,7 @@ public abstract class SandboxContract extends PortContract {
             case LASTING_JOBS -> this::aJobIsFoundByTheNextMikanAndKilledWithItsChildren;
             case FILTERED_NETWORK -> this::aHostCanBeAllowedOrAFilteredNetworkIsRefusedByName;
             case TERMINALS -> this::aShellHasASizeFollowsAResizeAndOutlivesCtrlCOrTerminalsAreRefusedByName;
+            case SNAPSHOTS -> this::aSnapshotIsRestoredAndForkedExactlyOrThatIsRefusedByName;
             case PORTS -> this::aServerOnEitherLoopbackAddressIsReachedOrPortsAreRefusedByName;
         };
         check.execute();

@@ -113,7 +113,8 @@ public final class AgentTools {
 
     private ToolResult run(
             String name, Supplier<Map<?, ?>> given, Consumer<Supplier<String>> progress, Duration patience) {
-        return UnheardCalls.tellAfter(sandbox, patience, () -> handle(name, given, progress, patience));
+        return UnheardCalls.tellAfter(
+                sandbox, patience, () -> SnapshotActions.withWayOut(sandbox, handle(name, given, progress, patience)));
     }
 
     private ToolResult handle(

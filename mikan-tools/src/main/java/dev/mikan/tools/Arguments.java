@@ -48,6 +48,7 @@ final class Arguments {
             Map.entry("keys", Set.of("key", "press")),
             Map.entry("port", Set.of("portnumber")),
             Map.entry("wait", Set.of("waitseconds", "timeout")),
+            Map.entry("name", Set.of("snapshot", "snapshotname")),
             Map.entry("cpus", Set.of("cpu")));
 
     private static final Set<String> REMARKS = Set.of(
@@ -84,6 +85,11 @@ final class Arguments {
     private static final Map<String, Map<String, Set<String>>> ACTIONS = Map.of(
             "job",
             Map.of("output", Set.of("logs", "log", "read"), "kill", Set.of("stop", "cancel"), "list", Set.of("ls")),
+            "sandbox",
+            Map.of(
+                    "snapshot", Set.of("save", "checkpoint", "createsnapshot"),
+                    "snapshots", Set.of("list", "listsnapshots"),
+                    "restore", Set.of("rollback", "revert", "restoresnapshot")),
             "terminal",
             Map.of(
                     "open", Set.of("start", "create", "new", "spawn"),

@@ -18,10 +18,13 @@ final class SandboxTool implements ToolCall.Handler {
 
     @Override
     public ToolDefinition describe(ToolDefinition general, Sandbox sandbox) {
-        return hasLimits(sandbox)
-                ? general
-                : general.withDescription(
-                        "Show the sandbox's mode, working directory and default timeout, with 'status'. " + NO_LIMITS);
+        String limits = hasLimits(sandbox)
+                ? general.description().replace(SnapshotActions.DESCRIPTION, "")
+                : "Show the sandbox's mode, working directory and default timeout, with 'status'. " + NO_LIMITS;
+        return general.withDescription(limits
+                + (ToolCall.mayHave(sandbox, Capability.SNAPSHOTS)
+                        ? SnapshotActions.DESCRIPTION
+                        : " " + SnapshotActions.NONE));
     }
 
     /** What a model can do about a lack of memory here. */
@@ -59,9 +62,10 @@ final class SandboxTool implements ToolCall.Handler {
     public ToolResult handle(ToolCall call) {
         Optional<String> cpus = call.arguments().quantity("cpus");
         Optional<String> memory = call.arguments().quantity("memory");
-        boolean set = call.arguments().has("action")
-                ? call.arguments().choice("action", "status", "set").equals("set")
-                : cpus.isPresent() || memory.isPresent();
+        String action = call.arguments().has("action")
+                ? call.arguments().choice("action", "status", "set", "snapshot", "snapshots", "restore")
+                : cpus.isPresent() || memory.isPresent() ? "set" : "status";
+        boolean set = action.equals("set");
         if (set && !hasLimits(call.sandbox())) {
             throw new MikanException(Kind.UNSUPPORTED, NO_LIMITS + " Work with what the machine has.");
         }
@@ -70,7 +74,8 @@ final class SandboxTool implements ToolCall.Handler {
                     Kind.INVALID,
                     set
                             ? "Nothing to set. Give cpus, memory or both, such as memory \"2g\"."
-                            : "The action status changes nothing. To change cpus or memory, use the action set.");
+                            : "The action " + action
+                                    + " changes no limit. To change cpus or memory, use the action set.");
         }
         if (set) {
             Limits limits = call.sandbox()
@@ -78,7 +83,7 @@ final class SandboxTool implements ToolCall.Handler {
                     .limits();
             return call.done("The limits are now " + limits + ", until the sandbox stops.");
         }
-        return call.done(status(call.sandbox()));
+        return action.equals("status") ? call.done(status(call.sandbox())) : SnapshotActions.handle(call, action);
     }
 
     private String status(Sandbox sandbox) {
@@ -87,6 +92,7 @@ final class SandboxTool implements ToolCall.Handler {
         lines.add("Mode: " + sandbox.config().mode());
         lines.add("State: " + status.state().label()
                 + (status.state() == SandboxStatus.State.RUNNING ? "" : " (the next command starts it)"));
+        sandbox.template().ifPresent(name -> lines.add("Template: " + name));
         lines.add("Working directory: " + Text.name(sandbox.workingDirectory()));
         if (hasLimits(sandbox)) {
             lines.add("Limits: " + status.limits() + (status.boosted() ? " (boosted)" : ""));

@@ -37,6 +37,48 @@ class ImageAgentTest extends ScriptedAgent {
     }
 
     @Test
+    void restoresASandboxThatItWreckedAndGoesOn() {
+        AgentTools tools = AgentTools.of(sandboxes.conversation("wrecker"));
+        tools.call(
+                "bash",
+                Map.of(
+                        "command",
+                        "echo work > file; echo home > ~/file; echo 'echo tool' > /usr/bin/tool; chmod +x /usr/bin/tool"));
+        assertThat(tools.call("sandbox", Map.of("action", "snapshot", "name", "good"))
+                        .text())
+                .startsWith("Saved the snapshot good");
+        tools.call("bash", Map.of("command", "rm -rf /usr/bin ~ ./*"));
+
+        for (ToolResult broken : List.of(
+                tools.call("bash", Map.of("command", "ls")),
+                tools.call("read", Map.of("path", "file")),
+                tools.call("bash", Map.of("command", "ls", "background", true)))) {
+            assertThat(broken.text()).contains("sandbox {\"action\": \"restore\", \"name\": \"good\"}");
+        }
+        assertThat(tools.call("sandbox", Map.of("action", "restore", "name", "good"))
+                        .text())
+                .startsWith("Restored good");
+        assertThat(tools.call("bash", Map.of("command", "cat file ~/file; tool; python3 -c 'print(6 * 7)'"))
+                        .text())
+                .isEqualTo("work\nhome\ntool\n42\n");
+        assertThat(tools.call("sandbox", Map.of("action", "snapshots")).text()).contains("good: ", "before-restore: ");
+    }
+
+    @Test
+    void aFileToolThatMissesAProgramNamesTheSnapshotToRestore() {
+        AgentTools tools = AgentTools.of(sandboxes.conversation("careless"));
+        tools.call("bash", Map.of("command", "echo work > file"));
+        tools.call("sandbox", Map.of("action", "snapshot", "name", "good"));
+        tools.call("bash", Map.of("command", "rm /usr/bin/mv /usr/bin/cat"));
+
+        for (ToolResult broken : List.of(
+                tools.call("read", Map.of("path", "file")),
+                tools.call("write", Map.of("path", "file", "content", "new")))) {
+            assertThat(broken.text()).contains("mikan rm", "sandbox {\"action\": \"restore\", \"name\": \"good\"}");
+        }
+    }
+
+    @Test
     void pythonResolvesTheHostName() {
         assertThat(bash("python3 -c 'import socket; print(socket.gethostbyname(socket.gethostname()))'"))
                 .contains("10.213.");

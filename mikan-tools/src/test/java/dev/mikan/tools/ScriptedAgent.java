@@ -46,7 +46,7 @@ abstract class ScriptedAgent {
     String url;
     Sandbox sandbox;
     private Path workspace;
-    private Sandboxes sandboxes;
+    Sandboxes sandboxes;
     private Process server;
 
     /** Sets the mode, and returns the address of this test's own at which its sandboxes find the server. */
@@ -81,7 +81,9 @@ abstract class ScriptedAgent {
         }
         if (sandboxes != null) {
             try (Sandboxes open = sandboxes) {
-                open.conversation("agent").purge();
+                open.list()
+                        .forEach(
+                                status -> open.conversation(status.id().value()).purge());
             }
         }
     }
@@ -120,6 +122,13 @@ abstract class ScriptedAgent {
                         def total(prices):
                             return sum(prices)
                         Count the first price, too. ✓""");
+
+        // A virtualenv's scripts hold its absolute path.
+        sandbox.snapshots().fork("second-try");
+        ToolResult inFork = AgentTools.of(sandboxes.conversation("second-try"))
+                .call("bash", Map.of("command", test + " && .venv/bin/pip --version && touch .venv/forked"));
+        assertThat(inFork.text()).contains("OK", "from /workspace/agent/project/.venv/lib");
+        bash("test ! -e project/.venv/forked");
     }
 
     @Test

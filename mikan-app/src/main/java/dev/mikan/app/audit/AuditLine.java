@@ -45,6 +45,18 @@ final class AuditLine {
                     .outcome(command.outcome(), command.duration());
         } else if (event instanceof Event.JobStarted job) {
             line.about("job", job.conversation()).text("job", job.job()).text("command", job.command());
+        } else if (event instanceof Event.JobEnded job) {
+            line.jobEnd(job);
+        } else if (event instanceof Event.SnapshotChanged change) {
+            line.about("snapshot", change.conversation())
+                    .text("action", change.action())
+                    .text("snapshot", change.snapshot());
+        } else if (event instanceof Event.Forked fork) {
+            line.about("fork", fork.conversation())
+                    .text("fork", fork.fork().value())
+                    .text("snapshot", fork.snapshot());
+        } else if (event instanceof Event.TemplateChanged change) {
+            line.about("template", change.conversation()).text("template", change.template());
         } else if (event instanceof Event.TerminalOpened opened) {
             line.about("terminal", opened.conversation())
                     .text("action", "open")
@@ -106,6 +118,18 @@ final class AuditLine {
             name("exitCode").append(exited.code());
         }
         name("durationMs").append(duration.toMillis());
+    }
+
+    private void jobEnd(Event.JobEnded job) {
+        about("job_end", job.conversation())
+                .text("job", job.job())
+                .text("command", job.command())
+                .text("started", job.started().toString())
+                .text("state", job.state().name().toLowerCase(Locale.ROOT));
+        job.exitCode().ifPresent(code -> name("exitCode").append(code));
+        if (!job.reason().isEmpty()) {
+            text("reason", job.reason());
+        }
     }
 
     private void egress(Event.Egress egress) {

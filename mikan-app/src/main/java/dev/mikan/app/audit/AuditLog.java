@@ -31,8 +31,9 @@ import java.util.function.Consumer;
  */
 public final class AuditLog implements Consumer<Event> {
     private static final long ROTATE_AT_BYTES = 20 << 20;
-    private static final int MAX_OLD_FILES = 9;
+    static final int MAX_OLD_FILES = 9;
 
+    private final Path stateDirectory;
     private final Path directory;
     private final File file;
     private final String subcommand;
@@ -52,7 +53,8 @@ public final class AuditLog implements Consumer<Event> {
 
     AuditLog(Path stateDirectory, String subcommand, Consumer<Event> warnings, long rotateAtBytes) {
         this.directory = stateDirectory.resolve("audit");
-        this.file = directory.resolve("audit.jsonl").toFile();
+        this.stateDirectory = stateDirectory;
+        this.file = file(stateDirectory, 0).toFile();
         this.subcommand = subcommand;
         this.warnings = warnings;
         this.rotateAtBytes = rotateAtBytes;
@@ -124,7 +126,12 @@ public final class AuditLog implements Consumer<Event> {
     }
 
     private Path rotatedFile(int age) {
-        return age == 0 ? file.toPath() : directory.resolve("audit." + age + ".jsonl");
+        return file(stateDirectory, age);
+    }
+
+    /** The age of the file that is being written is 0. */
+    static Path file(Path stateDirectory, int age) {
+        return stateDirectory.resolve("audit").resolve(age == 0 ? "audit.jsonl" : "audit." + age + ".jsonl");
     }
 
     private static Path makePrivate(Path path) throws IOException {

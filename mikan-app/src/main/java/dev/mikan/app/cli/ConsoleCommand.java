@@ -45,10 +45,10 @@ final class ConsoleCommand implements Callable<Integer> {
 
     /** Other tools' command names, each with mikan's equivalent. */
     private static final Map<String, String> SUGGESTIONS =
-            Map.of("list", "ls", "ps", "ls", "status", "ls", "version", "--version", "login", "vault");
+            Map.of("list", "ls", "status", "ls", "version", "--version", "login", "vault");
 
     /** Commands that are newer than a workspace such as "hello" may be. They need more words, so a typo fails anyway. */
-    private static final Set<String> NEVER_ALONE = Set.of("egress", "forward", "shell");
+    private static final Set<String> NEVER_ALONE = Set.of("egress", "fork", "forward", "shell", "snapshot", "template");
 
     @Spec
     private CommandSpec spec;

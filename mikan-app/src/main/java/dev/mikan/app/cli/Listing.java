@@ -1,6 +1,10 @@
 package dev.mikan.app.cli;
 
 import dev.mikan.internal.util.Text;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
 import java.util.Arrays;
 import java.util.List;
 import org.jline.utils.WCWidth;
@@ -29,6 +33,23 @@ final class Listing {
 
     static void json(Object value) {
         System.out.println(Text.escape(JsonMapper.shared().writeValueAsString(value)));
+    }
+
+    /** In this machine's time zone, to the second. */
+    static String time(Instant time) {
+        return DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss").format(time.atZone(ZoneId.systemDefault()));
+    }
+
+    /** How long ago it was, such as {@code 5 min}. */
+    static String age(Instant time) {
+        Duration age = Duration.between(time, Instant.now());
+        if (age.toMinutes() < 1) {
+            return Math.max(0, age.toSeconds()) + " s";
+        }
+        if (age.toHours() < 1) {
+            return age.toMinutes() + " min";
+        }
+        return age.toDays() < 2 ? age.toHours() + " h" : age.toDays() + " days";
     }
 
     private static int width(String cell) {

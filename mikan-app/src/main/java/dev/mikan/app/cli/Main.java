@@ -18,9 +18,14 @@ public final class Main {
         all.put("serve", ServeCommand.class);
         all.put("mcp", McpCommand.class);
         all.put("ls", ListCommand.class);
+        all.put("ps", ActivityCommand.class);
+        all.put("log", LogCommand.class);
         all.put("stop", StopCommand.class);
         all.put("rm", RemoveCommand.class);
         all.put("prune", PruneCommand.class);
+        all.put("snapshot", SnapshotCommand.class);
+        all.put("fork", ForkCommand.class);
+        all.put("template", TemplateCommand.class);
         all.put("doctor", DoctorCommand.class);
         all.put("push", TransferCommand.Push.class);
         all.put("pull", TransferCommand.Pull.class);

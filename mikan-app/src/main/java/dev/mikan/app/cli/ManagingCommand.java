@@ -20,16 +20,16 @@ import picocli.CommandLine.Spec;
 /** A command that looks after sandboxes. It needs no mode and no workspace once a managed sandbox has been used. */
 @SuppressWarnings("NullAway.Init")
 abstract class ManagingCommand implements Callable<Integer> {
+    static final String WORKSPACE_HELP =
+            "The workspace. It and the mode default to those last used with this state directory.";
+
     @Spec
     CommandSpec spec;
 
     @Mixin
     SandboxOptions options;
 
-    @Parameters(
-            arity = "0..1",
-            paramLabel = "WORKSPACE",
-            description = "The workspace. It and the mode default to those last used with this state directory.")
+    @Parameters(arity = "0..1", paramLabel = "WORKSPACE", description = WORKSPACE_HELP)
     private @Nullable Path workspace;
 
     final Sandboxes.Builder builder() {

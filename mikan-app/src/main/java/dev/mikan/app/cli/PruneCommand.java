@@ -9,7 +9,9 @@ import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
 /** {@code mikan prune}. */
-@CommandLine.Command(name = "prune", description = "Stop idle sandboxes, and clear what crashes left behind.")
+@CommandLine.Command(
+        name = "prune",
+        description = "Stop idle sandboxes, measure disks, and clear what crashes left behind.")
 final class PruneCommand extends ManagingCommand {
     @Option(names = "--json", description = Listing.JSON_HELP)
     private boolean json;

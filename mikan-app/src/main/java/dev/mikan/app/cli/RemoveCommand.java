@@ -15,7 +15,9 @@ final class RemoveCommand extends ManagingCommand {
     @Option(names = "--all", description = "Remove every conversation's sandbox.")
     private boolean all;
 
-    @Option(names = "--purge", description = "Also delete the conversation's vault, files and tokens, for good.")
+    @Option(
+            names = "--purge",
+            description = "Also delete the conversation's vault, files, snapshots and tokens, for good.")
     private boolean purge;
 
     @Override

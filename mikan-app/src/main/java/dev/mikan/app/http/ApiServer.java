@@ -131,6 +131,7 @@ public final class ApiServer implements AutoCloseable {
         routes.addAll(new TerminalRoutes(bodies, streams, options.origins()).routes());
         routes.addAll(new PreviewRoutes(bodies).routes());
         routes.addAll(new ConversationRoutes(sandboxes, bodies, events).routes());
+        routes.addAll(new SnapshotRoutes(sandboxes, bodies).routes());
         routes.addAll(new VaultRoutes(bodies).routes());
         routes.addAll(new EgressRoutes(bodies).routes());
         routes.add(Route.of("GET /health", Access.ANYONE, exchange -> {

@@ -49,8 +49,9 @@ record ExecRoute(Sandboxes sandboxes, BodyReader bodies) {
         try (var stdin = new SpooledStdin(sandboxes.stateDirectory())) {
             var body = new RequestFields(bodies.json(exchange, Map.of("/stdin", stdin.writer())), FIELDS);
             boolean base64 = body.choice("encoding", "utf-8", "base64").equals("base64");
-            Command command =
-                    command(body).withTimeout(body.seconds("timeoutSeconds").orElseGet(sandboxes::defaultTimeout));
+            Command command = command(body)
+                    .withTimeout(body.seconds("timeoutSeconds")
+                            .orElseGet(exchange.sandbox().config()::timeout));
             if (body.text("stdin").isPresent()) {
                 command = command.withStdin(stdin.open(base64));
             }

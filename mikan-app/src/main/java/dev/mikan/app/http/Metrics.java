@@ -60,6 +60,10 @@ public final class Metrics implements Consumer<Event> {
                         "transition",
                         change.transition().name().toLowerCase(Locale.ROOT));
             case Event.JobStarted job -> count("mikan.jobs.started");
+            case Event.JobEnded job ->
+                count("mikan.jobs.ended", "state", job.state().name().toLowerCase(Locale.ROOT));
+            case Event.SnapshotChanged snapshot -> count("mikan.snapshot.changes", "action", snapshot.action());
+            case Event.Forked fork -> count("mikan.forks");
             case Event.TerminalOpened terminal -> count("mikan.terminals.opened");
             case Event.TerminalEnded terminal ->
                 count("mikan.terminals.ended", "outcome", terminal.outcome().label());

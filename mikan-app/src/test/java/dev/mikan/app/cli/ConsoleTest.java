@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mikan.testing.MikanProcess.Running;
 import dev.mikan.testing.Program;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ConsoleTest extends WithMikan {
@@ -48,7 +49,9 @@ class ConsoleTest extends WithMikan {
 
     @Test
     void aNewWorkspaceMayBeNamedMuchLikeANewerCommand() {
-        assertThat(mikan.feed("pwd\n", "hello").orThrow()).contains("/hello");
+        for (String name : List.of("hello", "work", "snapshots", "templates")) {
+            assertThat(mikan.feed("pwd\n", name).orThrow()).contains("/" + name);
+        }
     }
 
     @Test

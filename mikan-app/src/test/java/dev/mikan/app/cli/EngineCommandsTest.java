@@ -104,8 +104,8 @@ class EngineCommandsTest extends WithMikan {
         Program listing = mikan.run("ls");
         assertThat(listing.stderr()).contains("Showing image:" + engine.busybox());
         assertThat(listing.orThrow())
-                .matches("CONVERSATION +STATE +LIMITS +CPU +MEMORY +LAST USE\n" + id
-                        + " +running +0.5 CPU, 128m memory \\(boosted\\) +\\d+% +[\\d.]+[kmg] +\\d+ \\w+ ago");
+                .matches("CONVERSATION +STATE +LIMITS +CPU +MEMORY +LAST USE +DISK +TEMPLATE\n" + id
+                        + " +running +0.5 CPU, 128m memory \\(boosted\\) +\\d+% +[\\d.]+[kmg] +\\d+ \\w+ ago +- +-");
         assertThat(mikan.run("prune", "--json").orThrow()).isEqualTo("{\"stopped\":[]}");
 
         assertThat(mikan.run("stop", "--all").stderr()).isEqualTo("mikan: Stopped the sandbox of '" + id + "'.\n");

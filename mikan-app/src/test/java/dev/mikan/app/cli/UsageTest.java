@@ -54,7 +54,7 @@ class UsageTest {
             forward --conversation=a/b WS 80                 | conversation id
             --sandbox=host                                   | Name a workspace
             docter                                           | Did you mean 'mikan doctor'?
-            ps                                               | Did you mean 'mikan ls'?
+            list                                             | Did you mean 'mikan ls'?
             version                                          | Did you mean 'mikan --version'?
             exce WS -- true                                  | not a subcommand
             help nothing                                     | no command 'nothing'

@@ -65,7 +65,8 @@ class OpenApiTest {
         DockerRig docker = DockerRig.docker();
         PrivateFiles.write(
                 directory.resolve("state/settings.json"),
-                "{\"sandbox\": {\"memory\": \"64m\", \"max\": {\"memory\": \"256m\"}}}".getBytes(UTF_8));
+                "{\"sandbox\": {\"memory\": \"64m\", \"max\": {\"memory\": \"256m\"}, \"templates\": {\"big\": {\"memory\": \"128m\"}}}}"
+                        .getBytes(UTF_8));
         try (var server = new TestServer(
                 directory, builder -> builder.mode("image:" + docker.busybox()).environment(docker.environment()))) {
             try {
@@ -112,6 +113,8 @@ class OpenApiTest {
 
         ok(scoped, "POST", chat + "/jobs", Map.of("command", "sleep 300", "cwd", "/", "env", Map.of(), "id", "nap"));
         Stream.of("/jobs", "/jobs/nap", "/jobs/nap/output").forEach(path -> ok(scoped, "GET", chat + path, ""));
+        assertThat(ok(api, "GET", "/v1/activity", "").json().findValuesAsString("command"))
+                .containsExactly("sleep 300");
         ok(scoped, "DELETE", chat + "/jobs/nap", "");
 
         var program = Map.of("command", "cat", "cwd", "/", "env", Map.of(), "cols", 100, "rows", 30);
@@ -151,11 +154,35 @@ class OpenApiTest {
         assertThat(ok(api, "POST", chat + "/stop", "").field("state")).isEqualTo("stopped");
         assertThat(ok(api, "GET", "/v1/conversations", "").json().findValuesAsString("state"))
                 .containsExactlyInAnyOrder("stopped", "running");
+        tourSnapshots(api, scoped, chat);
         ok(api, "DELETE", chat, "");
         assertThat(scoped.get(chat).field("state")).isEqualTo("absent");
         ok(api, "DELETE", chat + "?purge=true", "");
         scoped.get(chat).problem(401, "unauthorized");
         ok(api, "DELETE", other + "/tokens", "");
+    }
+
+    private void tourSnapshots(Api api, Api scoped, String chat) {
+        scoped.put(chat + "/template", Map.of("name", "big")).problem(403, "forbidden");
+        assertThat(api.put(chat + "/template", Map.of("name", "huge")).problem(404, "not_found"))
+                .contains("big");
+        assertThat(ok(api, "PUT", chat + "/template", Map.of("name", "big")).field("template"))
+                .isEqualTo("big");
+
+        assertThat(ok(scoped, "POST", chat + "/snapshots", "").field("name")).isEqualTo("snapshot-1");
+        scoped.post(chat + "/snapshots", Map.of("name", "snapshot-1")).problem(409, "conflict");
+        ok(scoped, "POST", chat + "/snapshots/snapshot-1/restore", "");
+        scoped.post(chat + "/fork", Map.of("id", "copy")).problem(403, "forbidden");
+        Reply fork = ok(api, "POST", chat + "/fork", Map.of("id", "copy", "snapshot", "snapshot-1"));
+        assertThat(List.of(fork.field("id"), fork.field("template"))).containsExactly("copy", "big");
+        ok(scoped, "DELETE", chat + "/snapshots/snapshot-1", "");
+        assertThat(ok(scoped, "GET", chat + "/snapshots", "").json().findValuesAsString("name"))
+                .containsExactly("before-restore");
+        assertThat(ok(api, "DELETE", chat + "/template", "")
+                        .json()
+                        .get("template")
+                        .isNull())
+                .isTrue();
     }
 
     private Reply ok(Api api, String method, String path, Object body) {

@@ -156,6 +156,10 @@ class TokensTest extends OnHost {
                         "PUT C/terminals/{terminal}/size",
                         "GET C/terminals/{terminal}/screen",
                         "GET C/terminals/{terminal}/stream",
+                        "POST C/snapshots",
+                        "GET C/snapshots",
+                        "POST C/snapshots/{snapshot}/restore",
+                        "DELETE C/snapshots/{snapshot}",
                         "POST C/previews",
                         "GET C/previews",
                         "DELETE C/previews/{preview}");

@@ -1,10 +1,12 @@
 package dev.mikan.backends.docker;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.util.Objects.requireNonNull;
 
 import com.sun.security.auth.module.UnixSystem;
 import dev.mikan.Command;
 import dev.mikan.backends.docker.engine.Engine;
+import dev.mikan.internal.store.state.StagingNames;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.MachineSpec.Mount;
@@ -17,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -28,12 +31,24 @@ final class ForeignFiles {
     private ForeignFiles() {}
 
     static boolean exist(Placement placement, Optional<Path> workspace) {
+        Path homes = requireNonNull(placement.home().getParent());
         return StateDirectory.userId() != 0
                 && Stream.concat(
-                                Stream.of(placement.home()),
-                                workspace.map(root -> root.resolve(placement.directoryName())).stream())
+                                inHomes(placement).map(homes::resolve),
+                                workspace.stream()
+                                        .flatMap(root -> inWorkspace(placement).map(root::resolve)))
                         .filter(tree -> Files.isDirectory(tree, NOFOLLOW_LINKS))
                         .anyMatch(ForeignFiles::mayHoldAny);
+    }
+
+    /** The home's name, and those of what an interrupted restore may have left beside it. */
+    private static Stream<String> inHomes(Placement placement) {
+        return Stream.concat(Stream.of(placement.key()), StagingNames.ofHome(placement.key()).all().stream());
+    }
+
+    private static Stream<String> inWorkspace(Placement placement) {
+        return Stream.concat(
+                Stream.of(placement.directoryName()), StagingNames.ofDirectory(placement.key()).all().stream());
     }
 
     private static boolean mayHoldAny(Path tree) {
@@ -52,7 +67,8 @@ final class ForeignFiles {
 
     static void reclaim(
             Engine engine, ManagedContainers containers, Image image, Placement placement, BackendContext context) {
-        var mounts = new ArrayList<>(List.of(new Mount(placement.home(), "/mikan-home", false)));
+        var mounts = new ArrayList<>(
+                List.of(new Mount(requireNonNull(placement.home().getParent()), "/mikan-homes", false)));
         // Not the conversation's directory itself: another sandbox could swap it for a link, which the engine follows.
         context.workspace().ifPresent(root -> mounts.add(new Mount(root, "/mikan-workspace", false)));
         String owner = engine.info().rootless() ? "0:0" : StateDirectory.userId() + ":" + new UnixSystem().getGid();
@@ -64,10 +80,12 @@ final class ForeignFiles {
         String id = containers.createOrRefuse(key, containers.inspectionName(key), request);
         try {
             engine.post("/containers/" + id + "/start", null);
-            var unused = OneShotExec.run(
-                    engine,
-                    id,
-                    "chown -hR " + owner + " /mikan-home /mikan-workspace/" + Command.quote(placement.directoryName()));
+            String trees = Stream.concat(
+                            inHomes(placement).map(name -> "/mikan-homes/" + name),
+                            inWorkspace(placement).map(name -> "/mikan-workspace/" + name))
+                    .map(Command::quote)
+                    .collect(Collectors.joining(" "));
+            var unused = OneShotExec.run(engine, id, "chown -hR " + owner + " " + trees);
         } finally {
             containers.remove(id);
         }

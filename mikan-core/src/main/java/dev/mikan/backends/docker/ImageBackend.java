@@ -7,6 +7,7 @@ import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.internal.guest.InstallAdvice;
 import dev.mikan.spi.Backend;
 import dev.mikan.spi.BackendContext;
+import dev.mikan.spi.BackendSettings;
 import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.Machines;
 import dev.mikan.spi.Placement;
@@ -16,17 +17,15 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** Gives each conversation a container of its own, made from one image. */
+/** Gives each conversation a container of its own. */
 final class ImageBackend implements Backend {
     private final Engine engine;
-    private final String image;
     private final BackendContext context;
     private final ManagedContainers containers;
     private final ImageMachines machines;
 
     ImageBackend(String image, BackendContext context) {
         this.engine = Discovery.connect(context.environment());
-        this.image = image;
         this.context = context;
         this.containers = new ManagedContainers(engine, context.instance());
         this.machines = new ImageMachines(engine, image, context, containers);
@@ -39,11 +38,7 @@ final class ImageBackend implements Backend {
 
     @Override
     public GuestLayout layout(Placement placement) {
-        return new GuestLayout(
-                GuestLayout.WORKSPACE + "/" + placement.directoryName(),
-                "~/.mikan",
-                Optional.of(ContainerConfig.CREDENTIALS),
-                false);
+        return new GuestLayout(placement.guestDirectory(), "~/.mikan", Optional.of(ContainerConfig.CREDENTIALS), false);
     }
 
     @Override
@@ -66,19 +61,18 @@ final class ImageBackend implements Backend {
 
     @Override
     public void checkReady() {
-        var unused = Image.obtain(engine, image, context);
+        var unused = Image.obtain(engine, machines.plainImage(), context);
     }
 
     @Override
-    public Optional<String> advice(String output) {
+    public Optional<String> advice(String output, BackendSettings settings) {
         return InstallAdvice.inImage(
-                output,
-                () -> context.settings().get().options(ImageOptions.class).system());
+                output, () -> settings.options(ImageOptions.class).system());
     }
 
     @Override
     public List<Finding> diagnose() {
-        return EngineDoctor.ofImage(engine, image, context);
+        return EngineDoctor.ofImage(engine, machines.plainImage(), context);
     }
 
     @Override

@@ -7,15 +7,18 @@ import dev.mikan.Usage;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
 import dev.mikan.backends.docker.engine.EngineInfo;
+import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.Drift;
+import dev.mikan.spi.FileAccess;
 import dev.mikan.spi.Machine;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.Machines;
 import dev.mikan.spi.Network;
 import dev.mikan.spi.NotStartedException;
 import dev.mikan.spi.Placement;
+import dev.mikan.spi.SavedSystems;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,6 +46,7 @@ final class ImageMachines implements Machines {
     private final ContainerLimits containerLimits;
     private final ImageInspector inspector;
     private final MountPermissions permissions;
+    private final SystemImages systems;
 
     ImageMachines(Engine engine, String imageName, BackendContext context, ManagedContainers containers) {
         Path files = context.stateDirectory().resolve("image");
@@ -54,11 +58,17 @@ final class ImageMachines implements Machines {
         this.containerLimits = new ContainerLimits(engine, files.resolve("limits"));
         this.inspector = new ImageInspector(engine, containers, context.locks(), files);
         this.permissions = new MountPermissions(files.resolve("users"));
+        this.systems = new SystemImages(engine, containers, context, this::removeContainer);
     }
 
     @Override
     public String defaultImage() {
         return imageName;
+    }
+
+    /** The image of a conversation with no template. */
+    String plainImage() {
+        return context.settings().get().image().orElse(imageName);
     }
 
     @Override
@@ -102,7 +112,7 @@ final class ImageMachines implements Machines {
     @Override
     public Set<String> runningKeys() {
         return containers.list(false).stream()
-                .filter(ManagedContainers.Listed::running)
+                .filter(entry -> entry.running() && !entry.copiesFiles())
                 .map(ManagedContainers.Listed::key)
                 .collect(Collectors.toSet());
     }
@@ -130,9 +140,12 @@ final class ImageMachines implements Machines {
     private void create(MachineSpec spec) {
         String key = spec.placement().key();
         Map<String, Object> request = prepare(spec);
+        systems.current(key, Image.obtain(engine, spec.image(), context))
+                .ifPresent(restored -> request.put("Image", restored));
         String plain = ManagedContainers.plainName(key);
-        String id =
-                explainingFailure(() -> containers.create(key, plain, request).orElseGet(() -> {
+        String id = explainingFailure(
+                spec,
+                () -> containers.create(key, plain, request).orElseGet(() -> {
                     String made = containers.createOrRefuse(key, containers.suffixedName(key), request);
                     spec.notices()
                             .accept("A container that mikan did not make for this state directory is called " + plain
@@ -140,7 +153,7 @@ final class ImageMachines implements Machines {
                     return made;
                 }));
         try {
-            run(id);
+            run(id, spec);
         } catch (MikanException e) {
             throw undo(e, () -> containers.remove(id));
         }
@@ -165,29 +178,29 @@ final class ImageMachines implements Machines {
                 engine, image, details, spec, containers.labels(key), network, context.stateDirectory());
     }
 
-    private String explainingFailure(Supplier<String> creation) {
+    private String explainingFailure(MachineSpec spec, Supplier<String> creation) {
         try {
             return creation.get();
         } catch (EngineException e) {
-            throw explain(e, "create");
+            throw explain(e, "create", spec);
         }
     }
 
-    private void run(String id) {
+    private void run(String id, MachineSpec spec) {
         try {
             engine.post("/containers/" + id + "/start", null);
         } catch (EngineException e) {
-            throw explain(e, "start");
+            throw explain(e, "start", spec);
         }
     }
 
-    private MikanException explain(EngineException e, String verb) {
+    private MikanException explain(EngineException e, String verb, MachineSpec spec) {
         if (e.status() == 404 || e.messageContains("marked for removal")) {
             // The container or its network was removed, by hand or by the last request of a mikan that was killed.
             return new NotStartedException("Could not " + verb + " the sandbox: " + e.reason() + ". Try again.", e);
         }
         return ContainerConfig.explain(
-                engine, e, verb + " a container of " + imageName, "Run mikan doctor to check the set-up.");
+                engine, e, verb + " a container of " + spec.image(), "Run mikan doctor to check the set-up.");
     }
 
     private void resume(Container container, MachineSpec spec) {
@@ -197,11 +210,11 @@ final class ImageMachines implements Machines {
             networks.reconnect(container, spec);
         }
         if (engine.podman()) {
-            run(container.id());
+            run(container.id(), spec);
             containerLimits.set(containers.find(key).orElseThrow(() -> gone(key)), spec.limits());
         } else {
             containerLimits.set(container, spec.limits());
-            run(container.id());
+            run(container.id(), spec);
         }
     }
 
@@ -225,8 +238,9 @@ final class ImageMachines implements Machines {
         String id;
         try {
             Map<String, Object> request = prepare(spec);
-            id = explainingFailure(() -> containers.createOrRefuse(key, containers.replacementName(key), request));
-            run(id);
+            id = explainingFailure(
+                    spec, () -> containers.createOrRefuse(key, containers.replacementName(key), request));
+            run(id, spec);
             OneShotExec.checkShell(engine, id, context);
             containers.remove(before.get().id());
         } catch (MikanException e) {
@@ -236,6 +250,7 @@ final class ImageMachines implements Machines {
             });
         }
         containers.promote(key, id);
+        systems.forgetCurrent(key);
         if (spec.network() != Network.BRIDGE) {
             networks.release(key, Optional.empty());
         }
@@ -292,15 +307,42 @@ final class ImageMachines implements Machines {
 
     @Override
     public void remove(String key, boolean purge) {
-        recoverReplacement(key).ifPresent(container -> containers.remove(container.id()));
+        removeContainer(key);
         tidy(key);
+        if (purge) {
+            systems.keepOnly(key, Set.of());
+        }
+    }
+
+    private void removeContainer(String key) {
+        recoverReplacement(key).ifPresent(container -> containers.remove(container.id()));
+        systems.forgetCurrent(key);
+    }
+
+    /** That container sees every conversation's files, so it is never made from a template's image. */
+    @Override
+    public FileAccess accessFiles(MachineSpec spec, Path scratch) {
+        if (PrivateFiles.entries(spec.placement().home()).isEmpty()
+                && containers.find(spec.placement().key()).isEmpty()) {
+            // So that a snapshot from before the first command holds the home that this command would find.
+            ImageInspector.ImageDetails details = inspector.of(Image.obtain(engine, spec.image(), context), spec);
+            HomeSeed.extract(details.home(), spec.placement().home());
+        }
+        Image image = Image.obtain(engine, plainImage(), context);
+        return ContainerFiles.open(
+                engine, containers, image, spec, context.workspace().orElseThrow());
+    }
+
+    @Override
+    public Optional<SavedSystems> savedSystems() {
+        return Optional.of(systems);
     }
 
     @Override
     public void reclaimFiles(Placement placement) {
         if (ForeignFiles.exist(placement, context.workspace())) {
             try {
-                Image image = Image.obtain(engine, imageName, context);
+                Image image = Image.obtain(engine, plainImage(), context);
                 ForeignFiles.reclaim(engine, containers, image, placement, context);
             } catch (MikanException e) {
                 // The purge may succeed all the same, and names the file if it does not.
@@ -324,6 +366,15 @@ final class ImageMachines implements Machines {
     }
 
     @Override
+    public long systemBytes(String key) {
+        return containers
+                .find(key)
+                .flatMap(container -> engine.find(container.path() + "/json?size=true"))
+                .map(json -> Math.max(0, json.number("SizeRw")))
+                .orElse(0L);
+    }
+
+    @Override
     public Set<String> untidy() {
         var keys = new ArrayList<>(networks.keysWithNetworks());
         List<ManagedContainers.Listed> entries = containers.list(true);
@@ -336,7 +387,9 @@ final class ImageMachines implements Machines {
 
     @Override
     public void tidy(String key) {
-        containers.named(key, containers.inspectionName(key)).ifPresent(leftover -> containers.remove(leftover.id()));
+        for (String name : List.of(containers.inspectionName(key), containers.filesName(key))) {
+            containers.named(key, name).ifPresent(leftover -> containers.remove(leftover.id()));
+        }
         Optional<Container> container = recoverReplacement(key);
         networks.release(key, container);
         if (container.filter(Container::running).isEmpty()) {

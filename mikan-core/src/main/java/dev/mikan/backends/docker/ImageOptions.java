@@ -13,6 +13,7 @@ import java.util.Optional;
  */
 record ImageOptions(Subnet subnetPool, Optional<String> user, Optional<String> runtime, SystemOptions system) {
     static ImageOptions read(SettingsSection section) {
+        section.refuseInTemplate("subnetPool");
         return new ImageOptions(
                 section.scalar(
                                 "subnetPool",

@@ -21,6 +21,7 @@ public final class ImageProvider implements BackendProvider {
             Capability.STREAMING,
             Capability.CANCEL,
             Capability.TERMINALS,
+            Capability.SNAPSHOTS,
             Capability.PORTS,
             Capability.LASTING_JOBS,
             Capability.FILTERED_NETWORK);

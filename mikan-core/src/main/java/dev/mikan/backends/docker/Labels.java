@@ -27,6 +27,12 @@ final class Labels {
     /** The container's {@link MountAccess}. */
     static final String ACCESS = PREFIX + "access";
 
+    /** On a saved system: the repository of the conversation that saved it. */
+    static final String SNAPSHOT_OF = PREFIX + "snapshot-of";
+
+    /** On a saved system, and so on its containers: {@code ID=BYTES} for it and for each one that it is built on. */
+    static final String LAYERS = PREFIX + "layers";
+
     private Labels() {}
 
     /** The query parameter that lists only what belongs to this state directory. */

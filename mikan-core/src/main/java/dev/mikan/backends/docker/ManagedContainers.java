@@ -27,9 +27,9 @@ final class ManagedContainers {
     private static final Duration NAME_TIMEOUT = Duration.ofSeconds(30);
 
     /**
-     * One container of a listing. {@code temporary} marks one that is used to replace a sandbox or to inspect an image.
+     * One container of a listing. {@code temporary} marks one that is used to replace a sandbox, inspect an image or copy files.
      */
-    record Listed(String key, String id, boolean running, boolean networked, boolean temporary) {}
+    record Listed(String key, String id, boolean running, boolean networked, boolean temporary, boolean copiesFiles) {}
 
     private final Engine engine;
     private final Supplier<String> instance;
@@ -57,6 +57,11 @@ final class ManagedContainers {
     /** The name of a container that is made for a moment, to read the image or to take back files. */
     String inspectionName(String key) {
         return suffixedName(key) + "_survey";
+    }
+
+    /** The name of the container through which snapshots are saved and restored. */
+    String filesName(String key) {
+        return suffixedName(key) + "_files";
     }
 
     /** The labels that make something this conversation's. */
@@ -103,14 +108,17 @@ final class ManagedContainers {
             gone.remove(key);
             for (JsonValue listed : item.items("Names")) {
                 String name = Container.bareName(listed.text());
-                boolean temporary = name.equals(replacementName(key)) || name.equals(inspectionName(key));
+                boolean temporary = name.equals(replacementName(key))
+                        || name.equals(inspectionName(key))
+                        || name.equals(filesName(key));
                 if (temporary || name.equals(plainName(key)) || name.equals(suffixedName(key))) {
                     entries.add(new Listed(
                             key,
                             item.text("Id"),
                             Container.isRunning(item.text("State")),
                             ContainerConfig.hasOwnNetwork(item.text("Labels", Labels.NETWORK)),
-                            temporary));
+                            temporary,
+                            name.equals(filesName(key))));
                 }
             }
         }

@@ -48,10 +48,7 @@ final class LocalBackend implements Backend {
     @Override
     public GuestLayout layout(Placement placement) {
         return new GuestLayout(
-                GuestLayout.WORKSPACE + "/" + placement.directoryName(),
-                JailSpec.HOME + "/.mikan",
-                Optional.of(JailSpec.CREDENTIALS),
-                false);
+                placement.guestDirectory(), JailSpec.HOME + "/.mikan", Optional.of(JailSpec.CREDENTIALS), false);
     }
 
     @Override
@@ -75,7 +72,7 @@ final class LocalBackend implements Backend {
     }
 
     @Override
-    public Optional<String> advice(String output) {
+    public Optional<String> advice(String output, BackendSettings settings) {
         return InstallAdvice.onReadOnlySystem(output);
     }
 

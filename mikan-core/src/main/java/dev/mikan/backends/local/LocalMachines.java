@@ -4,9 +4,11 @@ import dev.mikan.Event;
 import dev.mikan.Limits;
 import dev.mikan.MikanException;
 import dev.mikan.Usage;
+import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.Drift;
+import dev.mikan.spi.FileAccess;
 import dev.mikan.spi.Machine;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.Machines;
@@ -250,6 +252,12 @@ final class LocalMachines implements Machines {
         if (find(key).filter(Machine::running).isEmpty()) {
             stop(key);
         }
+    }
+
+    @Override
+    public FileAccess accessFiles(MachineSpec spec, Path scratch) {
+        return new LocalFiles(
+                context.workspace().orElseThrow(), spec.placement(), PrivateFiles.createDirectories(scratch));
     }
 
     @Override

@@ -30,6 +30,7 @@ public final class LocalProvider implements BackendProvider {
                 Capability.STREAMING,
                 Capability.CANCEL,
                 Capability.TERMINALS,
+                Capability.SNAPSHOTS,
                 Capability.PORTS,
                 Capability.FILTERED_NETWORK);
     }

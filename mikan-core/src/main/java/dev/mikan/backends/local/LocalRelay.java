@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.Finding;
 import dev.mikan.MikanException;
-import dev.mikan.internal.guest.relay.HelperBinaries;
 import dev.mikan.internal.guest.shell.ProcessChannel;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Text;
@@ -14,7 +13,6 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,15 +22,13 @@ import java.util.Map;
  * alone. So no command can see it or signal it.
  */
 final class LocalRelay {
-    private static final String PROCESSOR = System.getProperty("os.arch", "").replace("amd64", "x86_64");
-
     private LocalRelay() {}
 
     static ShellConnector.Channel open(Path stateDirectory, Jail jail, ShellConnector.Receiver receiver)
             throws IOException {
-        requireProcessor();
+        HelperProgram.requireProcessor();
         Process helper = start(
-                NetworkFiles.hostDirectory(stateDirectory).resolve(NetworkFiles.helper(PROCESSOR)),
+                NetworkFiles.hostDirectory(stateDirectory).resolve(NetworkFiles.helper(HelperProgram.PROCESSOR)),
                 "relay",
                 jail.pid());
         ShellConnector.Channel pipes = ProcessChannel.over(
@@ -41,29 +37,17 @@ final class LocalRelay {
         return pipes;
     }
 
-    private static void requireProcessor() throws IOException {
-        if (!NetworkFiles.PROCESSORS.contains(PROCESSOR)) {
-            throw new IOException("there is no helper for the processor " + PROCESSOR);
-        }
-    }
-
     /** Starts a helper that connects to the ports of another process's sandbox, where this one can open no shell. */
     static ShellConnector.Channel openForPorts(
             Path stateDirectory, long bubblewrapPid, ShellConnector.Receiver receiver) throws IOException {
-        requireProcessor();
         Path directory = PrivateFiles.createDirectories(stateDirectory.resolve(PrivateFiles.temporaryName()));
         try {
-            Process helper = start(writeHelper(directory.resolve("mikan-ports")), "ports", bubblewrapPid);
+            Process helper = start(HelperProgram.write(directory.resolve("mikan-ports")), "ports", bubblewrapPid);
             return ProcessChannel.over(
                     helper.getOutputStream(), helper.getInputStream(), helper.getErrorStream(), receiver);
         } finally {
             PrivateFiles.delete(directory);
         }
-    }
-
-    private static Path writeHelper(Path program) throws IOException {
-        Files.createFile(program, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-        return Files.write(program, HelperBinaries.read(PROCESSOR));
     }
 
     static boolean hasOwnNetwork(long bubblewrapPid) {
@@ -91,9 +75,7 @@ final class LocalRelay {
         if (Bubblewrap.AS_ROOT) {
             command.add(Bubblewrap.UNPRIVILEGED_ID);
         }
-        var builder = new ProcessBuilder(command).directory(new File("/"));
-        builder.environment().clear();
-        return builder.start();
+        return HelperProgram.start(new ProcessBuilder(command).directory(new File("/")));
     }
 
     /** Starts a trial sandbox, and has a helper listen in it. */
@@ -103,8 +85,7 @@ final class LocalRelay {
                 Files.isDirectory(stateDirectory) ? stateDirectory : Path.of(System.getProperty("java.io.tmpdir"));
         Path program = directory.resolve(PrivateFiles.temporaryName());
         try {
-            requireProcessor();
-            if (!Files.isExecutable(writeHelper(program))) {
+            if (!Files.isExecutable(HelperProgram.write(program))) {
                 return Finding.problem(
                         "network",
                         "the helper of a filtered network cannot run in " + Text.quoted(directory.toString())

@@ -18,11 +18,14 @@ import java.util.Optional;
 record DesiredState(Settings settings, WorkspaceMount mount, Facts.Run run, String sources) {
     static DesiredState of(Conversation conversation, Settings settings, Optional<Workspace> workspace) {
         Facts facts = conversation.facts();
+        WorkspaceMount mount = facts.mount().orElse(settings.workspaceMount());
         return new DesiredState(
                 settings,
-                facts.mount().orElse(settings.workspaceMount()),
+                mount,
                 facts.run(),
-                workspace.map(found -> found.identity(conversation.placement())).orElse(""));
+                workspace
+                        .map(found -> found.identity(conversation.placement(facts), mount))
+                        .orElse(""));
     }
 
     /** The record, if it is about this machine's present run. That of an earlier run ended with it. */

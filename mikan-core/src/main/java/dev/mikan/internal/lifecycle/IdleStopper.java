@@ -11,7 +11,7 @@ import java.time.InstantSource;
 import java.util.Map;
 import java.util.function.Consumer;
 
-/** Stops machines that nobody is using. */
+/** Stops and removes machines that nobody is using. */
 final class IdleStopper {
     private final Machines machines;
     private final SandboxLocks locks;
@@ -41,6 +41,25 @@ final class IdleStopper {
         try (Held both = locks.tryBoth(conversation.key()).orElse(null)) {
             // A command or the start of a job may have ended between the first look and the locks.
             return both != null && hasIdled(conversation, idleTimeout) && stop(conversation, "it was idle");
+        }
+    }
+
+    /** Removes a stopped machine that has not been used for this long. The conversation's files stay. */
+    void removeIfUnused(Conversation conversation, Duration time) {
+        if (!hasIdled(conversation, time)) {
+            return;
+        }
+        try (Held both = locks.tryBoth(conversation.key()).orElse(null)) {
+            if (both != null
+                    && hasIdled(conversation, time)
+                    && machines.find(conversation.key())
+                            .filter(machine -> !machine.running())
+                            .isPresent()) {
+                machines.remove(conversation.key(), false);
+                conversation.diskUse().markChanged();
+                events.accept(new Event.Lifecycle(
+                        conversation.id(), Event.Transition.REMOVED, "it was unused for sandbox.removeAfter"));
+            }
         }
     }
 

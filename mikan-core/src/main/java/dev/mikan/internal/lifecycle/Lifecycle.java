@@ -7,6 +7,7 @@ import dev.mikan.spi.Drift;
 import dev.mikan.spi.Locks.Held;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** What the runtime needs of a sandbox's life, whether or not mikan manages it. Callers must not be interrupted. */
 public sealed interface Lifecycle permits ManagedLifecycle, UnmanagedLifecycle {
@@ -28,5 +29,5 @@ public sealed interface Lifecycle permits ManagedLifecycle, UnmanagedLifecycle {
     SandboxStatus status(Conversation conversation, Settings settings);
 
     /** Like {@link #status}, with one question to the engine for all of them. */
-    List<SandboxStatus> statuses(List<Conversation> conversations, Settings settings);
+    List<SandboxStatus> statuses(List<Conversation> conversations, Function<Conversation, Settings> settings);
 }

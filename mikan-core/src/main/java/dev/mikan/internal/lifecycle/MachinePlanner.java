@@ -35,6 +35,17 @@ final class MachinePlanner {
         return hasLimits ? LimitRules.capped(override.or(settings.limits()), machines::capacity, notices) : Limits.NONE;
     }
 
+    /** The spec of a new machine. Like the other, it creates directories. */
+    MachineSpec spec(Conversation conversation, Settings settings) {
+        Consumer<String> unheard = notice -> {};
+        return spec(
+                conversation.placement(),
+                settings,
+                desired(conversation, settings).mount(),
+                limits(Limits.NONE, settings, unheard),
+                unheard);
+    }
+
     /** Also creates the directories that the machine mounts. */
     MachineSpec spec(
             Placement placement, Settings settings, WorkspaceMount mount, Limits limits, Consumer<String> notices) {
@@ -45,7 +56,7 @@ final class MachinePlanner {
         PrivateFiles.createDirectories(placement.credentials());
         return new MachineSpec(
                 placement,
-                machines.defaultImage(),
+                settings.image().orElseGet(machines::defaultImage),
                 limits,
                 mounts,
                 settings.network(),

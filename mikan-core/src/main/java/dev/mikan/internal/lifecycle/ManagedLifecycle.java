@@ -7,12 +7,15 @@ import dev.mikan.MikanException;
 import dev.mikan.SandboxStatus;
 import dev.mikan.SandboxStatus.State;
 import dev.mikan.Usage;
+import dev.mikan.internal.lifecycle.snapshots.Recovery;
+import dev.mikan.internal.lifecycle.snapshots.SnapshotContext;
 import dev.mikan.internal.store.Store;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.conversation.Conversations;
 import dev.mikan.internal.store.conversation.Facts;
 import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.store.workspace.Workspace;
+import dev.mikan.internal.util.SnapshotText;
 import dev.mikan.spi.Drift;
 import dev.mikan.spi.Locks.Held;
 import dev.mikan.spi.Machine;
@@ -29,6 +32,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +51,7 @@ public final class ManagedLifecycle implements Lifecycle {
     public record Sweep(List<ConversationId> stopped, List<Conversation> flagged) {}
 
     private final Machines machines;
+    private final Store store;
     private final Conversations conversations;
     private final JobFlags jobs;
     private final InstantSource clock;
@@ -56,12 +61,17 @@ public final class ManagedLifecycle implements Lifecycle {
     private final IdleStopper stopper;
     private final RunningLimit runningLimit;
     private final Provisioner provisioner;
+    private final SnapshotContext snapshots;
 
     /** By key, the desired state that each running machine was last seen to meet. */
     private final Map<String, DesiredState> verified = new ConcurrentHashMap<>();
 
-    /** @param workspace present if this mode mounts it, and it was named */
+    /**
+     * @param scheme the mode's
+     * @param workspace present if this mode mounts it, and it was named
+     */
     public ManagedLifecycle(
+            String scheme,
             Machines machines,
             boolean hasLimits,
             Store store,
@@ -70,6 +80,7 @@ public final class ManagedLifecycle implements Lifecycle {
             InstantSource clock,
             Consumer<Event> events) {
         this.machines = machines;
+        this.store = store;
         this.conversations = store.conversations();
         this.jobs = jobs;
         this.clock = clock;
@@ -79,6 +90,13 @@ public final class ManagedLifecycle implements Lifecycle {
         this.stopper = new IdleStopper(machines, locks, verified, clock, events);
         this.runningLimit = new RunningLimit(machines, store, locks, jobs, stopper, events);
         this.provisioner = new Provisioner(machines, planner, locks, jobs, stopper, runningLimit, events);
+        String where = scheme
+                + workspace.map(found -> " with the workspace " + found.root()).orElse("");
+        this.snapshots = new SnapshotContext(machines, store, where, planner::spec, clock, events);
+    }
+
+    public SnapshotContext snapshots() {
+        return snapshots;
     }
 
     @Override
@@ -101,6 +119,11 @@ public final class ManagedLifecycle implements Lifecycle {
         var notices = new CopyOnWriteArrayList<String>();
         try (Held transition = locks.transition(key)) {
             verified.remove(key);
+            new Recovery(snapshots).run(conversation);
+            // A fork or a purge may have come since the settings were read.
+            if (!conversation.facts().template().equals(settings.template())) {
+                throw new NotStartedException("The conversation's template changed just now. Try again.", null);
+            }
             // Read before the work, so that a change which comes meanwhile is seen by the next command.
             DesiredState desired = planner.desired(conversation, settings);
             conversation.touch(clock.instant());
@@ -142,8 +165,7 @@ public final class ManagedLifecycle implements Lifecycle {
 
     /** The failure of a sandbox that has worked before, with the cure for one that a command broke. */
     public static MikanException withWayOut(MikanException failure) {
-        String message = failure.getMessage()
-                + " If a command broke the sandbox, mikan rm gives it a new system and keeps its directory and $HOME.";
+        String message = failure.getMessage() + " " + SnapshotText.WAY_OUT;
         return failure instanceof NotStartedException
                 ? new NotStartedException(message, failure)
                 : new MikanException(failure.kind(), message, failure);
@@ -179,9 +201,9 @@ public final class ManagedLifecycle implements Lifecycle {
     }
 
     /** The caller holds {@link SandboxLocks#both}. */
-    public void stop(Conversation conversation) {
+    public void stop(Conversation conversation, String reason) {
         machines.stopElsewhere(conversation.key());
-        if (!stopper.stop(conversation, "it was asked for")) {
+        if (!stopper.stop(conversation, reason)) {
             machines.tidy(conversation.key());
         }
     }
@@ -215,14 +237,14 @@ public final class ManagedLifecycle implements Lifecycle {
     }
 
     @Override
-    public List<SandboxStatus> statuses(List<Conversation> all, Settings settings) {
+    public List<SandboxStatus> statuses(List<Conversation> all, Function<Conversation, Settings> settings) {
         var byKey = new HashMap<String, Machine>();
         if (!all.isEmpty()) {
             machines.list().forEach(machine -> byKey.put(machine.key(), machine));
         }
         Set<String> elsewhere = machines.runningElsewhere();
         return all.stream()
-                .map(one -> status(one, settings, Optional.ofNullable(byKey.get(one.key())), elsewhere))
+                .map(one -> status(one, settings.apply(one), Optional.ofNullable(byKey.get(one.key())), elsewhere))
                 .toList();
     }
 
@@ -244,7 +266,7 @@ public final class ManagedLifecycle implements Lifecycle {
     }
 
     /** Stops the idle machines, checks the others against the engine, and clears what crashes left behind. */
-    public Sweep sweep(Settings settings) {
+    public Sweep sweep() {
         var sweep = new Sweep(new ArrayList<>(), new ArrayList<>());
         if (!conversations.hasMoreThan(0)) {
             return sweep;
@@ -254,9 +276,10 @@ public final class ManagedLifecycle implements Lifecycle {
         for (Conversation conversation :
                 conversations.byKeys(running, fault -> events.accept(new Event.Warning(fault)))) {
             warnOnFailure(conversation.key(), () -> {
+                Settings settings = store.settingsForUpkeep(conversation);
                 if (jobs.isRaised(conversation)) {
                     sweep.flagged().add(conversation);
-                } else if (stopper.stopIfIdle(conversation, settings.idleTimeout())) {
+                } else if (stopper.stopIfIdle(conversation, settings.stopAfter())) {
                     sweep.stopped().add(conversation.id());
                 }
                 if (verified.containsKey(conversation.key())) {
@@ -265,11 +288,41 @@ public final class ManagedLifecycle implements Lifecycle {
             });
         }
         machines.untidy().forEach(key -> warnOnFailure(key, () -> unlessInTransition(key, () -> machines.tidy(key))));
+        var recovery = new Recovery(snapshots);
+        for (Conversation conversation : conversations.byKeys(recovery.keys(), fault -> {})) {
+            // On a thread of its own, since it may have many files to delete.
+            Thread.startVirtualThread(() -> warnOnFailure(
+                    conversation.key(),
+                    () -> unlessInTransition(conversation.key(), () -> recovery.run(conversation))));
+        }
+        removeUnused();
         return sweep;
     }
 
+    /** Removes the stopped machines that have been unused for {@code sandbox.removeAfter}. */
+    private void removeUnused() {
+        if (store.allSettings().stream()
+                .allMatch(settings -> settings.removeAfter().isEmpty())) {
+            return;
+        }
+        List<String> stopped = machines.list().stream()
+                .filter(machine -> !machine.running())
+                .map(Machine::key)
+                .toList();
+        for (Conversation conversation : conversations.byKeys(stopped, fault -> {})) {
+            warnOnFailure(
+                    conversation.key(),
+                    () -> store.allSettings()
+                            // Where the template is gone, nothing says that its sandbox may go.
+                            .find(conversation.facts().template())
+                            .flatMap(Settings::removeAfter)
+                            .ifPresent(time -> stopper.removeIfUnused(conversation, time)));
+        }
+    }
+
     /** Stops an idle machine whatever its job flag says, for a guest that can no longer be asked. */
-    public boolean stopIfIdle(Conversation conversation, Settings settings) {
+    public boolean stopIfIdle(Conversation conversation) {
+        Settings settings = store.settingsForUpkeep(conversation);
         var stopped = new AtomicBoolean();
         warnOnFailure(conversation.key(), () -> stopped.set(stopper.stopIfIdle(conversation, settings.idleTimeout())));
         return stopped.get();

@@ -194,7 +194,7 @@ final class Provisioner {
                 && !spec.mounts().isEmpty()) {
             return "and " + GuestLayout.WORKSPACE;
         }
-        return GuestLayout.WORKSPACE + "/" + spec.placement().directoryName()
+        return spec.placement().guestDirectory()
                 + ", and the shared MEMORY.md, skills and events"
                 + (spec.mounts().isEmpty() ? " if they are mounted" : "");
     }

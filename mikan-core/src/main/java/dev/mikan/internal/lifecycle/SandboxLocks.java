@@ -11,7 +11,7 @@ import java.util.Optional;
  * The two locks of each conversation, which hold across processes. Their names are part of the stored format.
  *
  * <ul>
- *   <li>Whoever starts, resizes, replaces or stops the sandbox holds the <em>transition</em> lock.
+ *   <li>Whoever starts, resizes, replaces or stops the sandbox, or changes its snapshots, holds the <em>transition</em> lock.
  *   <li>Each operation in flight shares the <em>lease</em> lock. Stopping and replacing take it exclusively, after the
  *       transition lock, and give up if it is in use.
  * </ul>
@@ -26,7 +26,7 @@ public final class SandboxLocks {
         this.locks = locks;
     }
 
-    Held transition(String key) {
+    public Held transition(String key) {
         return locks.exclusive("transition:" + key);
     }
 
@@ -40,13 +40,19 @@ public final class SandboxLocks {
     }
 
     /** Succeeds if no operation is in flight, and keeps new ones out. The caller holds the transition lock. */
-    Optional<Held> tryExclusiveLease(String key, Duration timeout) {
+    public Optional<Held> tryExclusiveLease(String key, Duration timeout) {
         return locks.tryExclusive("lease:" + key, timeout);
     }
 
     /** Takes both locks if nobody holds either. */
     Optional<Held> tryBoth(String key) {
-        return tryTransition(key).flatMap(transition -> addLease(transition, key, Duration.ZERO));
+        return tryBoth(key, Duration.ZERO);
+    }
+
+    /** Like {@link #tryBoth(String)}, with a wait for each. */
+    public Optional<Held> tryBoth(String key, Duration timeout) {
+        return locks.tryExclusive("transition:" + key, timeout)
+                .flatMap(transition -> addLease(transition, key, timeout));
     }
 
     /** Takes both locks for a user's request to {@code verb} the sandbox, and refuses it while a command runs. */

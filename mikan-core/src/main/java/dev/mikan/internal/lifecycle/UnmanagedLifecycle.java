@@ -9,6 +9,7 @@ import dev.mikan.spi.Drift;
 import dev.mikan.spi.Locks.Held;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** For a sandbox that mikan neither starts nor stops, such as the host or a user's VM. It always counts as running. */
 public final class UnmanagedLifecycle implements Lifecycle {
@@ -52,7 +53,9 @@ public final class UnmanagedLifecycle implements Lifecycle {
     }
 
     @Override
-    public List<SandboxStatus> statuses(List<Conversation> conversations, Settings settings) {
-        return conversations.stream().map(one -> status(one, settings)).toList();
+    public List<SandboxStatus> statuses(List<Conversation> conversations, Function<Conversation, Settings> settings) {
+        return conversations.stream()
+                .map(one -> status(one, settings.apply(one)))
+                .toList();
     }
 }

@@ -2,6 +2,7 @@ package dev.mikan.internal.runtime;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.mikan.Activity;
 import dev.mikan.Command;
 import dev.mikan.Completion;
 import dev.mikan.ConversationId;
@@ -11,6 +12,8 @@ import dev.mikan.Outcome;
 import dev.mikan.Output;
 import dev.mikan.OutputListener;
 import dev.mikan.Result;
+import dev.mikan.internal.store.conversation.Conversation;
+import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.spi.Invocation;
 import dev.mikan.spi.StopSignal;
 import java.time.Duration;
@@ -25,6 +28,7 @@ import java.util.function.BooleanSupplier;
 final class CommandCall implements Execution {
     private static final int SAMPLE_BYTES = 8 << 10;
 
+    private final Services services;
     private final Sessions sessions;
     private final Events events;
     private final ConversationId id;
@@ -33,9 +37,10 @@ final class CommandCall implements Execution {
     private final CompletableFuture<Completion> completion = new CompletableFuture<>();
     private volatile boolean sent;
 
-    CommandCall(Sessions sessions, Events events, ConversationId id, Command command) {
+    CommandCall(Services services, Sessions sessions, ConversationId id, Command command) {
+        this.services = services;
         this.sessions = sessions;
-        this.events = events;
+        this.events = services.events();
         this.id = id;
         this.command = command;
     }
@@ -81,8 +86,14 @@ final class CommandCall implements Execution {
     private Completion execute(Invocation.Sink output, BooleanSupplier awaitDelivery) {
         String masked;
         Completion ended;
+        Conversation conversation;
+        Settings settings;
         var sample = new HeadAndTail(SAMPLE_BYTES);
-        try (Lease lease = sessions.acquire(id, Purpose.WORK, stop)) {
+        try (Lease lease = sessions.acquire(id, Purpose.WORK, stop);
+                ActivityBoard.Entry listed =
+                        services.activity().add(id, Activity.Kind.COMMAND, "", lease.maskLater(command.script()))) {
+            conversation = lease.conversation();
+            settings = lease.settings();
             masked = events.hasListeners() ? lease.mask(command.script()) : "";
             sent = true;
             events.accept(new Event.CommandStarted(id, masked));
@@ -97,8 +108,9 @@ final class CommandCall implements Execution {
         boolean delivered = awaitDelivery.getAsBoolean();
         var notices = new ArrayList<>(sessions.notices().take(id));
         notices.addAll(ended.notices());
+        new DiskLimit(services).notice(conversation, settings).ifPresent(notices::add);
         if (mayHaveFailed(ended.outcome())) {
-            sessions.advice(new String(sample.bytes(), UTF_8)).ifPresent(notices::add);
+            sessions.advice(new String(sample.bytes(), UTF_8), settings).ifPresent(notices::add);
         }
         if (!delivered) {
             notices.add("The last output was dropped, because its reader was too slow after the command was stopped.");

@@ -1,6 +1,7 @@
 package dev.mikan.internal.runtime;
 
 import dev.mikan.Capability;
+import dev.mikan.ConversationId;
 import dev.mikan.Limits;
 import dev.mikan.SandboxConfig;
 import dev.mikan.internal.lifecycle.ManagedLifecycle;
@@ -9,7 +10,7 @@ import java.time.Duration;
 import java.util.Set;
 
 /** A conversation's {@link SandboxConfig}. */
-record ConversationConfig(Services services) implements SandboxConfig {
+record ConversationConfig(Services services, ConversationId id) implements SandboxConfig {
     @Override
     public String mode() {
         return services.mode().toString();
@@ -22,18 +23,18 @@ record ConversationConfig(Services services) implements SandboxConfig {
 
     @Override
     public Duration timeout() {
-        return services.store().settings().timeout();
+        return services.store().settingsForUpkeep(id).timeout();
     }
 
     @Override
     public String shell() {
-        return services.store().settings().shell();
+        return services.store().settingsForUpkeep(id).shell();
     }
 
     @Override
     public Limits maxLimits() {
         ManagedLifecycle lifecycle = services.managed(Capability.LIMITS, "A limit");
-        return Detached.call(() -> lifecycle.maxLimits(services.store().settings()));
+        return Detached.call(() -> lifecycle.maxLimits(services.store().settingsForUpkeep(id)));
     }
 
     @Override

@@ -146,7 +146,7 @@ record ConversationEgress(Store store, Events events, Optional<Services> service
     }
 
     private Settings settings() {
-        return store.settings();
+        return store.settingsForUpkeep(id);
     }
 
     private static List<String> texts(List<HostRule> rules) {

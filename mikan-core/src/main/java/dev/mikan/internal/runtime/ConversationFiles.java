@@ -11,7 +11,7 @@ import dev.mikan.internal.guest.files.EditRequest;
 import dev.mikan.internal.guest.files.GuestFiles;
 import dev.mikan.internal.guest.transfer.Transfers;
 import dev.mikan.internal.store.conversation.Conversation;
-import dev.mikan.spi.GuestLayout;
+import dev.mikan.spi.Placement;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** A conversation's {@link SandboxFiles}. Each call takes a lease. */
@@ -43,7 +42,13 @@ record ConversationFiles(Services services, Sessions sessions, Operations operat
 
     @Override
     public void write(String path, InputStream content) {
-        change("write", path, files -> files.write(path, content));
+        GuestFiles.checkPath(path);
+        var unused = withLease(lease -> {
+            new DiskLimit(services).refuseIfOver(lease.conversation(), "write a file");
+            files(lease).write(path, content);
+            announce(lease, "write", path);
+            return true;
+        });
     }
 
     @Override
@@ -81,12 +86,12 @@ record ConversationFiles(Services services, Sessions sessions, Operations operat
 
     @Override
     public void delete(String path) {
-        change("delete", path, files -> files.delete(path, false));
+        delete(path, false);
     }
 
     @Override
     public void deleteRecursively(String path) {
-        change("delete", path, files -> files.delete(path, true));
+        delete(path, true);
     }
 
     @Override
@@ -105,6 +110,7 @@ record ConversationFiles(Services services, Sessions sessions, Operations operat
     public Transfer push(String path) {
         services.require(Capability.TRANSFER, "push");
         return withLease(lease -> {
+            new DiskLimit(services).refuseIfOver(lease.conversation(), "push files");
             Transfer pushed = transfers(lease).push(path);
             announce(lease, "push", path);
             return pushed;
@@ -136,11 +142,11 @@ record ConversationFiles(Services services, Sessions sessions, Operations operat
         });
     }
 
-    private void change(String action, String path, Consumer<GuestFiles> work) {
+    private void delete(String path, boolean recursively) {
         GuestFiles.checkPath(path);
         var unused = withLease(lease -> {
-            work.accept(files(lease));
-            announce(lease, action, path);
+            files(lease).delete(path, recursively);
+            announce(lease, "delete", path);
             return true;
         });
     }
@@ -178,8 +184,9 @@ record ConversationFiles(Services services, Sessions sessions, Operations operat
     /** A sandbox that starts in its conversation's directory is matched with that, and any other with the workspace. */
     private Transfers transfers(Lease lease) {
         Path workspace = services.requireWorkspace().root();
-        String own = lease.conversation().placement().directoryName();
-        if (lease.layout().workingDirectory().equals(GuestLayout.WORKSPACE + "/" + own)) {
+        Placement placement = lease.conversation().placement();
+        String own = placement.directoryName();
+        if (lease.layout().workingDirectory().equals(placement.guestDirectory())) {
             return new Transfers(lease.scripts(), workspace.resolve(own), Set.of(), services.events());
         }
         var others = new HashSet<>(services.store().conversations().directoryNames(workspace));

@@ -20,7 +20,12 @@ import java.util.function.Function;
 
 /** A conversation's {@link Jobs}. Each call takes a lease. */
 record ConversationJobs(
-        Services services, Sessions sessions, Operations operations, JobWatcher watcher, ConversationId id)
+        Services services,
+        Sessions sessions,
+        Operations operations,
+        JobWatcher watcher,
+        JobPoller poller,
+        ConversationId id)
         implements Jobs {
     private static final Duration FIRST_PAUSE = Duration.ofMillis(25);
     private static final Duration LONGEST_PAUSE = Duration.ofMillis(500);
@@ -41,6 +46,9 @@ record ConversationJobs(
         return operations.call(stop -> {
             // Not cancelled halfway, which could leave a job that nobody was told of.
             try (Lease lease = sessions.acquire(id, Purpose.WORK, new StopSignal())) {
+                new DiskLimit(services).refuseIfOver(lease.conversation(), "start a job");
+                var records = new JobRecords(services);
+                records.beforeStart(lease.conversation(), jobId, jobs(lease));
                 String masked = lease.mask(command.script());
                 PreparedCommand prepared = lease.whenAttached(() -> lease.prepare(command));
                 Job job = watcher.launch(
@@ -53,6 +61,8 @@ record ConversationJobs(
                                         services.clock().instant(),
                                         lease.settings().jobOutput()));
                 services.events().accept(new Event.JobStarted(id, jobId, masked));
+                records.add(lease.conversation(), job, masked);
+                poller.watch(lease.conversation());
                 return job;
             }
         });
@@ -60,13 +70,13 @@ record ConversationJobs(
 
     @Override
     public List<Job> list() {
-        return manage(GuestJobs::list);
+        return look(Purpose.MANAGE, GuestJobs::list);
     }
 
     @Override
     public Job get(String jobId) {
         GuestJobs.checkId(jobId);
-        return manage(jobs -> jobs.get(jobId));
+        return lookAtOne(Purpose.MANAGE, jobs -> jobs.get(jobId));
     }
 
     @Override
@@ -100,7 +110,7 @@ record ConversationJobs(
             }
             try {
                 TimeUnit.NANOSECONDS.sleep(Math.min(pause, left));
-                job = withLease(Purpose.WATCH, jobs -> jobs.get(jobId));
+                job = lookAtOne(Purpose.WATCH, jobs -> jobs.get(jobId));
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 return job;
@@ -116,7 +126,7 @@ record ConversationJobs(
     @Override
     public Job kill(String jobId) {
         GuestJobs.checkId(jobId);
-        return manage(jobs -> jobs.kill(jobId));
+        return lookAtOne(Purpose.MANAGE, jobs -> jobs.kill(jobId));
     }
 
     private static void checkRange(String jobId, long offset, long end) {
@@ -130,13 +140,26 @@ record ConversationJobs(
     }
 
     private <T> T manage(Function<GuestJobs, T> work) {
-        return withLease(Purpose.MANAGE, work);
+        return withLease(Purpose.MANAGE, lease -> work.apply(jobs(lease)));
     }
 
-    private <T> T withLease(Purpose purpose, Function<GuestJobs, T> work) {
+    private Job lookAtOne(Purpose purpose, Function<GuestJobs, Job> work) {
+        return look(purpose, jobs -> List.of(work.apply(jobs))).getFirst();
+    }
+
+    /** Announces the ends that the answer shows. */
+    private List<Job> look(Purpose purpose, Function<GuestJobs, List<Job>> work) {
+        return withLease(purpose, lease -> {
+            List<Job> seen = work.apply(jobs(lease));
+            new JobRecords(services).noteSeen(lease.conversation(), seen);
+            return seen;
+        });
+    }
+
+    private <T> T withLease(Purpose purpose, Function<Lease, T> work) {
         return operations.call(stop -> {
             try (Lease lease = sessions.acquire(id, purpose, stop)) {
-                return work.apply(jobs(lease));
+                return work.apply(lease);
             }
         });
     }

@@ -41,7 +41,7 @@ record ConversationPreviews(Services services, @Nullable PreviewLinks links, Con
         PreviewLinks served = links;
         return Detached.call(() -> {
             if (!byOperator) {
-                requireOwnNetwork(services);
+                requireOwnNetwork(services, id);
             }
             if (served == null) {
                 throw new MikanException(
@@ -60,8 +60,8 @@ record ConversationPreviews(Services services, @Nullable PreviewLinks links, Con
         });
     }
 
-    static void requireOwnNetwork(Services services) {
-        if (services.backend().sharesHostNetwork(services.store().settings().network())) {
+    static void requireOwnNetwork(Services services, ConversationId id) {
+        if (services.backend().sharesHostNetwork(services.settings(id).network())) {
             throw new MikanException(
                     Kind.DENIED,
                     "This sandbox shares the host's network, so only the operator can make a preview, over the HTTP API."

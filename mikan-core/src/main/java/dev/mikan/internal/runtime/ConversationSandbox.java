@@ -4,6 +4,7 @@ import dev.mikan.Capability;
 import dev.mikan.ChatMessage;
 import dev.mikan.Command;
 import dev.mikan.ConversationId;
+import dev.mikan.DiskUse;
 import dev.mikan.Egress;
 import dev.mikan.Event;
 import dev.mikan.Execution;
@@ -21,6 +22,7 @@ import dev.mikan.Sandbox;
 import dev.mikan.SandboxConfig;
 import dev.mikan.SandboxFiles;
 import dev.mikan.SandboxStatus;
+import dev.mikan.Snapshots;
 import dev.mikan.Terminals;
 import dev.mikan.Usage;
 import dev.mikan.Vault;
@@ -29,14 +31,12 @@ import dev.mikan.internal.guest.BoundedBuffer;
 import dev.mikan.internal.guest.GuestCommands;
 import dev.mikan.internal.guest.environment.Shells;
 import dev.mikan.internal.lifecycle.ManagedLifecycle;
-import dev.mikan.internal.lifecycle.SandboxLocks;
 import dev.mikan.internal.runtime.chat.ChatCommands;
 import dev.mikan.internal.runtime.chat.LoginCommand;
 import dev.mikan.internal.runtime.chat.SandboxCommand;
 import dev.mikan.internal.store.Store;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.util.Text;
-import dev.mikan.spi.Locks.Held;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -50,9 +50,11 @@ final class ConversationSandbox implements Sandbox {
     private final Sessions sessions;
     private final Operations operations;
     private final JobWatcher jobWatcher;
+    private final JobPoller jobPoller;
     private final @Nullable LoginLinks loginLinks;
     private final @Nullable PreviewLinks previewLinks;
     private final OpenStreams streams;
+    private final Stops stops;
     private final ConversationId id;
 
     ConversationSandbox(
@@ -60,6 +62,7 @@ final class ConversationSandbox implements Sandbox {
             Sessions sessions,
             Operations operations,
             JobWatcher jobWatcher,
+            JobPoller jobPoller,
             @Nullable LoginLinks loginLinks,
             @Nullable PreviewLinks previewLinks,
             OpenStreams streams,
@@ -68,9 +71,11 @@ final class ConversationSandbox implements Sandbox {
         this.sessions = sessions;
         this.operations = operations;
         this.jobWatcher = jobWatcher;
+        this.jobPoller = jobPoller;
         this.loginLinks = loginLinks;
         this.previewLinks = previewLinks;
         this.streams = streams;
+        this.stops = new Stops(services, sessions, streams, jobPoller);
         this.id = id;
     }
 
@@ -91,7 +96,7 @@ final class ConversationSandbox implements Sandbox {
 
     @Override
     public SandboxConfig config() {
-        return new ConversationConfig(services);
+        return new ConversationConfig(services, id);
     }
 
     @Override
@@ -118,12 +123,12 @@ final class ConversationSandbox implements Sandbox {
 
     @Override
     public Result run(Command command) {
-        return new CommandCall(sessions, services.events(), id, command).run(operations);
+        return new CommandCall(services, sessions, id, command).run(operations);
     }
 
     @Override
     public Execution start(Command command, OutputListener listener) {
-        return new CommandCall(sessions, services.events(), id, command).start(operations, listener);
+        return new CommandCall(services, sessions, id, command).start(operations, listener);
     }
 
     /** The session's, which remembers what it has parsed, or else one that claims no key until it is changed. */
@@ -146,7 +151,7 @@ final class ConversationSandbox implements Sandbox {
 
     @Override
     public Jobs jobs() {
-        return new ConversationJobs(services, sessions, operations, jobWatcher, id);
+        return new ConversationJobs(services, sessions, operations, jobWatcher, jobPoller, id);
     }
 
     @Override
@@ -165,6 +170,11 @@ final class ConversationSandbox implements Sandbox {
     }
 
     @Override
+    public Snapshots snapshots() {
+        return new ConversationSnapshots(services, sessions, operations, stops, id);
+    }
+
+    @Override
     public Optional<String> chat(ChatMessage message) {
         Store store = services.store();
         LoginLinks links = loginLinks;
@@ -175,7 +185,7 @@ final class ConversationSandbox implements Sandbox {
                         ? links.issue(vault)
                         : links.issue(services.data(claim()).vaultForLoginLink(), egress());
         var sandboxCommand = new SandboxCommand(
-                services.mode().toString(), services.backend().capabilities(), store::settings);
+                services.mode().toString(), services.backend().capabilities(), () -> store.settingsForUpkeep(id));
         return new ChatCommands(sandboxCommand, new LoginCommand(store.vaults(), guarded, egress()::bindingNotices))
                 .handle(id, this, message);
     }
@@ -184,7 +194,15 @@ final class ConversationSandbox implements Sandbox {
     public SandboxStatus status() {
         Store store = services.store();
         return Detached.call(
-                () -> services.lifecycle().status(store.conversations().preview(id), store.settings()));
+                () -> services.lifecycle().status(store.conversations().preview(id), store.settingsForUpkeep(id)));
+    }
+
+    @Override
+    public Optional<DiskUse> diskUse() {
+        return Detached.call(() -> services.store()
+                .conversations()
+                .find(id)
+                .flatMap(found -> found.diskUse().read()));
     }
 
     @Override
@@ -203,16 +221,13 @@ final class ConversationSandbox implements Sandbox {
     public SandboxStatus setLimits(@Nullable String cpus, @Nullable String memory) {
         ManagedLifecycle lifecycle = services.managed(Capability.LIMITS, "Setting limits");
         return overrideLimits(
-                lifecycle,
-                Detached.call(() ->
-                        lifecycle.checkRequest(cpus, memory, services.store().settings())),
-                false);
+                lifecycle, Detached.call(() -> lifecycle.checkRequest(cpus, memory, services.settings(id))), false);
     }
 
     @Override
     public SandboxStatus boost() {
         ManagedLifecycle lifecycle = services.managed(Capability.LIMITS, "boost");
-        Limits boost = services.store().settings().boost();
+        Limits boost = Detached.call(() -> services.settings(id)).boost();
         if (boost.equals(Limits.NONE)) {
             throw new MikanException(
                     Kind.CONFLICT,
@@ -240,15 +255,33 @@ final class ConversationSandbox implements Sandbox {
     }
 
     @Override
+    public Optional<String> template() {
+        return new ConversationTemplate(services, id).name();
+    }
+
+    @Override
+    public void setTemplate(String name) {
+        new ConversationTemplate(services, id).set(name);
+    }
+
+    @Override
+    public void unsetTemplate() {
+        new ConversationTemplate(services, id).unset();
+    }
+
+    @Override
     public void stop() {
         ManagedLifecycle lifecycle = services.managed(Capability.LIFECYCLE, "stop");
-        whileUnused("stop", lifecycle::stop);
+        whileUnused("stop", conversation -> lifecycle.stop(conversation, "it was asked for"));
     }
 
     @Override
     public void remove() {
         ManagedLifecycle lifecycle = services.managed(Capability.LIFECYCLE, "rm");
-        whileUnused("remove", conversation -> lifecycle.remove(conversation, false));
+        whileUnused("remove", conversation -> {
+            lifecycle.remove(conversation, false);
+            conversation.diskUse().markChanged();
+        });
     }
 
     @Override
@@ -258,6 +291,8 @@ final class ConversationSandbox implements Sandbox {
         // It may have nothing but a vault that mikan 0.5.3 left.
         var unused = claim();
         whileUnused("purge", conversation -> {
+            var jobs = new JobRecords(services);
+            jobs.lose(conversation, jobs.reachable(conversation), TerminalGroup.PURGED);
             Purge.run(services, conversation);
             sessions.notices().forget(id);
         });
@@ -266,12 +301,11 @@ final class ConversationSandbox implements Sandbox {
     /** Does nothing for an id that has no key, and refuses while a command runs. */
     private void whileUnused(String verb, Consumer<Conversation> work) {
         operations.run(stop -> services.store().conversations().find(id).ifPresent(conversation -> {
-            try (Held suspended = streams.suspendHold(id);
-                    Held both = new SandboxLocks(services.store().locks()).both(conversation.key(), verb)) {
-                streams.end(id, "the sandbox was stopped");
-                sessions.evict(id);
+            var unused = stops.whileUnused(conversation, verb, endStreams -> {
+                endStreams.run();
                 work.accept(conversation);
-            }
+                return true;
+            });
         }));
     }
 

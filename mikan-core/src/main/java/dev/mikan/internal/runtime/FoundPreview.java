@@ -46,7 +46,7 @@ record FoundPreview(
                 throw new MikanException(Kind.NOT_FOUND, "This preview has ended. Make another.");
             }
             if (!entry.byOperator()) {
-                ConversationPreviews.requireOwnNetwork(services);
+                ConversationPreviews.requireOwnNetwork(services, owner.id());
             }
             Optional<String> refusal = RunningCheck.reasonToEnd(services, owner);
             if (refusal.isPresent()) {

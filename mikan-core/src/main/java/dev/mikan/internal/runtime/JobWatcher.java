@@ -43,8 +43,22 @@ final class JobWatcher {
         });
     }
 
-    /** Asks the guest, and lowers the flag if no job runs. */
+    /** Asks the guest, lowers the flag if no job runs, and announces the jobs that have ended. */
     Answer check(Conversation conversation, Runner runner) {
+        Answer answer = updateFlag(conversation, runner);
+        if (answer != Answer.NO_ANSWER) {
+            String data = services.backend().layout(conversation.placement()).dataDirectory();
+            try {
+                // Outside the lock, since a listener may start the next job.
+                new JobRecords(services).ask(conversation, new GuestJobs(Guest.scriptsAtRoot(runner), data));
+            } catch (MikanException e) {
+                // The records stay for the next question.
+            }
+        }
+        return answer;
+    }
+
+    private Answer updateFlag(Conversation conversation, Runner runner) {
         try (Held lock = services.store()
                 .locks()
                 .tryExclusive(lockName(conversation), LOCK_TIMEOUT)

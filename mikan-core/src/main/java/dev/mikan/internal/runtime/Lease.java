@@ -85,8 +85,11 @@ final class Lease implements AutoCloseable {
 
     /** Runs mikan's own scripts, with those of a command's variables that are named. */
     GuestCommands scripts(String... names) {
-        return (command, stdout) ->
-                whenAttached(() -> session.guest().scripts(only(names), stop).run(command, stdout));
+        return (command, stdout) -> {
+            GuestCommands.Reply reply = whenAttached(
+                    () -> session.guest().scripts(only(names), stop).run(command, stdout));
+            return session.hasOwnSystem() ? reply.withWayOutIfToolIsMissing() : reply;
+        };
     }
 
     /** Gets the network ready for a user's command, and returns the command with its shell and all of its variables. */
@@ -111,9 +114,18 @@ final class Lease implements AutoCloseable {
 
     /** The text with the vault's values masked, for an event. */
     String mask(String text) {
+        return mask(text, requireNonNull(vault), vaultBeforeWait);
+    }
+
+    /** Like {@link #mask(String)}, for any thread, and with no cost until the text is needed. */
+    Supplier<String> maskLater(String text) {
+        VaultSnapshot now = requireNonNull(vault);
+        VaultSnapshot before = vaultBeforeWait;
+        return () -> mask(text, now, before);
+    }
+
+    private static String mask(String text, VaultSnapshot now, @Nullable VaultSnapshot before) {
         try {
-            VaultSnapshot now = requireNonNull(vault);
-            VaultSnapshot before = vaultBeforeWait;
             return now.mask()
                     .apply(
                             before == null || before.equals(now)

@@ -1,6 +1,7 @@
 package dev.mikan.internal.runtime;
 
 import dev.mikan.Capability;
+import dev.mikan.Limits;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.store.settings.Settings;
@@ -59,24 +60,39 @@ record Mode(BackendProvider provider, String argument) {
         MODULES.stream()
                 .filter(module -> find(module.scheme()).isEmpty())
                 .forEach(module -> section.ignoreGroup(module.settingsGroup()));
+        if (provider.hasCommonVault()) {
+            // The files are copied into the one sandbox that all conversations share.
+            section.refuseInTemplate("projectFiles");
+        }
         return provider.readSettings(section);
     }
 
     /** Refuses settings that promise an isolation which this mode cannot give. */
     void checkEnforceable(Settings settings, Set<Capability> capabilities) {
+        String prefix = settings.template()
+                .map(name -> "sandbox.templates." + name + ".")
+                .orElse("sandbox.");
         if (settings.network() == Network.NONE && !capabilities.contains(Capability.LIFECYCLE)) {
-            throw lacks(Capability.LIFECYCLE, "The setting sandbox.network: none");
+            throw lacks(Capability.LIFECYCLE, "The setting " + prefix + "network: none");
         }
         if (settings.network() == Network.FILTERED && !capabilities.contains(Capability.FILTERED_NETWORK)) {
-            throw lacks(Capability.FILTERED_NETWORK, "The setting sandbox.network: filtered");
+            throw lacks(Capability.FILTERED_NETWORK, "The setting " + prefix + "network: filtered");
         }
+    }
+
+    /** The warning of limits that this mode does not enforce, if the settings have any. */
+    Optional<String> unenforcedLimits(Settings settings, Set<Capability> capabilities) {
+        return settings.limits().equals(Limits.NONE) || capabilities.contains(Capability.LIMITS)
+                ? Optional.empty()
+                : Optional.of("The configured limits (" + settings.limits() + ") are not enforced in " + this
+                        + ". They need image: or kubernetes:.");
     }
 
     /** The refusal of an operation that needs a capability, with the modes that have it. */
     MikanException lacks(Capability capability, String operation) {
         String modes = switch (capability) {
             case LIMITS -> "image: or kubernetes:";
-            case LIFECYCLE, FILTERED_NETWORK -> "image:, local or kubernetes:";
+            case LIFECYCLE, FILTERED_NETWORK, SNAPSHOTS -> "image:, local or kubernetes:";
             case WORKSPACE_MOUNT -> "image: or local";
             case TRANSFER -> "firecracker:, cloudflare: or kubernetes:";
             case TERMINALS, PORTS ->

@@ -1,5 +1,6 @@
 package dev.mikan.internal.runtime;
 
+import dev.mikan.Activity;
 import dev.mikan.Capability;
 import dev.mikan.ConversationId;
 import dev.mikan.LoginLinks;
@@ -13,10 +14,12 @@ import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.conversation.Conversations;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** {@link Sandboxes} over one opened back end. */
@@ -28,6 +31,7 @@ final class OpenSandboxes implements Sandboxes {
     private final Operations operations = new Operations();
     private final JobWatcher jobWatcher;
     private final Sessions sessions;
+    private final JobPoller jobPoller;
     private final Sweeper sweeper;
     private final AtomicBoolean closed = new AtomicBoolean();
 
@@ -42,7 +46,8 @@ final class OpenSandboxes implements Sandboxes {
         this.streams = new OpenStreams(services);
         this.jobWatcher = new JobWatcher(services);
         this.sessions = new Sessions(services, jobWatcher, streams.terminals());
-        this.sweeper = new Sweeper(services, sessions, jobWatcher);
+        this.jobPoller = new JobPoller(services, sessions);
+        this.sweeper = new Sweeper(services, sessions, jobWatcher, jobPoller);
         if (sweepInBackground) {
             sweeper.start();
         }
@@ -51,7 +56,15 @@ final class OpenSandboxes implements Sandboxes {
     @Override
     public Sandbox conversation(String id) {
         return new ConversationSandbox(
-                services, sessions, operations, jobWatcher, loginLinks, previewLinks, streams, new ConversationId(id));
+                services,
+                sessions,
+                operations,
+                jobWatcher,
+                jobPoller,
+                loginLinks,
+                previewLinks,
+                streams,
+                new ConversationId(id));
     }
 
     @Override
@@ -62,7 +75,19 @@ final class OpenSandboxes implements Sandboxes {
                         conversations.byKeys(conversations.keys(), services.events()::warn).stream()
                                 .filter(Conversation::isListed)
                                 .toList(),
-                        services.store().settings()));
+                        services.store()::settingsForUpkeep));
+    }
+
+    @Override
+    public List<String> templates() {
+        return List.copyOf(services.store().allSettings().templates().keySet());
+    }
+
+    @Override
+    public List<Activity> activity() {
+        return Detached.call(() -> Stream.concat(jobPoller.running().stream(), services.activity().list().stream())
+                .sorted(Comparator.comparing(Activity::started))
+                .toList());
     }
 
     @Override
@@ -107,7 +132,9 @@ final class OpenSandboxes implements Sandboxes {
             operations.close();
             sweeper.close();
             Detached.run(() -> {
+                jobPoller.close();
                 streams.close();
+                services.activity().close();
                 sessions.close();
                 services.filteredNetwork().close();
                 services.backend().close();

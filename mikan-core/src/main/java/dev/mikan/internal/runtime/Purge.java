@@ -6,11 +6,13 @@ import dev.mikan.internal.guest.credentials.CredentialDelivery;
 import dev.mikan.internal.guest.jobs.GuestJobs;
 import dev.mikan.internal.lifecycle.ManagedLifecycle;
 import dev.mikan.internal.store.conversation.Conversation;
+import dev.mikan.internal.store.conversation.Facts;
 import dev.mikan.internal.store.vault.StoredVault;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.Placement;
 import dev.mikan.spi.Runner;
+import java.nio.file.Files;
 
 /** Erases a conversation, secrets first. The caller holds both of its locks, so nothing starts meanwhile. */
 final class Purge {
@@ -22,7 +24,7 @@ final class Purge {
         try {
             if (services.lifecycle() instanceof ManagedLifecycle lifecycle) {
                 lifecycle.remove(conversation, true);
-            } else if (conversation.facts().run().isRecorded()) {
+            } else if (hadManagedSandbox(services, conversation)) {
                 leaveToManagedMode(services, conversation);
                 return;
             } else {
@@ -35,6 +37,14 @@ final class Purge {
                     "The vault and the tokens are erased, but the rest needs another purge. " + e.getMessage(),
                     e);
         }
+    }
+
+    /** A fork or a snapshot can have images in an engine before anything has run. */
+    private static boolean hadManagedSandbox(Services services, Conversation conversation) {
+        Facts facts = conversation.facts();
+        return facts.run().isRecorded()
+                || facts.forkedName().isPresent()
+                || Files.exists(services.store().state().snapshots(conversation.key()));
     }
 
     /** A managed sandbox may still be running on the home, so that and the conversation's records must stay. */

@@ -12,13 +12,19 @@ final class RunningCheck {
 
     /** Why those that are open must end now, if they must: a {@link #refusal}, or so that an idle sandbox can sleep. */
     static Optional<String> reasonToEnd(Services services, Conversation conversation) {
-        Instant limit =
-                services.clock().instant().minus(services.store().settings().idleTimeout());
+        Settings settings = services.store()
+                .allSettings()
+                .find(conversation.facts().template())
+                .orElse(null);
+        if (settings == null) {
+            return Optional.of("its template is gone from the settings");
+        }
+        Instant limit = services.clock().instant().minus(settings.idleTimeout());
         if (services.backend().isKeptAwakeByStreams()
                 && conversation.lastUse().filter(limit::isBefore).isEmpty()) {
             return Optional.of("the sandbox was idle");
         }
-        return refusal(services, conversation);
+        return refusal(services, conversation, settings);
     }
 
     /**
@@ -26,8 +32,7 @@ final class RunningCheck {
      *
      * @throws MikanException if the engine could not be asked
      */
-    private static Optional<String> refusal(Services services, Conversation conversation) {
-        Settings settings = services.store().settings();
+    private static Optional<String> refusal(Services services, Conversation conversation, Settings settings) {
         try {
             services.mode().checkEnforceable(settings, services.backend().capabilities());
         } catch (MikanException e) {

@@ -1,11 +1,9 @@
 package dev.mikan.internal.runtime;
 
-import dev.mikan.Capability;
 import dev.mikan.ConversationId;
 import dev.mikan.Egress;
 import dev.mikan.Event;
 import dev.mikan.Finding;
-import dev.mikan.Limits;
 import dev.mikan.LoginLinks;
 import dev.mikan.MikanException;
 import dev.mikan.PreviewLinks;
@@ -32,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -116,7 +115,7 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
             Mode chosen = mode(state);
             Store store = openStore(state, chosen, events);
             Optional<Workspace> files = workspace(state);
-            Backend backend = openBackend(chosen, store, files, events);
+            Backend backend = openBackend(chosen, store, store::settings, files, events);
             var forCommands = new GuestEnvironment(backend.isSandboxed(), environment.getOrDefault("TZ", ""));
             var network = new FilteredNetwork(state, environment);
             return new OpenSandboxes(
@@ -172,11 +171,10 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
                         store -> "limits: " + store.settings().limits())
                 .map(setup::checkConversations)
                 .map(store -> setup.checkGateway(store, new FilteredNetwork(state, environment)))
-                .flatMap(store -> setup.check(
-                        "mode",
-                        () -> openBackend(mode(state), store, files, events),
-                        backend -> mode(state).toString()))
-                .ifPresent(setup::checkBackend);
+                .ifPresent(store -> setup.checkMode(
+                        () -> mode(state).toString(),
+                        store.allSettings(),
+                        settings -> openBackend(mode(state), store, () -> settings, files, events)));
     }
 
     /** A diagnosis turns warnings into findings, so they are not passed on as well. */
@@ -222,22 +220,20 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
         return new Store(state, settings, conversations, vaults);
     }
 
-    private Backend openBackend(Mode mode, Store store, Optional<Workspace> files, Events events) {
+    private Backend openBackend(
+            Mode mode, Store store, Supplier<Settings> current, Optional<Workspace> files, Events events) {
         var context = new BackendContext(
                 store.state().root(),
                 store.state()::instance,
                 files.map(Workspace::root),
                 environment,
-                () -> store.settings().forBackend(),
+                () -> current.get().forBackend(),
                 store.locks(),
                 ShellPool::new,
                 events);
         Backend backend = mode.provider().open(mode.argument(), context);
-        Settings settings = store.settings();
-        if (!settings.limits().equals(Limits.NONE) && !backend.capabilities().contains(Capability.LIMITS)) {
-            events.warn("The configured limits (" + settings.limits() + ") are not enforced in " + mode
-                    + ". They need image: or kubernetes:.");
-        }
+        Settings settings = current.get();
+        mode.unenforcedLimits(settings, backend.capabilities()).ifPresent(events::warn);
         try {
             mode.checkEnforceable(settings, backend.capabilities());
         } catch (MikanException e) {

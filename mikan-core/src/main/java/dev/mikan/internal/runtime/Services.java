@@ -1,6 +1,7 @@
 package dev.mikan.internal.runtime;
 
 import dev.mikan.Capability;
+import dev.mikan.ConversationId;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.guest.environment.GuestEnvironment;
@@ -13,6 +14,7 @@ import dev.mikan.internal.runtime.network.FilteredNetwork;
 import dev.mikan.internal.store.Store;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.conversation.ConversationData;
+import dev.mikan.internal.store.conversation.PublishedActivity;
 import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.store.workspace.Workspace;
 import dev.mikan.spi.Backend;
@@ -32,6 +34,7 @@ record Services(
         Backend backend,
         Lifecycle lifecycle,
         JobFlags jobFlags,
+        ActivityBoard activity,
         GuestEnvironment environment,
         FilteredNetwork filteredNetwork,
         Optional<Workspace> workspace,
@@ -52,14 +55,37 @@ record Services(
         Optional<Workspace> mounted = workspace.filter(unused -> can.contains(Capability.WORKSPACE_MOUNT));
         Lifecycle lifecycle = backend.machines()
                 .<Lifecycle>map(machines -> new ManagedLifecycle(
-                        machines, can.contains(Capability.LIMITS), store, mounted, jobFlags, clock, events))
+                        mode.provider().scheme(),
+                        machines,
+                        can.contains(Capability.LIMITS),
+                        store,
+                        mounted,
+                        jobFlags,
+                        clock,
+                        events))
                 .orElseGet(() -> new UnmanagedLifecycle(new SandboxLocks(store.locks())));
+        var activity = new ActivityBoard(new PublishedActivity(store.state()), clock, events);
         return new Services(
-                mode, store, backend, lifecycle, jobFlags, environment, filteredNetwork, workspace, clock, events);
+                mode,
+                store,
+                backend,
+                lifecycle,
+                jobFlags,
+                activity,
+                environment,
+                filteredNetwork,
+                workspace,
+                clock,
+                events);
     }
 
     boolean can(Capability capability) {
         return backend.capabilities().contains(capability);
+    }
+
+    /** Like {@link Store#settings(Conversation)}, for an id that may have no key yet. */
+    Settings settings(ConversationId id) {
+        return store.conversations().find(id).map(store::settings).orElseGet(store::settings);
     }
 
     boolean isFiltered(Settings settings) {

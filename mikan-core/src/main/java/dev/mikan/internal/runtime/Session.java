@@ -57,8 +57,6 @@ final class Session {
     private final JobWatcher jobWatcher;
     private final Consumer<String> notices;
     private final Runner runner;
-    private final GuestLayout layout;
-    private final Guest guest;
     private final StoredVault vault;
     private final CredentialDelivery credentials;
     private final SessionNetwork network;
@@ -72,7 +70,10 @@ final class Session {
     /** Whether the runner's shells were opened in the machine that the lifecycle last checked. */
     private volatile boolean checked;
 
+    private volatile GuestLayout layout;
+    private volatile Guest guest;
     private volatile Instant lastUse;
+    private volatile Optional<String> lastTemplate = Optional.empty();
 
     Session(Services services, Conversation conversation, JobWatcher jobWatcher, Consumer<String> notices) {
         this.services = services;
@@ -81,12 +82,7 @@ final class Session {
         this.notices = notices;
         this.runner = services.backend().runner(conversation.placement());
         this.layout = services.backend().layout(conversation.placement());
-        this.guest = new Guest(
-                runner,
-                layout.workingDirectory(),
-                !services.backend().isSandboxed(),
-                services.can(Capability.STREAMING),
-                notices);
+        this.guest = newGuest();
         this.vault = services.store().vaults().forCommands(conversation.key());
         this.credentials = new CredentialDelivery(
                 services.store().state(),
@@ -96,6 +92,15 @@ final class Session {
                 services.backend().capabilities());
         this.network = new SessionNetwork(services, conversation, vault, runner, notices);
         this.lastUse = services.clock().instant();
+    }
+
+    private Guest newGuest() {
+        return new Guest(
+                runner,
+                layout.workingDirectory(),
+                !services.backend().isSandboxed(),
+                services.can(Capability.STREAMING),
+                notices);
     }
 
     /** Has the sandbox running and connected. A shell that is still open proves that it has not stopped. */
@@ -172,7 +177,8 @@ final class Session {
     }
 
     private Settings settingsFor(Purpose purpose) {
-        Settings settings = services.store().settings();
+        Settings settings = services.store().settings(conversation);
+        lastTemplate = settings.template();
         if (purpose == Purpose.WORK) {
             services.mode().checkEnforceable(settings, services.backend().capabilities());
         }
@@ -208,6 +214,12 @@ final class Session {
         if (provision instanceof Provision.Running running) {
             running.notices().forEach(notices);
             try {
+                // Since this session was made, the conversation may have become a fork, or been purged as one.
+                GuestLayout now = services.backend().layout(conversation.placement());
+                if (!now.equals(layout)) {
+                    layout = now;
+                    guest = newGuest();
+                }
                 if (running.restarted() || !wasChecked || !runner.connected()) {
                     runner.reset();
                     credentials.reset();
@@ -218,9 +230,7 @@ final class Session {
                 checked = true;
             } catch (RuntimeException | Error e) {
                 running.lease().close();
-                if (e instanceof MikanException known
-                        && known.kind() == Kind.UNAVAILABLE
-                        && services.can(Capability.LIFECYCLE)) {
+                if (e instanceof MikanException known && known.kind() == Kind.UNAVAILABLE && hasOwnSystem()) {
                     throw ManagedLifecycle.withWayOut(known);
                 }
                 throw e;
@@ -303,12 +313,22 @@ final class Session {
                 || conversation.lastUse().filter(limit::isBefore).isPresent();
     }
 
+    /** The template of its last use. Asking reads no file. */
+    Optional<String> lastTemplate() {
+        return lastTemplate;
+    }
+
     Conversation conversation() {
         return conversation;
     }
 
     Runner runner() {
         return runner;
+    }
+
+    /** Whether a restore or {@code mikan rm} can put right what a command broke. */
+    boolean hasOwnSystem() {
+        return services.can(Capability.LIFECYCLE);
     }
 
     Guest guest() {

@@ -105,7 +105,7 @@ final class SessionNetwork {
         return known == null
                 ? CompletableFuture.completedFuture(true)
                 : Detached.start(() -> {
-                    known.leave(services.store().settings().timeout());
+                    known.leave(services.store().settingsForUpkeep(conversation).timeout());
                     return true;
                 });
     }

@@ -3,11 +3,16 @@ package dev.mikan.internal.runtime;
 import dev.mikan.Capability;
 import dev.mikan.ConversationId;
 import dev.mikan.MikanException;
+import dev.mikan.internal.guest.GuestCommands;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.conversation.Conversations;
+import dev.mikan.internal.store.settings.AllSettings;
+import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.store.state.LastUse;
 import dev.mikan.internal.store.workspace.Workspace;
+import dev.mikan.spi.Runner;
 import dev.mikan.spi.StopSignal;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
@@ -15,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 
 /**
  * The sessions of the conversations that this process has used lately. A session holds shells and a parsed vault, so it
@@ -37,8 +43,8 @@ final class Sessions {
         this.terminals = terminals;
     }
 
-    Optional<String> advice(String output) {
-        return services.backend().advice(output);
+    Optional<String> advice(String output, Settings settings) {
+        return services.backend().advice(output, settings.forBackend());
     }
 
     Notices notices() {
@@ -55,10 +61,7 @@ final class Sessions {
         }
         Lease lease = Lease.open(retain(id), purpose, stop);
         // Only now, so that a mode which never worked is not the one that is recalled.
-        if (!useRecorded && services.can(Capability.LIFECYCLE)) {
-            useRecorded = true;
-            recordUse();
-        }
+        recordUse();
         return lease;
     }
 
@@ -67,16 +70,42 @@ final class Sessions {
         return Optional.ofNullable(open.get(id));
     }
 
+    /** Whether {@link #withoutLease} can reach a sandbox without starting one. It asks the engine. */
+    boolean isRunning(Conversation conversation) {
+        try {
+            return services.lifecycle().isRunning(conversation)
+                    && !services.backend().isStopped(conversation.placement());
+        } catch (MikanException e) {
+            if (e.kind() == MikanException.Kind.NOT_FOUND) {
+                return false;
+            }
+            throw e;
+        }
+    }
+
+    /** Runs mikan's own scripts in a running sandbox, on the session's shells if they are open. It does not count as use. */
+    <T> T withoutLease(Conversation conversation, Function<GuestCommands, T> work) {
+        Optional<Runner> open = peek(conversation.id()).map(Session::runner).filter(Runner::connected);
+        if (open.isPresent()) {
+            return work.apply(Guest.scriptsAtRoot(open.get()));
+        }
+        try (Runner runner = services.backend().runner(conversation.placement())) {
+            return work.apply(Guest.scriptsAtRoot(runner));
+        }
+    }
+
     /** Closes the session of a sandbox that has stopped or is about to, unless it is in use. */
     void evict(ConversationId id) {
         peek(id).filter(this::retire).ifPresent(session -> session.network().close());
     }
 
     void evictIdle() {
-        Instant limit =
-                services.clock().instant().minus(services.store().settings().idleTimeout());
+        Instant now = services.clock().instant();
+        AllSettings all = services.store().allSettings();
         for (Session session : open.values()) {
-            if (!session.wasUsedAfter(limit) && retire(session)) {
+            Duration idleTimeout =
+                    all.find(session.lastTemplate()).orElse(all.plain()).idleTimeout();
+            if (!session.wasUsedAfter(now.minus(idleTimeout)) && retire(session)) {
                 leaveNetwork(session);
             }
         }
@@ -132,7 +161,7 @@ final class Sessions {
     }
 
     /** A new id gets its key only if the back end is ready, so that a refusal stores nothing. */
-    private Conversation claim(ConversationId id) {
+    Conversation claim(ConversationId id) {
         Conversations conversations = services.store().conversations();
         if (conversations.find(id).isEmpty()) {
             services.backend().checkReady();
@@ -140,7 +169,14 @@ final class Sessions {
         return conversations.claim(id);
     }
 
-    private void recordUse() {
+    /** Remembers the mode and the workspace, for the commands that manage sandboxes. */
+    void recordUse() {
+        if (useRecorded
+                || !services.can(Capability.LIFECYCLE)
+                || services.workspace().isEmpty()) {
+            return;
+        }
+        useRecorded = true;
         try {
             LastUse.write(
                     services.store().state(),

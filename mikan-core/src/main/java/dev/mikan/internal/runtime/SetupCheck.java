@@ -10,6 +10,8 @@ import dev.mikan.internal.runtime.network.FilteredNetwork;
 import dev.mikan.internal.store.Store;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.conversation.Conversations;
+import dev.mikan.internal.store.settings.AllSettings;
+import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.util.Text;
@@ -79,7 +81,7 @@ final class SetupCheck implements Consumer<Event> {
         return state;
     }
 
-    /** Names each damaged record, list of hosts and file of variables. A vault itself warns of what it withholds. */
+    /** Names each damaged record, list of hosts and file of variables, and each missing template. A vault itself warns of what it withholds. */
     Store checkConversations(Store store) {
         Conversations conversations = store.conversations();
         Consumer<String> damaged = fault -> findings.add(Finding.problem("conversations", fault));
@@ -87,6 +89,12 @@ final class SetupCheck implements Consumer<Event> {
             try {
                 var unusedHosts = conversation.allowedHosts().read();
                 var unusedSecrets = store.vaults().byKey(conversation.key()).boundSecrets();
+                Optional<String> template = conversation.facts().template();
+                if (store.allSettings().find(template).isEmpty()) {
+                    damaged.accept(conversation.key() + " has the template " + Text.quoted(template.orElseThrow())
+                            + ", which is gone, so nothing runs in it. Put it back in sandbox.templates, or run mikan"
+                            + " template unset for that conversation.");
+                }
             } catch (MikanException e) {
                 damaged.accept(String.valueOf(e.getMessage()));
             }
@@ -96,10 +104,10 @@ final class SetupCheck implements Consumer<Event> {
 
     /** In a filtered network this makes the authority and the guests' files, which the back end's checks need. */
     Store checkGateway(Store store, FilteredNetwork network) {
-        if (store.settings().network() == Network.FILTERED) {
-            findings.add(network.diagnose(store.settings().egress()));
-            network.close();
-        }
+        store.allSettings().stream()
+                .filter(settings -> settings.network() == Network.FILTERED)
+                .forEach(settings -> add(settings, network.diagnose(settings.egress())));
+        network.close();
         return store;
     }
 
@@ -115,11 +123,40 @@ final class SetupCheck implements Consumer<Event> {
         }
     }
 
-    void checkBackend(Backend backend) {
-        try (backend) {
-            findings.addAll(backend.diagnose());
+    /** Has the back end check the plain settings and then, if it could be opened, each template that differs for it. */
+    void checkMode(Supplier<String> mode, AllSettings all, Function<Settings, Backend> open) {
+        check("mode", () -> open.apply(all.plain()), backend -> mode.get()).ifPresent(plain -> {
+            checkBackend(all.plain(), () -> plain);
+            all.templates().forEach((name, settings) -> {
+                subject = "template " + name;
+                int before = findings.size();
+                if (!settings.forBackend().equals(all.plain().forBackend())) {
+                    checkBackend(settings, () -> open.apply(settings));
+                }
+                if (findings.size() == before) {
+                    findings.add(Finding.ok(subject, "it needs nothing more of " + mode.get()));
+                }
+            });
+        });
+    }
+
+    private void checkBackend(Settings settings, Supplier<Backend> open) {
+        try (Backend backend = open.get()) {
+            backend.diagnose().forEach(finding -> add(settings, finding));
         } catch (MikanException e) {
             findings.add(Finding.problem(subject, String.valueOf(e.getMessage())));
+        }
+    }
+
+    /** A template's finding goes under its name, and is left out if the plain settings gave the same. */
+    private void add(Settings settings, Finding finding) {
+        if (settings.template().isEmpty()) {
+            findings.add(finding);
+        } else if (!findings.contains(finding)) {
+            findings.add(new Finding(
+                    finding.level(),
+                    "template " + settings.template().get(),
+                    finding.subject() + ": " + finding.detail()));
         }
     }
 

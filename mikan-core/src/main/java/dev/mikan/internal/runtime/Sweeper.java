@@ -8,12 +8,15 @@ import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.StopSignal;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
-/** Stops idle sandboxes and evicts idle sessions. In the background it does so four times per idle timeout. */
+/** Stops idle sandboxes, evicts idle sessions, and looks after jobs and disks. In the background it does so four times per idle timeout. */
 final class Sweeper {
     private static final Duration TICK = Duration.ofMillis(250);
     private static final Duration MAX_PERIOD = Duration.ofSeconds(30);
@@ -22,13 +25,17 @@ final class Sweeper {
     private final Services services;
     private final Sessions sessions;
     private final JobWatcher jobWatcher;
+    private final JobPoller jobPoller;
+    private final DiskSweeper disks;
     private final CompletableFuture<Boolean> closing = new CompletableFuture<>();
     private volatile CompletableFuture<Boolean> background = CompletableFuture.completedFuture(true);
 
-    Sweeper(Services services, Sessions sessions, JobWatcher jobWatcher) {
+    Sweeper(Services services, Sessions sessions, JobWatcher jobWatcher, JobPoller jobPoller) {
         this.services = services;
         this.sessions = sessions;
         this.jobWatcher = jobWatcher;
+        this.jobPoller = jobPoller;
+        this.disks = new DiskSweeper(services, sessions);
     }
 
     /**
@@ -36,16 +43,16 @@ final class Sweeper {
      * result, which says whose sandboxes were stopped.
      */
     CompletableFuture<List<ConversationId>> sweep() {
-        return sweep(conversation -> {});
+        return sweep(conversation -> {}, Duration.ZERO);
     }
 
-    private CompletableFuture<List<ConversationId>> sweep(Consumer<Conversation> withJobs) {
+    private CompletableFuture<List<ConversationId>> sweep(Consumer<Conversation> withJobs, Duration period) {
         sessions.evictIdle();
         if (!(services.lifecycle() instanceof ManagedLifecycle lifecycle)) {
-            return CompletableFuture.completedFuture(List.of());
+            return CompletableFuture.allOf(jobPoller.sweep(Set.of()), disks.sweep(period))
+                    .thenApply(unused -> List.of());
         }
-        Settings settings = services.store().settings();
-        ManagedLifecycle.Sweep sweep = lifecycle.sweep(settings);
+        ManagedLifecycle.Sweep sweep = lifecycle.sweep();
         var stopped = new CopyOnWriteArrayList<>(sweep.stopped());
         stopped.forEach(sessions::evict);
         CompletableFuture<?>[] questions = sweep.flagged().stream()
@@ -57,25 +64,27 @@ final class Sweeper {
                                 withJobs.accept(conversation);
                             } else if (answer == JobWatcher.Answer.NO_ANSWER) {
                                 jobWatcher.noteUnanswered(conversation);
-                                if (lifecycle.stopIfIdle(conversation, settings)) {
+                                if (lifecycle.stopIfIdle(conversation)) {
                                     stopped.add(conversation.id());
                                     sessions.evict(conversation.id());
                                 }
                             }
                         }))
                 .toArray(CompletableFuture<?>[]::new);
-        return CompletableFuture.allOf(questions).thenApply(unused -> List.copyOf(stopped));
+        Set<String> asked = sweep.flagged().stream().map(Conversation::key).collect(Collectors.toSet());
+        return CompletableFuture.allOf(CompletableFuture.allOf(questions), jobPoller.sweep(asked), disks.sweep(period))
+                .thenApply(unused -> List.copyOf(stopped));
     }
 
     void start() {
         background = Detached.start(() -> {
             String lastFault = "";
             // In a filtered network the first sweep is at once, since jobs from before have no network until then.
-            long lastSweep = System.nanoTime() - (isFiltered() ? MAX_PERIOD.toNanos() : 0);
+            long lastSweep = System.nanoTime() - (isAnyFiltered() ? MAX_PERIOD.toNanos() : 0);
             while (Detached.join(closing, () -> {}, TICK.toNanos()).isEmpty()) {
-                long period = Math.min(services.store().settings().idleTimeout().toNanos() / 4, MAX_PERIOD.toNanos());
+                long period = Math.min(shortestIdleTime().toNanos() / 4, MAX_PERIOD.toNanos());
                 if (System.nanoTime() - lastSweep >= period) {
-                    String fault = trySweep();
+                    String fault = trySweep(Duration.ofNanos(period));
                     // An engine that is down for an hour is worth one warning.
                     if (!fault.isEmpty() && !fault.equals(lastFault)) {
                         services.events().warn("Could not look for idle sandboxes. " + fault);
@@ -89,22 +98,27 @@ final class Sweeper {
     }
 
     /** Returns what went wrong, or an empty string. */
-    private String trySweep() {
+    private String trySweep(Duration period) {
         try {
-            var unused = sweep(this::connectNetwork);
+            var unused = sweep(this::connectNetwork, period);
             return "";
         } catch (RuntimeException | Error e) {
             return Text.reason(e);
         }
     }
 
-    private boolean isFiltered() {
-        return services.isFiltered(services.store().settings());
+    private Duration shortestIdleTime() {
+        return Collections.min(
+                services.store().allSettings().stream().map(Settings::stopAfter).toList());
+    }
+
+    private boolean isAnyFiltered() {
+        return services.store().allSettings().stream().anyMatch(services::isFiltered);
     }
 
     /** Gives running jobs their filtered network, although no command has come to this process for them. */
     private void connectNetwork(Conversation conversation) {
-        if (isFiltered()
+        if (services.isFiltered(services.store().settingsForUpkeep(conversation))
                 && services.workspace().isPresent()
                 && !closing.isDone()
                 && sessions.peek(conversation.id())
@@ -122,5 +136,6 @@ final class Sweeper {
     void close() {
         closing.complete(true);
         var unused = Detached.join(background, () -> {}, CLOSE_TIMEOUT.toNanos());
+        disks.close();
     }
 }

@@ -1,5 +1,6 @@
 package dev.mikan.internal.runtime;
 
+import dev.mikan.Activity;
 import dev.mikan.Event;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
@@ -88,11 +89,16 @@ final class TerminalGroup {
         terminal.ifPresent(made -> {
             services.events().accept(new Event.TerminalOpened(conversation.id(), made.id(), made.command()));
             long start = System.nanoTime();
+            ActivityBoard.Entry listed =
+                    services.activity().add(conversation.id(), Activity.Kind.TERMINAL, made.id(), made::command);
             // Not on the thread that reads the guest, which must not wait for a listener.
             var unused = made.guest()
                     .whenEnded()
                     .thenAcceptAsync(
-                            outcome -> onEnded(made, outcome, Duration.ofNanos(System.nanoTime() - start)),
+                            outcome -> {
+                                listed.close();
+                                onEnded(made, outcome, Duration.ofNanos(System.nanoTime() - start));
+                            },
                             Thread::startVirtualThread);
         });
     }

@@ -1,6 +1,10 @@
 package dev.mikan.internal.store;
 
+import dev.mikan.ConversationId;
+import dev.mikan.MikanException;
+import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.conversation.Conversations;
+import dev.mikan.internal.store.settings.AllSettings;
 import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.store.settings.SettingsFile;
 import dev.mikan.internal.store.state.StateDirectory;
@@ -9,9 +13,42 @@ import dev.mikan.spi.Locks;
 
 /** An opened state directory with its settings, conversations and vaults. None of it needs an engine. */
 public record Store(StateDirectory state, SettingsFile settingsFile, Conversations conversations, VaultStore vaults) {
-    /** Reads the settings, and reuses the last result while the file is unchanged. */
+    /** The plain settings. What is about one sandbox must come from {@link #settings(Conversation)} instead. */
     public Settings settings() {
         return settingsFile.current();
+    }
+
+    /** The plain settings and the templates. */
+    public AllSettings allSettings() {
+        return settingsFile.all();
+    }
+
+    /** The settings that apply to one conversation. It refuses if the conversation's template is gone. */
+    public Settings settings(Conversation conversation) {
+        return allSettings().require(conversation.facts().template());
+    }
+
+    /**
+     * Like {@link #settings(Conversation)}, for stopping, measuring and listing, which run nothing of a user's. It gives
+     * the plain settings if the template is gone or the conversation's record is damaged.
+     */
+    public Settings settingsForUpkeep(Conversation conversation) {
+        AllSettings all = allSettings();
+        try {
+            return all.templates().isEmpty()
+                    ? all.plain()
+                    : all.find(conversation.facts().template()).orElse(all.plain());
+        } catch (MikanException damaged) {
+            return all.plain();
+        }
+    }
+
+    /** Like {@link #settingsForUpkeep(Conversation)}, for an id that may have no key yet. */
+    public Settings settingsForUpkeep(ConversationId id) {
+        AllSettings all = allSettings();
+        return all.templates().isEmpty()
+                ? all.plain()
+                : conversations.find(id).map(this::settingsForUpkeep).orElse(all.plain());
     }
 
     public Locks locks() {

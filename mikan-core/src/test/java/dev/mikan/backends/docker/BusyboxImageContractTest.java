@@ -8,6 +8,12 @@ class BusyboxImageContractTest extends ImageContract {
         return DockerRig.docker();
     }
 
+    /** The steps that follow a change in the engine. */
+    @Override
+    protected boolean isKilledAt(String step) {
+        return step.matches("Saving the directory|Committing|Swapping the home|Recording the restore");
+    }
+
     @Override
     String image() {
         return rig().busybox();

@@ -11,6 +11,7 @@ import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.testing.DockerRig;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -160,6 +161,11 @@ final class Installation implements AutoCloseable {
         Checks.inParallel(containers(), name -> ManagedContainers.remove(engine, name));
         var networks = new BridgeNetworks(engine, this::instance);
         networks.keysWithNetworks().forEach(key -> networks.release(key, Optional.empty()));
+        if (Files.exists(state.resolve("snapshots"))) {
+            rig.cli("images", "--format", "{{.Repository}}:{{.Tag}}", "localhost/mikan-snapshot-" + instance() + "-*")
+                    .lines()
+                    .forEach(name -> rig.tryCli("rmi", name));
+        }
         cleaning.forEach(rig::tryCli);
         engine.close();
     }

@@ -97,7 +97,13 @@ class LocalNetworkTest extends LocalFixture {
                     .setExecutable(true);
         }
         var settings = new BackendSettings(
-                Limits.NONE, Limits.NONE, Limits.NONE, 1, Network.FILTERED, new LocalOptions(List.of()));
+                Optional.empty(),
+                Limits.NONE,
+                Limits.NONE,
+                Limits.NONE,
+                1,
+                Network.FILTERED,
+                new LocalOptions(List.of()));
         backend = new LocalProvider()
                 .open(
                         "",

@@ -98,11 +98,16 @@ class LocalRootTest {
                                             LocalContractTest.class,
                                             LocalIsolationTest.class,
                                             LocalLifecycleTest.class,
+                                            LocalSnapshotTest.class,
                                             LocalNetworkTest.class))
                                     .configurationParameter("junit.jupiter.execution.parallel.enabled", "true")
                                     .configurationParameter("junit.jupiter.execution.parallel.config.strategy", "fixed")
                                     .configurationParameter(
                                             "junit.jupiter.execution.parallel.config.fixed.parallelism", "6")
+                                    // The default pool adds a thread for each test that waits, until all run at once.
+                                    .configurationParameter(
+                                            "junit.jupiter.execution.parallel.config.executor-service",
+                                            "WORKER_THREAD_POOL")
                                     .configurationParameter("junit.jupiter.execution.timeout.default", "2 m")
                                     .build(),
                             listener);

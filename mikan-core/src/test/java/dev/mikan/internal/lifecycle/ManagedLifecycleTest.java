@@ -47,7 +47,7 @@ class ManagedLifecycleTest {
                 new SettingsFile(state.root(), section -> "", events::add),
                 new Conversations(state, name -> false),
                 TestVaults.open(state.root(), events::add));
-        lifecycle = new ManagedLifecycle(engine, true, store, Optional.empty(), jobs, () -> now, events::add);
+        lifecycle = new ManagedLifecycle("fake", engine, true, store, Optional.empty(), jobs, () -> now, events::add);
     }
 
     private void settings(String members) {
@@ -149,7 +149,7 @@ class ManagedLifecycleTest {
                     throw new MikanException(Kind.UNAVAILABLE, "It broke.");
                 }
             };
-            ManagedLifecycle.Sweep sweep = lifecycle.sweep(store.settings());
+            ManagedLifecycle.Sweep sweep = lifecycle.sweep();
             assertThat(sweep.stopped()).containsExactly(new ConversationId("idle"));
             assertThat(sweep.flagged()).extracting(Conversation::key).containsExactly("job");
         }

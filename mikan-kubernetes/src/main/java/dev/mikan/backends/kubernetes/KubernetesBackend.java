@@ -59,16 +59,16 @@ final class KubernetesBackend implements Backend {
     }
 
     @Override
-    public Optional<String> advice(String output) {
+    public Optional<String> advice(String output, BackendSettings settings) {
         return InstallAdvice.inImage(
-                output,
-                () -> context.settings().get().options(KubernetesOptions.class).system());
+                output, () -> settings.options(KubernetesOptions.class).system());
     }
 
     @Override
     public List<Finding> diagnose() {
         BackendSettings now = context.settings().get();
-        var pod = new PodSettings(image, now.limits(), now.network(), now.options(KubernetesOptions.class));
+        var pod = new PodSettings(
+                now.image().orElse(image), now.limits(), now.network(), now.options(KubernetesOptions.class));
         return new ClusterDoctor(cluster, pod, context).findings();
     }
 

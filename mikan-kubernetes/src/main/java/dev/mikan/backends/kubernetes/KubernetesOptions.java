@@ -34,6 +34,7 @@ record KubernetesOptions(
             Optional<Long> tolerationSeconds) {}
 
     static KubernetesOptions read(SettingsSection section) {
+        section.refuseInTemplate("kubernetes.namespace");
         return new KubernetesOptions(
                 objectName(section, "namespace", "mikan"),
                 objectName(section, "storageClass", "standard"),

@@ -22,6 +22,9 @@ record ObjectNames(Supplier<String> instance) {
     /** On the pod and the policies of one {@link WallProbe}, with its name. */
     static final String PROBE = "mikan.probe";
 
+    /** On a pod of {@link ClaimFiles}, with the conversation's key. */
+    static final String FILES_OF = "mikan.files-of";
+
     /** The name of a conversation's pod, which is also the name of its volume claim. */
     String sandbox(String key) {
         return "mikan-sandbox-" + key + "-" + instance.get();

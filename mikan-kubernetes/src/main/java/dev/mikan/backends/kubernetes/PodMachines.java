@@ -9,9 +9,11 @@ import dev.mikan.Usage;
 import dev.mikan.internal.guest.GuestScript;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.spi.Drift;
+import dev.mikan.spi.FileAccess;
 import dev.mikan.spi.Machine;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.Machines;
+import dev.mikan.spi.Network;
 import dev.mikan.spi.NotStartedException;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -257,10 +259,26 @@ final class PodMachines implements Machines {
     @Override
     public void remove(String key, boolean purge) {
         stop(key);
+        ClaimFiles.deleteAll(cluster, names, key);
         if (purge) {
             claims.delete(key);
         } else {
             claims.markRemoved(key);
+        }
+    }
+
+    @Override
+    public FileAccess accessFiles(MachineSpec spec, Path scratch) {
+        String key = spec.placement().key();
+        ClaimFiles.deleteAll(cluster, names, key);
+        NetworkPolicies.ensure(cluster, names, Network.NONE);
+        PersistentVolumeClaim claim = claims.ensure(key, spec.options(KubernetesOptions.class));
+        Optional<String> node =
+                pod(key).filter(Pods::running).map(pod -> pod.getSpec().getNodeName());
+        try {
+            return ClaimFiles.open(cluster, template.files(spec, node, false), claim, events);
+        } catch (PodStartup.Unwritable e) {
+            return ClaimFiles.open(cluster, template.files(spec, node, true), claim, events);
         }
     }
 

@@ -17,6 +17,7 @@ import io.fabric8.kubernetes.api.model.AffinityBuilder;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ContainerBuilder;
 import io.fabric8.kubernetes.api.model.LocalObjectReference;
+import io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.api.model.PodDNSConfigBuilder;
@@ -60,6 +61,9 @@ final class PodTemplate {
     /** What a pod of a probe runs. It is deleted long before this ends, unless mikan is killed. */
     private static final String AWAIT_PROBE = "sleep 900";
 
+    /** Likewise for a pod that copies files. The trap lets it end at once when it is deleted. */
+    private static final String AWAIT_COPY = "trap exit TERM; sleep 86400 & wait";
+
     /** The {@code fsGroup}. Storage that honours it makes the volumes writable for any user of the pod. */
     private static final long VOLUME_GROUP = 2000;
 
@@ -77,7 +81,7 @@ final class PodTemplate {
     }
 
     static String directory(Placement placement) {
-        return GuestLayout.WORKSPACE + "/" + placement.directoryName();
+        return placement.guestDirectory();
     }
 
     /** @param rootPrepares whether root first makes the volumes writable, for storage that ignores {@code fsGroup} */
@@ -153,6 +157,42 @@ final class PodTemplate {
             prepare.getSecurityContext().setRunAsNonRoot(false);
         }
         return prepare;
+    }
+
+    /**
+     * The pod of {@link ClaimFiles}. It has the sandbox's user and capabilities, and reserves next to nothing.
+     *
+     * @param node where the sandbox runs, if it does, since the claim can be on only one node
+     * @param rootPrepares as for {@link #pod}
+     */
+    Pod files(MachineSpec spec, Optional<String> node, boolean rootPrepares) {
+        String key = spec.placement().key();
+        var settings =
+                new PodSettings(spec.image(), spec.limits(), Network.NONE, spec.options(KubernetesOptions.class));
+        Container container = sandbox(AWAIT_COPY, settings)
+                .withVolumeMounts(mount("own", null, ClaimFiles.MOUNT, false))
+                .build();
+        container.getResources().setRequests(PodResources.of(Limits.NONE).getRequests());
+        Pod pod = base("mikan-files-" + Hex.random(8), settings, container);
+        List<Volume> volumes = List.of(claim("own", names.sandbox(key)));
+        pod.getMetadata().getLabels().put(ObjectNames.FILES_OF, key);
+        pod.getSpec().setVolumes(volumes);
+        if (rootPrepares) {
+            pod.getSpec()
+                    .setInitContainers(
+                            List.of(prepare("chmod a+rwx /own\n" + PREPARE.text(), volumes, settings, true)));
+        }
+        node.ifPresent(name -> pod.getSpec()
+                .setAffinity(new AffinityBuilder()
+                        .withNewNodeAffinity()
+                        .withNewRequiredDuringSchedulingIgnoredDuringExecution()
+                        .addNewNodeSelectorTerm()
+                        .withMatchFields(new NodeSelectorRequirement("metadata.name", "In", List.of(name)))
+                        .endNodeSelectorTerm()
+                        .endRequiredDuringSchedulingIgnoredDuringExecution()
+                        .endNodeAffinity()
+                        .build()));
+        return pod;
     }
 
     /** A pod with no volumes that ends at once, to learn whether these settings can run at all. */

@@ -40,6 +40,23 @@ class KubernetesContractTest extends SandboxContract {
     }
 
     @Override
+    protected boolean isKilledAt(String step) {
+        return step.matches("(Saving|Swapping) the home");
+    }
+
+    @Override
+    protected void assertNothingIsLeftOf(String key) {
+        eventually(() -> ClusterRig.get()
+                .admin
+                .pods()
+                .inNamespace(ClusterRig.NAMESPACE)
+                .withLabel(ObjectNames.FILES_OF, key)
+                .list()
+                .getItems()
+                .isEmpty());
+    }
+
+    @Override
     protected void killSandbox(Sandbox sandbox) {
         ClusterRig rig = ClusterRig.get();
         rig.admin

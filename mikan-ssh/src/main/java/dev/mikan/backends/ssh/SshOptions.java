@@ -8,6 +8,7 @@ import java.util.Optional;
 /** The settings that only {@code firecracker:} has. */
 record SshOptions(Optional<String> identityFile, Optional<String> knownHostsFile) {
     static SshOptions read(SettingsSection section) {
+        section.refuseInTemplate("ssh.identityFile", "ssh.knownHostsFile");
         return new SshOptions(
                 file(section, "ssh.identityFile", "id_ed25519"), file(section, "ssh.knownHostsFile", "known_hosts"));
     }

@@ -30,6 +30,7 @@ public final class Engine implements AutoCloseable {
 
     private static final int MAX_REPLY_BYTES = 64 << 20;
     private static final Duration CALL_TIMEOUT = Duration.ofMinutes(2);
+    private static final Duration SLOW_CALL_TIMEOUT = Duration.ofHours(1);
     private static final Duration SILENCE_TIMEOUT = Duration.ofMinutes(10);
 
     private final Transport transport;
@@ -135,6 +136,13 @@ public final class Engine implements AutoCloseable {
     /** Posts a tree that {@link JsonValue#write} takes, or nothing. */
     public void post(String path, @Nullable Object body) {
         var unused = transport.send(request("POST", path, body), reply -> reply.bytes(MAX_REPLY_BYTES));
+    }
+
+    /** Like {@link #post}, with an empty object, for a request that may copy gigabytes before it is answered. */
+    public void postSlowly(String path) {
+        var unused = transport.send(
+                new Transport.Request("POST", target(path), Map.of(), Map.of(), SLOW_CALL_TIMEOUT, false),
+                reply -> reply.bytes(MAX_REPLY_BYTES));
     }
 
     /** Deletes something, unless it is gone already. */

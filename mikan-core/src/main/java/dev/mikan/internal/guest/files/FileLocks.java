@@ -59,7 +59,7 @@ final class FileLocks {
             // A conversation with the full mount reaches this one's own directory too.
             sharedPaths = Stream.concat(
                             Workspace.SHARED.stream(),
-                            Stream.of(context.placement().directoryName()))
+                            Stream.of(context.placement().guestName()))
                     .map(name -> GuestLayout.WORKSPACE + "/" + name)
                     .toList();
         }

@@ -79,6 +79,15 @@ public final class GuestJobs {
         return parse(lines).sorted(Comparator.comparing(Job::started)).toList();
     }
 
+    /** Those of these jobs that the guest knows. */
+    public List<Job> find(List<String> ids) {
+        var lines = answer();
+        String[] parameters =
+                Stream.concat(Stream.of(dataDirectory, "find"), ids.stream()).toArray(String[]::new);
+        guest.run(SCRIPT.with(parameters).withTimeout(TIMEOUT), lines).check("look at the jobs");
+        return parse(lines).limit(ids.size()).toList();
+    }
+
     public Job get(String id) {
         return one(SCRIPT.with(dataDirectory, "get", id), "find", id);
     }

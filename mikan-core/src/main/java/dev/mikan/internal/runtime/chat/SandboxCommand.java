@@ -7,8 +7,10 @@ import dev.mikan.Preview;
 import dev.mikan.Previews;
 import dev.mikan.Sandbox;
 import dev.mikan.SandboxStatus;
+import dev.mikan.Snapshots;
 import dev.mikan.WorkspaceMount;
 import dev.mikan.internal.store.settings.Settings;
+import dev.mikan.internal.util.SnapshotText;
 import dev.mikan.spi.Network;
 import java.util.List;
 import java.util.Locale;
@@ -36,8 +38,23 @@ public final class SandboxCommand {
         if (verb.equals("preview")) {
             return preview(sandbox, arguments.subList(1, arguments.size()));
         }
+        if (verb.equals("template")) {
+            return template(sandbox, arguments.subList(1, arguments.size()), message);
+        }
+        if (verb.equals("snapshot") && arguments.size() <= 2) {
+            Snapshots snapshots = sandbox.snapshots();
+            return SnapshotText.created(
+                    arguments.size() == 1 ? snapshots.create() : snapshots.create(arguments.getLast()));
+        }
+        if (verb.equals("restore")) {
+            return arguments.size() == 2
+                    ? SnapshotText.restored(
+                            arguments.getLast(), sandbox.snapshots().restore(arguments.getLast()))
+                    : "Name one snapshot, as in /pi-sandbox restore snapshot-1. /pi-sandbox snapshots lists them.";
+        }
         return switch (String.join(" ", arguments).toLowerCase(Locale.ROOT)) {
             case "", "status" -> describe(sandbox);
+            case "snapshots" -> SnapshotText.list(sandbox.snapshots().list());
             case "boost" -> boost(sandbox);
             case "private" -> mount(sandbox, WorkspaceMount.PRIVATE);
             case "full" ->
@@ -45,7 +62,7 @@ public final class SandboxCommand {
                         ? mount(sandbox, WorkspaceMount.FULL)
                         : "Only an administrator can use /pi-sandbox full, because it shows every conversation's files.";
             default ->
-                "Use /pi-sandbox, alone or with boost, private, full, preview PORT, allow HOST or disallow HOST.";
+                "Use /pi-sandbox, alone or with boost, private, full, preview PORT, allow HOST, disallow HOST, snapshot [NAME], snapshots, restore NAME or template NAME.";
         };
     }
 
@@ -54,6 +71,9 @@ public final class SandboxCommand {
         Settings now = settings.get();
         var lines = new StringJoiner("\n")
                 .add("Sandbox: " + mode + ", " + status.state().label());
+        sandbox.template()
+                .ifPresent(name -> lines.add("Template: " + name
+                        + (now.template().isPresent() ? "" : ", which is gone from the settings, so nothing runs")));
         if (capabilities.contains(Capability.LIMITS)) {
             lines.add((status.state() == SandboxStatus.State.RUNNING ? "Limits: " : "Limits at the next start: ")
                             + status.limits())
@@ -90,6 +110,18 @@ public final class SandboxCommand {
         Preview preview = sandbox.previews().create(Integer.parseInt(arguments.getFirst()), Previews.DEFAULT_LIFETIME);
         return preview.url().orElseThrow() + "\nFor an hour, anyone with this link can use port " + preview.port()
                 + " of the sandbox.";
+    }
+
+    private static String template(Sandbox sandbox, List<String> arguments, ChatMessage message) {
+        if (!message.isAdmin()) {
+            return "Only an administrator can use /pi-sandbox template, because it decides this conversation's limits and network.";
+        }
+        if (arguments.size() != 1) {
+            return "Name one template, as in /pi-sandbox template data.";
+        }
+        sandbox.setTemplate(arguments.getFirst());
+        return "The template is " + arguments.getFirst() + " from the next command on. If that takes a new sandbox, the"
+                + " directory and the home are kept.";
     }
 
     private static String mount(Sandbox sandbox, WorkspaceMount mount) {

@@ -23,6 +23,7 @@ final class ConversationControl implements EgressControl {
     private static final int MAX_HOST_CHARS = 255;
 
     private final SettingsFile settingsFile;
+    private final Conversation conversation;
     private final AllowedHosts allowedHosts;
     private final StoredVault vault;
     private final RefusalRecorder refusals;
@@ -35,6 +36,7 @@ final class ConversationControl implements EgressControl {
             InstantSource clock,
             Consumer<Event> events) {
         this.settingsFile = settingsFile;
+        this.conversation = conversation;
         this.allowedHosts = conversation.allowedHosts();
         this.vault = vault;
         Supplier<GuestTextMask> masks = () -> GuestTextMask.of(vault::mask);
@@ -49,7 +51,8 @@ final class ConversationControl implements EgressControl {
     /** After a change to {@code bridge} the lists stay in force, for the jobs that keep the sandbox from being replaced. */
     @Override
     public EgressPolicy policy() {
-        Settings settings = settingsFile.currentOrThrow();
+        Settings settings =
+                settingsFile.allOrThrow().require(conversation.facts().template());
         return settings.network() == Network.NONE
                 ? EgressPolicy.CLOSED
                 : new EgressPolicy(settings.egress(), allowedHosts.read(), vault.boundSecrets());

@@ -1,6 +1,7 @@
 package dev.mikan.internal.store.conversation;
 
 import dev.mikan.ConversationId;
+import dev.mikan.MikanException;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.spi.Placement;
@@ -44,8 +45,21 @@ public final class Conversation {
         return placement.key();
     }
 
+    /** Reads the entry anew, since a conversation can become a fork. */
     public Placement placement() {
-        return placement;
+        try {
+            return placement(facts());
+        } catch (MikanException damaged) {
+            // Nothing runs in it then, and stopping it needs only its places on the host.
+            return placement;
+        }
+    }
+
+    public Placement placement(Facts facts) {
+        return facts.forkedName()
+                .map(name -> new Placement(
+                        id(), key(), placement.directoryName(), name, placement.home(), placement.credentials()))
+                .orElse(placement);
     }
 
     /** Reads the entry anew. */
@@ -61,6 +75,9 @@ public final class Conversation {
             Facts before = facts();
             Facts after = change.apply(before);
             if (!after.equals(before)) {
+                if (after.template().isPresent() || after.forkedName().isPresent()) {
+                    state.raiseFormat();
+                }
                 PrivateFiles.write(factsFile, after.format());
             }
         });
@@ -116,6 +133,18 @@ public final class Conversation {
         return new BlockedHosts(factsFile.resolveSibling("blocked"), state.locks(), key());
     }
 
+    public StoredDiskUse diskUse() {
+        return new StoredDiskUse(factsFile.resolveSibling("disk"));
+    }
+
+    public StartedJobs startedJobs() {
+        return new StartedJobs(startedJobsDirectory(state, key()));
+    }
+
+    static Path startedJobsDirectory(StateDirectory state, String key) {
+        return directory(state).resolve(key).resolve("jobs");
+    }
+
     public StoredPreviews previews() {
         return new StoredPreviews(state, factsFile.resolveSibling("previews"), key());
     }
@@ -129,7 +158,7 @@ public final class Conversation {
     void markPurged() {
         PrivateFiles.delete(usedFile);
         clearUnanswered();
-        update(facts -> new Facts(id(), Optional.empty(), Facts.Run.NONE, false, true));
+        update(facts -> Facts.purged(id()));
     }
 
     /** Whether it belongs in a listing: a purged conversation does not, until it is used again. */

@@ -8,6 +8,7 @@ import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Vault;
 import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.store.state.StagingNames;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.store.vault.VaultStore;
 import dev.mikan.internal.store.workspace.Workspace;
@@ -84,8 +85,16 @@ public final class ConversationData {
         PrivateFiles.entries(conversation.placement().credentials()).forEach(PrivateFiles::delete);
     }
 
-    /** Deletes its home and records and, if {@code workspace} is given, its directory there. */
+    /** Deletes its snapshots, home and records and, if {@code workspace} is given, its directory there. */
     public void deleteFiles(Optional<Workspace> workspace) {
+        // First, so that no restore is left to be finished.
+        delete(state.snapshots(conversation.key()));
+        for (String name : StagingNames.ofDirectory(conversation.key()).all()) {
+            workspace.ifPresent(found -> PrivateFiles.delete(found.root().resolve(name)));
+        }
+        for (String name : StagingNames.ofHome(conversation.key()).all()) {
+            PrivateFiles.delete(conversation.placement().home().resolveSibling(name));
+        }
         workspace.ifPresent(
                 found -> delete(found.root().resolve(conversation.placement().directoryName())));
         delete(conversation.placement().home());
@@ -93,7 +102,12 @@ public final class ConversationData {
         PrivateFiles.delete(state.uploads(conversation.key()));
         DELIVERY_KINDS.forEach(kind -> PrivateFiles.delete(state.deliveryRecord(conversation.key(), kind)));
         conversation.blockedHosts().delete();
+        conversation.startedJobs().delete();
+        // A killed mikan may have left the text of its commands.
+        var unused = new PublishedActivity(state).liveOwners();
         conversation.markPurged();
+        // Last, since a measurement in progress takes its result back only once it sees the mark.
+        conversation.diskUse().delete();
     }
 
     private void delete(Path path) {

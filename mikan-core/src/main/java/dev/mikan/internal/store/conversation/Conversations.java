@@ -78,6 +78,18 @@ public final class Conversations implements VaultStore.Keys {
                 .toList();
     }
 
+    /** The keys that have {@link StartedJobs}. */
+    public List<String> keysWithStartedJobs() {
+        return keys().stream()
+                .filter(key -> {
+                    String[] names = Conversation.startedJobsDirectory(state, key)
+                            .toFile()
+                            .list();
+                    return names != null && names.length > 0;
+                })
+                .toList();
+    }
+
     /** The conversations that own these keys. One whose record is damaged is left out, and {@code onDamage} is told. */
     public List<Conversation> byKeys(Collection<String> keys, Consumer<String> onDamage) {
         var found = new ArrayList<Conversation>();

@@ -19,11 +19,20 @@ import org.jspecify.annotations.Nullable;
  * What is stored about a conversation, as {@code NAME=VALUE} lines.
  *
  * @param mount the mount mode chosen for it, if any
+ * @param template the name of its template, if any
+ * @param forkedName in a fork, the name under which its sandbox sees its directory, which is that of the original
  * @param run what holds only for one run of its machine
  * @param jobs whether a job may be running, so that an idle check must look
  * @param purged whether it was purged. Its claim on the key stays, since other processes may still rely on it.
  */
-public record Facts(ConversationId id, Optional<WorkspaceMount> mount, Run run, boolean jobs, boolean purged) {
+public record Facts(
+        ConversationId id,
+        Optional<WorkspaceMount> mount,
+        Optional<String> template,
+        Optional<String> forkedName,
+        Run run,
+        boolean jobs,
+        boolean purged) {
     /**
      * One run of a machine.
      *
@@ -41,24 +50,38 @@ public record Facts(ConversationId id, Optional<WorkspaceMount> mount, Run run, 
     }
 
     static Facts fresh(ConversationId id) {
-        return new Facts(id, Optional.empty(), Run.NONE, false, false);
+        return new Facts(id, Optional.empty(), Optional.empty(), Optional.empty(), Run.NONE, false, false);
+    }
+
+    static Facts purged(ConversationId id) {
+        return new Facts(id, Optional.empty(), Optional.empty(), Optional.empty(), Run.NONE, false, true);
+    }
+
+    public Facts withTemplate(Optional<String> name) {
+        return new Facts(id, mount, name, forkedName, run, jobs, purged);
+    }
+
+    public Facts withForkedName(Optional<String> name) {
+        return new Facts(id, mount, template, name, run, jobs, purged);
     }
 
     public Facts withMount(WorkspaceMount chosen) {
-        return new Facts(id, Optional.of(chosen), run, jobs, purged);
+        return new Facts(id, Optional.of(chosen), template, forkedName, run, jobs, purged);
     }
 
     public Facts withRun(Run next) {
-        return new Facts(id, mount, next, jobs, purged);
+        return new Facts(id, mount, template, forkedName, next, jobs, purged);
     }
 
     public Facts withJobs(boolean possible) {
-        return new Facts(id, mount, run, possible, purged);
+        return new Facts(id, mount, template, forkedName, run, possible, purged);
     }
 
     byte[] format() {
         var text = new StringBuilder("id=" + id + "\n");
         mount.ifPresent(chosen -> text.append("mount=" + chosen + "\n"));
+        template.ifPresent(name -> text.append("template=" + name + "\n"));
+        forkedName.ifPresent(name -> text.append("forkedName=" + name + "\n"));
         text.append("run=" + run.id() + "\nrun.mount=" + run.mount() + "\nrun.sources=" + run.sources() + "\n");
         run.override().cpus().ifPresent(cpus -> text.append("run.cpus=" + Limits.formatCpus(cpus) + "\n"));
         run.override().memoryBytes().ifPresent(bytes -> text.append("run.memory=" + bytes + "\n"));
@@ -83,6 +106,8 @@ public record Facts(ConversationId id, Optional<WorkspaceMount> mount, Run run, 
             return new Facts(
                     new ConversationId(values.getOrDefault("id", "")),
                     Optional.ofNullable(values.get("mount")).map(WorkspaceMount::valueOf),
+                    Optional.ofNullable(values.get("template")),
+                    Optional.ofNullable(values.get("forkedName")),
                     new Run(
                             values.getOrDefault("run", ""),
                             WorkspaceMount.valueOf(values.getOrDefault("run.mount", "PRIVATE")),

@@ -6,6 +6,7 @@ import dev.mikan.Limits;
 import dev.mikan.WorkspaceMount;
 import dev.mikan.internal.egress.EgressSettings;
 import dev.mikan.spi.BackendSettings;
+import dev.mikan.spi.ModeArguments;
 import dev.mikan.spi.Network;
 import dev.mikan.spi.SettingValues;
 import dev.mikan.spi.SettingsSection;
@@ -15,13 +16,18 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /**
- * The settings at one moment. docs/settings.md gives each key's meaning.
+ * The settings at one moment, plain or with a template laid over them. docs/settings.md gives each key's meaning.
  *
+ * @param template the name of that template
+ * @param image stands in for the image of the mode string
  * @param max as written, without its fallback to {@code boost} and {@code limits}
  * @param jobOutput in bytes
+ * @param disk in bytes
  * @param modeOptions the keys that only the mode in use knows, as its provider read them
  */
 public record Settings(
+        Optional<String> template,
+        Optional<String> image,
         Limits limits,
         Limits boost,
         Limits max,
@@ -37,14 +43,25 @@ public record Settings(
         String shell,
         Map<String, String> env,
         long jobOutput,
+        int maxSnapshots,
+        Optional<Long> disk,
+        Optional<Duration> removeAfter,
         Object modeOptions) {
 
     private static final String DURATION = "a time with its unit, up to a year, such as \"90s\", \"10m\" or \"2h\"";
     private static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(10);
 
     /** Reads the keys that all modes share, and has {@code modeReader} read the rest. */
-    public static Settings read(SettingsSection section, Function<SettingsSection, Object> modeReader) {
+    static Settings read(
+            Optional<String> template, SettingsSection section, Function<SettingsSection, Object> modeReader) {
+        // A vault is seeded before a template can be chosen, and all filtered sandboxes mount one list of roots.
+        section.refuseInTemplate("maxRunning", "templates", "defaultSharedVault", "egress.caFile");
         return new Settings(
+                template,
+                section.scalar("image.name", "an image, such as \"python:3.13\"", text -> {
+                    ModeArguments.checkImage(text, "", "");
+                    return text;
+                }),
                 limits(section, ""),
                 limits(section, "boost."),
                 limits(section, "max."),
@@ -77,6 +94,10 @@ public record Settings(
                         (name, value) -> new EnvName(name).checkValue(value)),
                 section.scalar("jobOutput", "a size from 16m up, such as \"100m\" or \"1g\"", Limits::parseMemory)
                         .orElse(1L << 30),
+                section.scalar("maxSnapshots", "a whole number from 1 up, such as 20", SettingValues::count)
+                        .orElse(20),
+                section.scalar("disk", "a size from 16m up, such as \"500m\" or \"10g\"", Limits::parseMemory),
+                section.scalar("removeAfter", DURATION, SettingValues::duration),
                 modeReader.apply(section));
     }
 
@@ -93,7 +114,12 @@ public record Settings(
                 .orElse(cpus);
     }
 
+    /** How long a sandbox may run unused. One that is due for removal is stopped first. */
+    public Duration stopAfter() {
+        return removeAfter.filter(time -> time.compareTo(idleTimeout) < 0).orElse(idleTimeout);
+    }
+
     public BackendSettings forBackend() {
-        return new BackendSettings(limits, boost, max, maxRunning, network, modeOptions);
+        return new BackendSettings(image, limits, boost, max, maxRunning, network, modeOptions);
     }
 }

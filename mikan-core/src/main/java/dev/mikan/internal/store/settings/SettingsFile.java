@@ -37,7 +37,8 @@ public final class SettingsFile {
      *
      * @param valid whether the settings are those of the content
      */
-    private record Reading(Optional<ByteBuffer> content, Optional<String> failure, Settings settings, boolean valid) {}
+    private record Reading(
+            Optional<ByteBuffer> content, Optional<String> failure, AllSettings settings, boolean valid) {}
 
     /** Reads the file, if there is one, and refuses a bad one. Unknown keys are warnings. */
     public SettingsFile(Path stateRoot, Function<SettingsSection, Object> modeReader, Consumer<Event> events) {
@@ -54,12 +55,17 @@ public final class SettingsFile {
      *
      * <p>It compares the bytes, because two saves within one tick of the file system's clock have the same time.
      */
-    public Settings current() {
+    public AllSettings all() {
         return reading().settings();
     }
 
-    /** Like {@link #current}, for a caller that must not go by old settings: the bad edit may have been a new limit. */
-    public Settings currentOrThrow() {
+    /** The plain part of {@link #all}. */
+    public Settings current() {
+        return all().plain();
+    }
+
+    /** Like {@link #all}, for a caller that must not go by old settings: the bad edit may have been a new limit. */
+    public AllSettings allOrThrow() {
         Reading now = reading();
         if (now.failure().isPresent() || !now.valid()) {
             throw new MikanException(Kind.INVALID, "The settings cannot be read. Run mikan doctor to find the fault.");
@@ -115,18 +121,19 @@ public final class SettingsFile {
 
     private void warnOfFault(MikanException fault) {
         events.accept(new Event.Warning(fault.getMessage() + " Until then the last good settings stay in force"
-                + (last.settings().network() == Network.FILTERED ? ", but sandboxes have no network." : ".")));
+                + (last.settings().stream().anyMatch(one -> one.network() == Network.FILTERED)
+                        ? ", but sandboxes have no network."
+                        : ".")));
     }
 
-    private Settings parse(Optional<ByteBuffer> content) {
+    private AllSettings parse(Optional<ByteBuffer> content) {
         String source = Text.line(path.toString());
         var warnings = new ArrayList<String>();
         Map<String, Object> values = content.map(ByteBuffer::array)
                 .map(bytes -> SettingsJson.read(TextFiles.decode(bytes, source), source, warnings::add))
                 .orElse(Map.of());
         var section = new SettingsSection(values, source, "sandbox.");
-        Settings settings = Settings.read(section, modeReader);
-        section.warnOfUnknown(warnings::add);
+        AllSettings settings = AllSettings.read(section, modeReader, warnings::add);
         warnings.forEach(warning -> events.accept(new Event.Warning(warning)));
         return settings;
     }

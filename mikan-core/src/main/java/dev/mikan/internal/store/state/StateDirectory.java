@@ -20,7 +20,10 @@ import org.jspecify.annotations.Nullable;
 /** A checked state directory. Nothing is created until something must be stored, so a refusal changes nothing. */
 public final class StateDirectory {
     /** The version of the layout that docs/state.md describes. */
-    static final int FORMAT = 1;
+    private static final String FORMAT = "2";
+
+    /** The same layout with no template, snapshot or fork in it. A directory keeps this number for as long as that holds. */
+    private static final String FIRST_FORMAT = "1";
 
     private final Path root;
     private final NamedLocks locks;
@@ -104,6 +107,23 @@ public final class StateDirectory {
         var unused = instance();
     }
 
+    /** Shuts out the releases that would ignore a template, a snapshot or a fork. Call it before storing one of those. */
+    public void raiseFormat() {
+        prepare();
+        if (readText("format").orElse(FIRST_FORMAT).equals(FIRST_FORMAT)) {
+            PrivateFiles.write(root.resolve("format"), (FORMAT + "\n").getBytes(UTF_8));
+        }
+    }
+
+    /** A conversation's snapshots. */
+    public Path snapshots(String key) {
+        return snapshots().resolve(key);
+    }
+
+    public Path snapshots() {
+        return root.resolve("snapshots");
+    }
+
     /** Tells this directory's containers from those of others on the same engine. Prepares the directory. */
     public String instance() {
         String known = instance;
@@ -122,7 +142,7 @@ public final class StateDirectory {
                 throw PrivateFiles.failure("protect", root, e);
             }
             String made = Hex.random(6);
-            PrivateFiles.write(root.resolve("format"), (FORMAT + "\n").getBytes(UTF_8));
+            PrivateFiles.write(root.resolve("format"), (FIRST_FORMAT + "\n").getBytes(UTF_8));
             PrivateFiles.write(root.resolve("instance"), (made + "\n").getBytes(UTF_8));
             return made;
         });
@@ -137,7 +157,7 @@ public final class StateDirectory {
             throw refused("lies inside the workspace " + workspace + ", where commands could read and change it."
                     + " Choose another with --state-dir, or another workspace.");
         }
-        if (Stream.of("vaults", "homes", "credentials", "conversations", "local", "network")
+        if (Stream.of("vaults", "homes", "credentials", "conversations", "local", "network", "snapshots", "activity")
                 .anyMatch(name -> workspace.startsWith(root.resolve(name)))) {
             throw refused("keeps its own files at the workspace " + workspace + ". Choose another workspace.");
         }
@@ -163,9 +183,9 @@ public final class StateDirectory {
 
     private void checkFormat() {
         readText("format")
-                .filter(found -> !found.equals(String.valueOf(FORMAT)))
+                .filter(found -> !found.equals(FORMAT) && !found.equals(FIRST_FORMAT))
                 .ifPresent(found -> {
-                    throw refused("has format " + Text.quoted(found) + ", and this mikan reads format " + FORMAT
+                    throw refused("has format " + Text.quoted(found) + ", and this mikan reads formats up to " + FORMAT
                             + ". Upgrade mikan, or choose another with --state-dir.");
                 });
     }

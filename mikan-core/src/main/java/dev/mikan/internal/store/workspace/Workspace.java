@@ -74,8 +74,12 @@ public final class Workspace {
         var mounts = new ArrayList<Mount>();
         if (mode == WorkspaceMount.FULL) {
             mounts.add(new Mount(root, GuestLayout.WORKSPACE, false));
-        } else {
-            mounts.add(mount(placement.directoryName(), false));
+        }
+        if (coversOriginal(placement, mode)) {
+            ensureDirectory(placement.guestName());
+        }
+        if (mode == WorkspaceMount.PRIVATE || coversOriginal(placement, mode)) {
+            mounts.add(new Mount(root.resolve(placement.directoryName()), placement.guestDirectory(), false));
         }
         if (mode == WorkspaceMount.PRIVATE || sharedReadOnly) {
             SHARED.forEach(name -> mounts.add(mount(name, sharedReadOnly)));
@@ -89,6 +93,11 @@ public final class Workspace {
         return mounts;
     }
 
+    /** Whether it is a fork that sees the whole workspace, and so has its directory mounted over its original's. */
+    private static boolean coversOriginal(Placement placement, WorkspaceMount mode) {
+        return mode == WorkspaceMount.FULL && !placement.guestName().equals(placement.directoryName());
+    }
+
     /** Makes sandboxes see a {@code MEMORY.md} that was renamed into place. Cheap when none was. */
     public void syncMemory(Consumer<String> notices) {
         memory.sync(notices);
@@ -98,10 +107,24 @@ public final class Workspace {
      * Identifies the files behind a conversation's mounts. A mount stays with its file, so when this changes, a running
      * sandbox is looking at something that the host no longer has at that path.
      */
-    public String identity(Placement placement) {
+    public String identity(Placement placement, WorkspaceMount mode) {
         var identity = new StringBuilder().append(inode(root.resolve(placement.directoryName())));
         SHARED.forEach(name -> identity.append(',').append(inode(root.resolve(name))));
+        if (coversOriginal(placement, mode)) {
+            // A mount ends with the directory that it covers, which would bare the original's files.
+            // No mount holds that directory once it is deleted, so a new one can get its inode number.
+            Path covered = root.resolve(placement.guestName());
+            identity.append(',').append(inode(covered)).append(creationTime(covered));
+        }
         return identity.toString();
+    }
+
+    private static String creationTime(Path path) {
+        try {
+            return Files.getAttribute(path, "creationTime", NOFOLLOW_LINKS).toString();
+        } catch (IOException missing) {
+            return "";
+        }
     }
 
     /** Whether two results of {@link #identity} differ in every file. */

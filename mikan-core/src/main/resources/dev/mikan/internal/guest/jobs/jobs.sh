@@ -167,6 +167,10 @@ start) # ID TAG STARTED LABEL CAP, with the script on stdin
 list)
     for job in "$jobs"/*; do describe "$job"; done
     ;;
+find) # ID...
+    shift 2
+    for id; do describe "$jobs/$id"; done
+    ;;
 busy)
     for job in "$jobs"/*; do ! is_running "$job" || exit 71; done
     ;;

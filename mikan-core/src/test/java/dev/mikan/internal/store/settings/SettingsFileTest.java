@@ -34,6 +34,8 @@ class SettingsFileTest {
             """;
 
     private static final Settings DEFAULTS = new Settings(
+            Optional.empty(),
+            Optional.empty(),
             Limits.NONE,
             Limits.NONE,
             Limits.NONE,
@@ -49,6 +51,9 @@ class SettingsFileTest {
             "auto",
             Map.of(),
             1L << 30,
+            20,
+            Optional.empty(),
+            Optional.empty(),
             "LocalOptions[readOnlyPaths=[]]");
 
     @TempDir
@@ -92,6 +97,8 @@ class SettingsFileTest {
                 """);
         assertThat(settings)
                 .isEqualTo(new Settings(
+                        Optional.empty(),
+                        Optional.empty(),
                         Limits.NONE.withCpus(0.5).withMemoryBytes(512 << 20),
                         Limits.NONE.withCpus(2).withMemoryBytes(2L << 30),
                         Limits.NONE.withCpus(4),
@@ -107,6 +114,9 @@ class SettingsFileTest {
                         "/bin/zsh",
                         Map.of("CI", "true", "WORKERS", "4"),
                         100L << 20,
+                        20,
+                        Optional.empty(),
+                        Optional.empty(),
                         "LocalOptions[readOnlyPaths=[/opt/tools]]"));
         assertThat(warnings).isEmpty();
     }
@@ -245,10 +255,10 @@ class SettingsFileTest {
             save(bad);
             assertThat(List.of(file.current(), file.current(), file.current())).containsOnly(good);
             assertThat(warnings).singleElement().asString().contains("last good settings");
-            assertThatThrownBy(file::currentOrThrow).hasMessageContaining("The settings cannot be read");
+            assertThatThrownBy(file::allOrThrow).hasMessageContaining("The settings cannot be read");
         }
         save("{}");
-        assertThat(file.currentOrThrow()).isEqualTo(DEFAULTS);
+        assertThat(file.allOrThrow().plain()).isEqualTo(DEFAULTS);
         assertThat(file.current()).isEqualTo(DEFAULTS);
     }
 }

@@ -19,12 +19,13 @@ public class SettingsFuzzTest extends FuzzTarget {
                             SettingsJson.read(TextFiles.decode(input, "input"), "input", warnings),
                             "input",
                             "sandbox.");
-                    Settings settings = Settings.read(
-                            section,
-                            own -> List.of(
-                                    new ImageProvider().readSettings(own), new LocalProvider().readSettings(own)));
-                    section.warnOfUnknown(warnings);
-                    return settings;
+                    return AllSettings.read(
+                                    section,
+                                    own -> List.of(
+                                            new ImageProvider().readSettings(own),
+                                            new LocalProvider().readSettings(own)),
+                                    warnings)
+                            .plain();
                 })
                 .ifPresent(settings -> {
                     assertThat(settings.maxRunning()).isPositive();

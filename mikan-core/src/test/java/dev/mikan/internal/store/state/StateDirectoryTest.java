@@ -61,8 +61,16 @@ class StateDirectoryTest {
 
     @Test
     void aNewerFormatIsRefused() throws IOException {
-        Files.writeString(top.resolve("format"), "2\n");
+        Files.writeString(top.resolve("format"), "3\n");
         assertThatThrownBy(() -> open(top)).hasMessageContaining("Upgrade mikan");
+    }
+
+    @Test
+    void theFormatIsRaisedOnRequestAndStillOpens() {
+        String instance = open(top).instance();
+        open(top).raiseFormat();
+        assertThat(top.resolve("format")).hasContent("2\n");
+        assertThat(open(top).instance()).isEqualTo(instance);
     }
 
     @Test

@@ -1,0 +1,5 @@
+/** The files that hold a conversation's snapshots. docs/state.md describes their format. */
+@NullMarked
+package dev.mikan.internal.store.snapshot;
+
+import org.jspecify.annotations.NullMarked;
