@@ -18,6 +18,8 @@ public final class Bench {
         SCENARIOS.put("api", ApiScenario::new);
         SCENARIOS.put("terminal", TerminalScenario::new);
         SCENARIOS.put("preview", PreviewScenario::new);
+        SCENARIOS.put("snapshot", () -> new SnapshotScenario("local"));
+        PARTS.put("snapshot:image", () -> new SnapshotScenario("image:" + Tools.BUSYBOX));
         SCENARIOS.put("floor", FloorScenario::new);
         SCENARIOS.put("scale", ScaleScenario::new);
         SCENARIOS.put("ssh", SshScenario::new);
