@@ -82,12 +82,22 @@ public interface Machines {
         return 0;
     }
 
+    /** Whether each mikan process has machines of its own, which end with it. */
+    default boolean arePerProcess() {
+        return false;
+    }
+
     /**
      * Where each mikan process has machines of its own: the keys that have a running one in another process. The other
      * methods do not see those machines.
      */
     default Set<String> runningElsewhere() {
         return Set.of();
+    }
+
+    /** One of the machines that {@link #runningElsewhere} stands for. */
+    default Optional<Machine> findElsewhere(String key) {
+        return Optional.empty();
     }
 
     /** Stops this key's machines in other mikan processes, or throws. No command is running in them. */

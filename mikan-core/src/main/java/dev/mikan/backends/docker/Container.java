@@ -2,6 +2,7 @@ package dev.mikan.backends.docker;
 
 import dev.mikan.Limits;
 import dev.mikan.backends.docker.engine.Engine;
+import dev.mikan.internal.util.CgroupLimits;
 import dev.mikan.internal.util.JsonValue;
 import java.util.HashMap;
 import java.util.Map;
@@ -50,7 +51,7 @@ record Container(
                 json.text("State", "StartedAt"),
                 json.number("State", "ExitCode"),
                 json.flag("State", "OOMKilled"),
-                ContainerLimits.limits(host.number("CpuQuota"), host.number("CpuPeriod"), host.number("Memory")),
+                CgroupLimits.of(host.number("CpuQuota"), host.number("CpuPeriod"), host.number("Memory")),
                 labels,
                 networks,
                 host.text("NetworkMode").equals("host"));

@@ -7,6 +7,7 @@ import dev.mikan.backends.docker.engine.EngineException;
 import dev.mikan.backends.docker.engine.EngineInfo;
 import dev.mikan.internal.guest.SystemOptions;
 import dev.mikan.internal.store.state.StateDirectory;
+import dev.mikan.internal.util.CgroupLimits;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Drift;
 import dev.mikan.spi.MachineSpec;
@@ -30,7 +31,6 @@ final class ContainerConfig {
     static final String FILTERED = "filtered";
 
     private static final String HOSTNAME = "sandbox";
-    private static final int MAX_PROCESSES = 1024;
 
     private ContainerConfig() {}
 
@@ -60,6 +60,8 @@ final class ContainerConfig {
         labels.putAll(Map.of(
                 Labels.IMAGE,
                 image.id(),
+                Labels.IMAGE_CONTENT,
+                image.content(),
                 Labels.IMAGE_NAME,
                 image.name(),
                 Labels.MOUNTS,
@@ -67,7 +69,7 @@ final class ContainerConfig {
                 Labels.NETWORK,
                 network(spec),
                 Labels.USER,
-                user(spec),
+                user(spec, engine),
                 Labels.RUNTIME,
                 ImageOptions.of(spec).runtime().orElse(""),
                 Labels.INSTALL,
@@ -142,7 +144,7 @@ final class ContainerConfig {
         host.put("CapDrop", List.of("ALL"));
         host.put("CapAdd", capabilities);
         host.put("SecurityOpt", List.of("no-new-privileges"));
-        host.put("PidsLimit", MAX_PROCESSES);
+        host.put("PidsLimit", CgroupLimits.MAX_PROCESSES);
         host.put("NetworkMode", NO_NETWORK);
         // A command can write to the main process's output, and must not fill the host's disk that way.
         host.put("LogConfig", Map.of("Type", "none"));
@@ -232,7 +234,7 @@ final class ContainerConfig {
         if (!container.label(Labels.NETWORK).equals(network(spec))) {
             return Optional.of(new Drift("the network setting changed", spec.network() != Network.BRIDGE));
         }
-        if (!container.label(Labels.USER).equals(user(spec))) {
+        if (!container.label(Labels.USER).equals(user(spec, engine))) {
             return Optional.of(new Drift("its user changed", false));
         }
         if (!container
@@ -249,7 +251,7 @@ final class ContainerConfig {
             return Optional.of(new Drift("its shared memory size changed", false));
         }
         boolean same = Image.inspect(engine, spec.image())
-                .map(now -> now.id().equals(container.label(Labels.IMAGE)))
+                .map(now -> now.isSourceOf(container::label))
                 .orElse(spec.image().equals(container.label(Labels.IMAGE_NAME)));
         return same ? Optional.empty() : Optional.of(new Drift("its image changed", false));
     }
@@ -277,7 +279,8 @@ final class ContainerConfig {
         return !label.equals(NO_NETWORK) && !label.equals(FILTERED);
     }
 
-    private static String user(MachineSpec spec) {
-        return ImageOptions.of(spec).user().orElse("automatic") + " for " + StateDirectory.userId();
+    private static String user(MachineSpec spec, Engine engine) {
+        return ImageOptions.of(spec).user().orElse("automatic") + " for " + StateDirectory.userId()
+                + (engine.info().linuxDesktop() ? " as root" : "");
     }
 }

@@ -1,5 +1,7 @@
 package dev.mikan.backends.docker;
 
+import static dev.mikan.internal.util.CgroupLimits.PERIOD;
+import static dev.mikan.internal.util.CgroupLimits.quota;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.Limits;
@@ -10,13 +12,14 @@ import dev.mikan.backends.docker.engine.EngineException;
 import dev.mikan.backends.docker.engine.EngineInfo;
 import dev.mikan.internal.guest.GuestScript;
 import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.util.CgroupLimits;
 import dev.mikan.internal.util.JsonValue;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
@@ -29,12 +32,10 @@ import java.util.concurrent.locks.LockSupport;
  * file names the container and its start time, and is ignored after a restart.
  */
 final class ContainerLimits {
-    private static final long PERIOD = 100_000;
 
     /** An update cannot take a memory limit away. This is the kernel's own value for having none. */
     private static final long NO_MEMORY_LIMIT = Long.MAX_VALUE & -4096L;
 
-    private static final long UNLIMITED_FROM = 1L << 60;
     private static final Duration SAMPLE_GAP = Duration.ofMillis(500);
 
     private final Engine engine;
@@ -45,30 +46,6 @@ final class ContainerLimits {
         this.recordsDirectory = recordsDirectory;
     }
 
-    /** Converts an engine's or a cgroup's numbers. A limit below mikan's minimum is reported as that minimum. */
-    static Limits limits(long quota, long period, long memory) {
-        Limits limits = Limits.NONE;
-        if (quota > 0) {
-            limits = limits.withCpus(
-                    Math.clamp((double) quota / (period > 0 ? period : PERIOD), Limits.MIN_CPUS, 100_000));
-        }
-        return memory > 0 && memory < UNLIMITED_FROM
-                ? limits.withMemoryBytes(Math.max(memory, Limits.MIN_MEMORY_BYTES))
-                : limits;
-    }
-
-    /** Reads what cgroup-limits.sh prints. */
-    static Optional<Limits> parse(String text) {
-        try {
-            long[] numbers = Arrays.stream(text.strip().split(" ", -1))
-                    .mapToLong(word -> word.equals("max") ? -1 : Long.parseLong(word))
-                    .toArray();
-            return numbers.length == 3 ? Optional.of(limits(numbers[0], numbers[1], numbers[2])) : Optional.empty();
-        } catch (NumberFormatException e) {
-            return Optional.empty();
-        }
-    }
-
     /** The part of {@code HostConfig} for a new container. */
     static Map<String, Object> atCreation(Limits limits) {
         var fields = new HashMap<String, Object>();
@@ -77,10 +54,6 @@ final class ContainerLimits {
         }
         limits.memoryBytes().ifPresent(bytes -> fields.putAll(Map.of("Memory", bytes, "MemorySwap", bytes)));
         return fields;
-    }
-
-    private static long quota(Limits limits) {
-        return limits.cpus().isPresent() ? Math.round(limits.cpus().getAsDouble() * PERIOD) : -1;
     }
 
     /** Refuses limits that the engine would ignore with only a warning. */
@@ -105,7 +78,7 @@ final class ContainerLimits {
     /** How to let an engine enforce limits. */
     static String advice(EngineInfo info) {
         return info.rootless()
-                ? "A rootless engine needs cgroup v2, and systemd's Delegate=cpu memory pids for user@.service."
+                ? "A rootless engine needs cgroup v2, and systemd's Delegate=cpu memory pids for user@.service. Start it in a systemd session, as with: systemctl --user start podman.socket"
                 : "Enable the cpu, memory and pids cgroup controllers in the kernel that it runs on.";
     }
 
@@ -119,15 +92,38 @@ final class ContainerLimits {
                 .map(bytes -> new String(bytes, UTF_8))
                 .filter(text -> text.startsWith(run))
                 // A file with no numbers means that an update was interrupted, so read the cgroup itself.
-                .flatMap(text -> parse(text.substring(run.length())).or(() -> readInside(container)))
+                .flatMap(
+                        text -> CgroupLimits.parse(text.substring(run.length())).or(() -> readInside(container)))
                 .orElse(container.limits());
     }
 
     private Optional<Limits> readInside(Container container) {
-        return parse(OneShotExec.run(
-                engine,
-                container.id(),
-                GuestScript.load(ContainerLimits.class, "cgroup-limits.sh").text()));
+        return readCgroup(engine, container.id()).stream().findFirst().flatMap(CgroupLimits::parse);
+    }
+
+    private static List<String> readCgroup(Engine engine, String id) {
+        String script =
+                GuestScript.load(ContainerLimits.class, "cgroup-limits.sh").text();
+        return OneShotExec.run(engine, id, script).lines().toList();
+    }
+
+    /**
+     * Refuses a container that has just started, if its cgroup lacks the limits. Rootless Podman with no systemd session
+     * accepts them and reports them, and sets none.
+     */
+    static void checkInCgroup(Engine engine, String id, Limits limits) {
+        if (!engine.info().rootless()) {
+            return;
+        }
+        List<String> found = readCgroup(engine, id);
+        if (found.size() != 2
+                || !CgroupLimits.parse(found.getFirst()).equals(Optional.of(limits))
+                || !found.getLast().equals(String.valueOf(CgroupLimits.MAX_PROCESSES))) {
+            throw new MikanException(
+                    MikanException.Kind.UNSUPPORTED,
+                    "The container engine did not set the sandbox's limits: its cgroup does not hold them. "
+                            + advice(engine.info()));
+        }
     }
 
     /** Changes the limits, or leaves the old ones. Only Docker can do this for a stopped container. */
@@ -137,6 +133,7 @@ final class ContainerLimits {
             return;
         }
         checkEnforced(engine.info(), limits);
+        CgroupLimits.checkRoom(before, limits, () -> container.running() ? memoryInUse(container.id()) : 0);
         try {
             apply(container, before, limits);
         } catch (EngineException e) {
@@ -187,9 +184,29 @@ final class ContainerLimits {
         return container.id() + " " + container.startedAt() + "\n";
     }
 
+    /** Without the file cache, which the kernel drops to fit a lower limit. */
+    private long memoryInUse(String id) {
+        try {
+            JsonValue memory = engine.get(statsPath(id)).at("memory_stats");
+            return memory.number("usage") - cache(memory, "inactive_file") - cache(memory, "active_file");
+        } catch (EngineException e) {
+            throw e.explain("measure the sandbox's memory", "Try again, or stop it.");
+        }
+    }
+
+    private static String statsPath(String id) {
+        return "/containers/" + id + "/stats?stream=false&one-shot=true";
+    }
+
+    /** Version 1 of cgroups has a second number, which includes the groups below. */
+    private static long cache(JsonValue memory, String name) {
+        JsonValue details = memory.at("stats");
+        return details.number(details.fields().containsKey("total_" + name) ? "total_" + name : name);
+    }
+
     /** Takes two samples, because the previous sample in a reply means different things on Podman and Docker. */
     Optional<Usage> usage(String id) {
-        String path = "/containers/" + id + "/stats?stream=false&one-shot=true";
+        String path = statsPath(id);
         try {
             JsonValue first = engine.get(path);
             LockSupport.parkNanos(SAMPLE_GAP.toNanos());
@@ -208,9 +225,7 @@ final class ContainerLimits {
         if (memory == 0 || first.number("memory_stats", "usage") == 0) {
             return Optional.empty();
         }
-        JsonValue details = second.at("memory_stats", "stats");
-        long cache = details.number(
-                details.fields().containsKey("total_inactive_file") ? "total_inactive_file" : "inactive_file");
+        long cache = cache(second.at("memory_stats"), "inactive_file");
         long busy = second.number("cpu_stats", "cpu_usage", "total_usage")
                 - first.number("cpu_stats", "cpu_usage", "total_usage");
         long elapsed = Duration.between(Instant.parse(first.text("read")), Instant.parse(second.text("read")))

@@ -1,6 +1,9 @@
 package dev.mikan.backends.docker;
 
+import com.sun.security.auth.module.UnixSystem;
 import dev.mikan.MikanException;
+import dev.mikan.backends.docker.engine.EngineInfo;
+import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.util.Text;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -25,7 +28,16 @@ record ContainerUser(String user, MountAccess access, String imageHome, Optional
             Pattern.DOTALL);
 
     /** The user that mikan runs as, and whether the engine makes that user a container's root. */
-    record HostUser(int uid, int gid, boolean rootless) {}
+    record HostUser(int uid, int gid, boolean rootless) {
+        static HostUser of(EngineInfo info) {
+            return new HostUser(StateDirectory.userId(), (int) new UnixSystem().getGid(), info.mapsUserToRoot());
+        }
+
+        /** The same user, by the numbers that it has in a container. */
+        String inContainer() {
+            return rootless ? "0:0" : uid + ":" + gid;
+        }
+    }
 
     /** An image's own {@code USER}, its {@code ENV HOME}, and its files of users and groups. Any may be empty. */
     record ImageUsers(String user, String home, String passwd, String group) {}

@@ -9,6 +9,7 @@ import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
 import dev.mikan.backends.docker.engine.EngineInfo;
 import dev.mikan.internal.guest.relay.Relay;
+import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.BackendContext;
@@ -18,6 +19,7 @@ import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.Network;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -32,6 +34,8 @@ import java.util.stream.Stream;
 /** The checks of {@code mikan doctor} for both modes. They pull no image and start none of the user's containers. */
 final class EngineDoctor {
     private static final Duration HELPER_TIMEOUT = Duration.ofSeconds(30);
+
+    private static final String TRIAL_DIRECTORY = "/mikan-trial";
 
     private EngineDoctor() {}
 
@@ -167,23 +171,49 @@ final class EngineDoctor {
                     name + " is not on the engine, so its tools were not checked. The first command pulls it, as does: "
                             + engine.tool() + " pull " + name);
         }
-        var mounts = new ArrayList<MachineSpec.Mount>();
-        Stream.concat(context.workspace().stream(), Stream.of(context.stateDirectory()))
+        List<Path> shared = Stream.concat(Stream.of(context.stateDirectory()), context.workspace().stream())
                 .filter(Files::isDirectory)
-                // Under SELinux, mounting a directory relabels it.
-                .filter(source -> !engine.info().selinux())
-                .forEach(source -> mounts.add(new MachineSpec.Mount(source, "/mikan-" + mounts.size(), true)));
-        Map<String, Object> request = ContainerConfig.helper(
-                engine,
-                image.get(),
-                Map.of(),
-                mounts,
-                settings.options(ImageOptions.class).runtime(),
-                List.of());
-        return inTrialContainer(engine, name, request, id -> {
-            OneShotExec.checkShell(engine, id, context);
-            return Finding.ok("image", name + " starts, and has the tools that commands need");
-        });
+                .toList();
+        // In the state directory if there is one, because a running sandbox could swap what is in the workspace.
+        Optional<Path> writable = shared.stream()
+                .findFirst()
+                .map(parent -> PrivateFiles.createDirectories(parent.resolve(PrivateFiles.temporaryName())));
+        try {
+            var mounts = new ArrayList<MachineSpec.Mount>();
+            // Under SELinux, mounting a directory relabels it.
+            if (!engine.info().selinux()) {
+                shared.forEach(source -> mounts.add(new MachineSpec.Mount(source, "/mikan-" + mounts.size(), true)));
+            }
+            writable.ifPresent(source -> mounts.add(new MachineSpec.Mount(source, TRIAL_DIRECTORY, false)));
+            Map<String, Object> request = ContainerConfig.helper(
+                    engine,
+                    image.get(),
+                    Map.of(),
+                    mounts,
+                    settings.options(ImageOptions.class).runtime(),
+                    List.of());
+            String user = ContainerUser.HostUser.of(engine.info()).inContainer();
+            request.put("User", user);
+            return inTrialContainer(engine, name, request, id -> {
+                OneShotExec.checkShell(engine, id, context);
+                ContainerLimits.checkInCgroup(engine, id, Limits.NONE);
+                writable.ifPresent(directory -> checkWrite(engine, id, user, directory));
+                return Finding.ok("image", name + " starts, and has the tools that commands need");
+            });
+        } finally {
+            writable.ifPresent(PrivateFiles::delete);
+        }
+    }
+
+    private static void checkWrite(Engine engine, String id, String user, Path directory) {
+        var unused = OneShotExec.run(engine, id, ": >" + TRIAL_DIRECTORY + "/written");
+        if (Files.notExists(directory.resolve("written"))) {
+            throw new MikanException(
+                    MikanException.Kind.UNAVAILABLE,
+                    "A container's user " + user + " could not write a directory of mikan's, so commands could not"
+                            + " write theirs. Share the workspace and the state directory with the engine for writing,"
+                            + " and run both as the same user.");
+        }
     }
 
     private static Finding inTrialContainer(

@@ -3,7 +3,6 @@ package dev.mikan.backends.docker;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
 
-import com.sun.security.auth.module.UnixSystem;
 import dev.mikan.Command;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.internal.store.state.StagingNames;
@@ -71,7 +70,7 @@ final class ForeignFiles {
                 List.of(new Mount(requireNonNull(placement.home().getParent()), "/mikan-homes", false)));
         // Not the conversation's directory itself: another sandbox could swap it for a link, which the engine follows.
         context.workspace().ifPresent(root -> mounts.add(new Mount(root, "/mikan-workspace", false)));
-        String owner = engine.info().rootless() ? "0:0" : StateDirectory.userId() + ":" + new UnixSystem().getGid();
+        String owner = ContainerUser.HostUser.of(engine.info()).inContainer();
         String key = placement.key();
         Optional<String> runtime =
                 context.settings().get().options(ImageOptions.class).runtime();

@@ -3,11 +3,9 @@ package dev.mikan.backends.docker;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import com.sun.security.auth.module.UnixSystem;
 import dev.mikan.MikanException;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.internal.store.state.PrivateFiles;
-import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.tar.TarReader;
 import dev.mikan.spi.GuestLayout;
@@ -78,14 +76,10 @@ final class ImageInspector {
     }
 
     private ContainerUser containerUser(Image image, Optional<String> user, String passwd, String group) {
-        var self = new UnixSystem();
         return ContainerUser.resolve(
                 new ContainerUser.ImageUsers(image.user(), image.environment().getOrDefault("HOME", ""), passwd, group),
                 user,
-                new ContainerUser.HostUser(
-                        StateDirectory.userId(),
-                        (int) self.getGid(),
-                        engine.info().rootless()));
+                ContainerUser.HostUser.of(engine.info()));
     }
 
     private void inspect(Image image, MachineSpec spec, Path directory) {

@@ -154,6 +154,7 @@ final class ImageMachines implements Machines {
                 }));
         try {
             run(id, spec);
+            ContainerLimits.checkInCgroup(engine, id, spec.limits());
         } catch (MikanException e) {
             throw undo(e, () -> containers.remove(id));
         }
@@ -216,6 +217,7 @@ final class ImageMachines implements Machines {
             containerLimits.set(container, spec.limits());
             run(container.id(), spec);
         }
+        ContainerLimits.checkInCgroup(engine, container.id(), spec.limits());
     }
 
     @Override
@@ -242,6 +244,7 @@ final class ImageMachines implements Machines {
                     spec, () -> containers.createOrRefuse(key, containers.replacementName(key), request));
             run(id, spec);
             OneShotExec.checkShell(engine, id, context);
+            ContainerLimits.checkInCgroup(engine, id, spec.limits());
             containers.remove(before.get().id());
         } catch (MikanException e) {
             throw undo(e, () -> {

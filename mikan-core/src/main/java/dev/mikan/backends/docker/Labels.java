@@ -16,6 +16,7 @@ final class Labels {
     /** What the container was made from. When one of these would now be different, it has drifted. */
     static final String IMAGE = PREFIX + "image";
 
+    static final String IMAGE_CONTENT = PREFIX + "image-content";
     static final String IMAGE_NAME = PREFIX + "image-name";
     static final String MOUNTS = PREFIX + "mounts";
     static final String NETWORK = PREFIX + "network";

@@ -58,7 +58,7 @@ final class SystemImages implements SavedSystems {
     /** The id of the image to make the conversation's container from, if a restore left one that was made from {@code base}. */
     Optional<String> current(String key, Image base) {
         return inspect(key, CURRENT)
-                .filter(image -> label(image, Labels.IMAGE).equals(base.id()))
+                .filter(image -> base.isSourceOf(name -> label(image, name)))
                 .map(image -> image.text("Id"));
     }
 
@@ -125,8 +125,7 @@ final class SystemImages implements SavedSystems {
         if (saved == null) {
             return Optional.of("the engine no longer has the image " + repository(key) + ":" + id);
         }
-        return label(saved, Labels.IMAGE)
-                        .equals(Image.obtain(engine, spec.image(), context).id())
+        return Image.obtain(engine, spec.image(), context).isSourceOf(name -> label(saved, name))
                 ? Optional.empty()
                 : Optional.of("the system was saved on another image than today's " + spec.image());
     }

@@ -4,6 +4,7 @@ import dev.mikan.Finding;
 import dev.mikan.MikanException;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.internal.util.JsonValue;
+import dev.mikan.internal.util.Text;
 import dev.mikan.spi.BackendSettings;
 import dev.mikan.spi.MachineSpec;
 import java.util.Optional;
@@ -36,25 +37,33 @@ final class UserModeNetwork implements NetworkDriver {
     private String mode() {
         String known = mode;
         if (known == null) {
-            known = choose(engine.get("/libpod/info").at("host"));
+            known = choose(engine.get("/libpod/info").at("host"), engine.info().release());
             mode = known;
         }
         return known;
     }
 
     /** Chooses the network mode from the {@code host} object of {@code /libpod/info}. */
-    static String choose(JsonValue host) {
+    static String choose(JsonValue host, String release) {
         boolean rootless = host.flag("security", "rootless");
         if (rootless && !host.text("pasta", "executable").isEmpty()) {
             return "pasta";
         }
-        if (!host.text("slirp4netns", "executable").isEmpty()) {
+        // Release 6 has dropped slirp4netns, and pasta has never worked for root.
+        boolean knowsSlirp = release.matches("[0-5]\\..*");
+        if (knowsSlirp && !host.text("slirp4netns", "executable").isEmpty()) {
             return "slirp4netns";
+        }
+        if (!knowsSlirp && !rootless) {
+            throw new MikanException(
+                    MikanException.Kind.UNSUPPORTED,
+                    "As root, Podman " + Text.line(release)
+                            + " has no network that keeps sandboxes out of each other's reach."
+                            + " Use rootless Podman, or set sandbox.network to \"filtered\" or \"none\".");
         }
         throw new MikanException(
                 MikanException.Kind.UNSUPPORTED,
-                "Podman needs " + (rootless ? "pasta or " : "")
-                        + "slirp4netns to keep sandboxes out of each other's reach."
+                "Podman needs " + (rootless ? "pasta" : "slirp4netns") + " to keep sandboxes out of each other's reach."
                         + " Install it where Podman runs and restart Podman's service, or set sandbox.network to \"none\".");
     }
 }

@@ -26,6 +26,7 @@ final class Bubblewrap {
     static final String UNPRIVILEGED_ID = "2000000000";
 
     private static final GuestScript LEAVE_ROOT = GuestScript.load(Bubblewrap.class, "leave-root.pl");
+    private static final GuestScript GATE = GuestScript.load(Bubblewrap.class, "gate.sh");
     private static final String NO_NESTING = "--disable-userns";
 
     private final Path program;
@@ -92,11 +93,28 @@ final class Bubblewrap {
         }
     }
 
-    /** The process that makes the sandbox, with its errors in its output. It dies with the thread that starts it. */
+    /** The process that makes a trial sandbox, with its errors in its output. It dies with the thread that starts it. */
     ProcessBuilder command(JailSpec jailSpec, List<String> guestCommand) {
+        return process(jailSpec, words(jailSpec, List.of(), guestCommand));
+    }
+
+    /** As {@link #command}, for a conversation. It does nothing until it has read one line. */
+    ProcessBuilder gatedCommand(JailSpec jailSpec, Optional<Path> syscallFilter, List<String> guestCommand) {
+        var words = new ArrayList<>(List.of(
+                "/bin/sh",
+                "-c",
+                GATE.text(),
+                "sh",
+                syscallFilter.map(Path::toString).orElse("")));
+        words.addAll(words(jailSpec, syscallFilter.isPresent() ? List.of("--seccomp", "9") : List.of(), guestCommand));
+        return process(jailSpec, words);
+    }
+
+    private List<String> words(JailSpec jailSpec, List<String> options, List<String> guestCommand) {
         var staged = new ArrayList<String>();
         var words = new ArrayList<String>(List.of(program.toString()));
         add(words, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try");
+        words.addAll(options);
         if (jailSpec.offline()) {
             add(words, "--unshare-net");
         }
@@ -131,6 +149,10 @@ final class Bubblewrap {
             command.add("--");
         }
         command.addAll(words);
+        return command;
+    }
+
+    private static ProcessBuilder process(JailSpec jailSpec, List<String> command) {
         var builder = new ProcessBuilder(DefaultSignals.before(command))
                 .directory(new File("/"))
                 .redirectErrorStream(true);

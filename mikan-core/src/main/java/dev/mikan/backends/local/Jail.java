@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNull;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.guest.GuestScript;
+import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.ShellConnector;
 import java.io.ByteArrayOutputStream;
@@ -25,11 +26,13 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** One running sandbox: a bubblewrap process, and the launcher inside it that starts shells. */
 final class Jail {
     private static final GuestScript LAUNCHER = GuestScript.load(Jail.class, "launcher.sh");
+    private static final Optional<byte[]> SYSCALL_FILTER = SyscallFilter.forProcessor(HelperProgram.PROCESSOR);
     private static final long TIMEOUT_SECONDS = 30;
     private static final int MAX_LINE_BYTES = 1000;
     private static final int MAX_LINES = 100;
@@ -54,19 +57,22 @@ final class Jail {
      * Starts a sandbox, and waits until shells can be opened.
      *
      * @param runtime what the spec mounts at {@link JailSpec#RUNTIME}
+     * @param confine is given the id of the first process, before that has started any other
      */
-    static Jail start(Bubblewrap bubblewrap, JailSpec jailSpec, Path runtime) {
+    static Jail start(Bubblewrap bubblewrap, JailSpec jailSpec, Path runtime, LongConsumer confine) {
         List<JailMount> own = jailSpec.mounts().stream()
                 .filter(mount -> mount.kind() == JailMount.Kind.OWN)
                 .toList();
         var guestCommand = new ArrayList<>(List.of("sh", "-c", LAUNCHER.text(), "launcher", JailSpec.RUNTIME));
         own.forEach(mount -> guestCommand.add(mount.target()));
-        ProcessBuilder command = bubblewrap.command(jailSpec, guestCommand);
+        ProcessBuilder command = bubblewrap.gatedCommand(jailSpec, writeSyscallFilter(runtime), guestCommand);
 
         var jail = new Jail(runtime, own);
         // Bubblewrap dies with the thread that started it, so the sandbox gets a thread for life.
         Thread.ofPlatform().daemon().name("mikan-local").stackSize(256 << 10).start(() -> jail.live(command));
         try {
+            confine.accept(await(jail.process).pid());
+            jail.ask("");
             // The first shell's, while bubblewrap is at work.
             NamedPipes.make(runtime, "1");
             // A conversation that sees the whole workspace could have swapped a directory for a link meanwhile.
@@ -78,6 +84,15 @@ final class Jail {
         } catch (IOException | MikanException e) {
             jail.stop();
             throw e instanceof MikanException known ? known : Bubblewrap.failure(Text.reason(e));
+        }
+    }
+
+    private static Optional<Path> writeSyscallFilter(Path runtime) {
+        Path file = runtime.resolve("syscall-filter");
+        try {
+            return SYSCALL_FILTER.isPresent() ? Optional.of(Files.write(file, SYSCALL_FILTER.get())) : Optional.empty();
+        } catch (IOException e) {
+            throw PrivateFiles.failure("write", file, e);
         }
     }
 
@@ -193,7 +208,11 @@ final class Jail {
         Process outer = process.exceptionally(failure -> null).join();
         if (outer != null) {
             // Its child is the sandbox's init. The kernel reports that one's end only after the end of all the rest.
-            outer.children().forEach(ProcessHandle::destroyForcibly);
+            List<ProcessHandle> children = outer.children().toList();
+            children.forEach(ProcessHandle::destroyForcibly);
+            if (children.isEmpty()) {
+                outer.toHandle().destroyForcibly();
+            }
             outer.onExit().completeOnTimeout(outer, 5, TimeUnit.SECONDS).join();
             outer.toHandle().destroyForcibly();
         }

@@ -40,7 +40,7 @@ record JailSpec(List<JailMount> mounts, Map<String, String> environment, boolean
     private static final String USER = UID == 0 ? "root" : "sandbox";
 
     /** Lays out a conversation's sandbox, and writes its files for {@code /etc} into {@code runtime}. */
-    static JailSpec prepare(MachineSpec spec, BackendContext context, Path runtime) {
+    static JailSpec prepare(MachineSpec spec, BackendContext context, Path runtime, Optional<Cgroup> group) {
         boolean offline = spec.network() != Network.BRIDGE;
         var mounts = new ArrayList<>(new HostView(context, spec.network())
                 .mounts(spec.options(LocalOptions.class).readOnlyPaths()));
@@ -55,6 +55,8 @@ record JailSpec(List<JailMount> mounts, Map<String, String> environment, boolean
                 mounts.add(JailMount.link(Path.of(RUNTIME, name), "/etc/" + name));
             }
         });
+        // As in a container, so that mikan's shells can count memory kills, and Java or Node can size themselves.
+        group.ifPresent(own -> mounts.add(JailMount.system(own.path(), Cgroup.ROOT.toString())));
         mounts.add(JailMount.own(runtime, RUNTIME, true));
         mounts.add(JailMount.own(StateDirectory.realPath(spec.placement().home()), HOME, false));
         mounts.add(JailMount.own(StateDirectory.realPath(spec.placement().credentials()), CREDENTIALS, true));

@@ -14,8 +14,10 @@ import dev.mikan.spi.Network;
 import dev.mikan.spi.Placement;
 import dev.mikan.spi.RelayConnector;
 import dev.mikan.spi.Runner;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -27,12 +29,26 @@ final class LocalBackend implements Backend {
     private final BackendContext context;
     private final Set<Capability> capabilities;
     private final LocalMachines machines;
+    private final Finding limits;
 
     LocalBackend(Bubblewrap bubblewrap, BackendContext context, Set<Capability> capabilities) {
         this.bubblewrap = bubblewrap;
         this.context = context;
-        this.capabilities = capabilities;
-        this.machines = new LocalMachines(bubblewrap, context);
+        var can = EnumSet.copyOf(capabilities);
+        Optional<CgroupTree> cgroups = Optional.empty();
+        Finding found;
+        try {
+            cgroups = Optional.of(CgroupTree.open(context.environment()));
+            can.add(Capability.LIMITS);
+            found = Finding.ok("limits", "each sandbox gets a cgroup in " + cgroups.get());
+        } catch (IOException e) {
+            found = Finding.warning(
+                    "limits",
+                    "one command can take all of this machine's CPU, memory and processes, because " + e.getMessage());
+        }
+        this.limits = found;
+        this.capabilities = Set.copyOf(can);
+        this.machines = new LocalMachines(bubblewrap, context, cgroups);
     }
 
     @Override
@@ -92,6 +108,14 @@ final class LocalBackend implements Backend {
         } catch (MikanException e) {
             findings.add(Finding.problem("mounts", Text.reason(e)));
         }
+        findings.add(limits);
+        findings.add(
+                SyscallFilter.forProcessor(HelperProgram.PROCESSOR).isPresent()
+                        ? Finding.ok("system calls", "sandboxes run under a seccomp filter")
+                        : Finding.warning(
+                                "system calls",
+                                "there is no filter for the processor " + HelperProgram.PROCESSOR
+                                        + ". Use --sandbox=image:IMAGE to have one."));
         findings.add(diagnose(settings.network()));
         return findings;
     }

@@ -1,8 +1,9 @@
 package dev.mikan.backends.local;
 
+import com.sun.management.OperatingSystemMXBean;
 import dev.mikan.Event;
 import dev.mikan.Limits;
-import dev.mikan.MikanException;
+import dev.mikan.Outcome;
 import dev.mikan.Usage;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
@@ -13,9 +14,11 @@ import dev.mikan.spi.Machine;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.Machines;
 import dev.mikan.spi.Network;
+import dev.mikan.spi.NotStartedException;
 import dev.mikan.spi.RelayConnector;
 import dev.mikan.spi.ShellConnector;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -30,18 +33,19 @@ import java.util.stream.Stream;
 
 /** The sandboxes of this process. Other mikan processes have their own, on the same files. */
 final class LocalMachines implements Machines {
-    /**
-     * The id of every run. All processes share one record of a conversation's run, so with ids of their own they would
-     * keep overwriting it. That is safe because {@code local} has no limits, and {@link #drift} checks the mounts itself.
-     */
-    private static final String RUN = "local";
 
     private static final Duration START_PAUSE = Duration.ofMillis(500);
 
-    private record Entry(Jail jail, RuntimeDirectories.Directory directory, MachineSpec spec) {}
+    private record Entry(
+            Jail jail,
+            RuntimeDirectories.Directory directory,
+            MachineSpec spec,
+            Optional<Cgroup> group,
+            Optional<MemoryKills> kills) {}
 
     private final Bubblewrap bubblewrap;
     private final BackendContext context;
+    private final Optional<CgroupTree> cgroups;
     private final RuntimeDirectories directories;
     private final Map<String, Entry> entries = new ConcurrentHashMap<>();
 
@@ -51,9 +55,10 @@ final class LocalMachines implements Machines {
     private final AtomicBoolean tidied = new AtomicBoolean();
     private volatile boolean closed;
 
-    LocalMachines(Bubblewrap bubblewrap, BackendContext context) {
+    LocalMachines(Bubblewrap bubblewrap, BackendContext context, Optional<CgroupTree> cgroups) {
         this.bubblewrap = bubblewrap;
         this.context = context;
+        this.cgroups = cgroups;
         this.directories = new RuntimeDirectories(context.stateDirectory(), context.locks());
     }
 
@@ -62,12 +67,29 @@ final class LocalMachines implements Machines {
         return new ShellConnector() {
             @Override
             public Channel open(Receiver receiver) throws IOException {
-                return jail(key).openShell(receiver);
+                Entry entry = entry(key);
+                Channel shell = entry.jail().openShell(receiver);
+                return entry.kills().map(kills -> kills.watch(shell)).orElse(shell);
+            }
+
+            @Override
+            public boolean hasOwnCgroup() {
+                return cgroups.isPresent();
+            }
+
+            @Override
+            public Outcome explainLoss(String reason) {
+                boolean memory = Optional.ofNullable(entries.get(key))
+                        .flatMap(Entry::kills)
+                        .filter(MemoryKills::cameJustNow)
+                        .isPresent();
+                return memory ? new Outcome.OutOfMemory() : new Outcome.Lost(reason);
             }
 
             @Override
             public Optional<Resumer> resumer() {
-                return Optional.of(sessionToKill -> StoppedProcesses.resume(jail(key), sessionToKill));
+                return Optional.of(
+                        sessionToKill -> StoppedProcesses.resume(entry(key).jail(), sessionToKill));
             }
         };
     }
@@ -96,22 +118,24 @@ final class LocalMachines implements Machines {
 
     /** Of several, it takes the first. One on the host's network needs no way of its own. */
     Optional<RelayConnector> portsElsewhere(String key) {
-        return directories.pidsOfOthers(key, ownDirectories()).stream()
+        return directories.visibleOthers(key, ownDirectories()).stream()
+                .map(RuntimeDirectories.Other::pid)
                 .filter(LocalRelay::hasOwnNetwork)
                 .findFirst()
                 .map(pid -> receiver -> LocalRelay.openForPorts(context.stateDirectory(), pid, receiver));
     }
 
-    private Jail jail(String key) throws IOException {
-        return Optional.ofNullable(entries.get(key)).orElseThrow(Jail::gone).jail();
+    private Entry entry(String key) throws IOException {
+        return Optional.ofNullable(entries.get(key)).orElseThrow(Jail::gone);
     }
 
     @Override
     public Optional<Machine> find(String key) {
         Entry entry = entries.get(key);
-        return entry == null && !stopped.contains(key)
-                ? Optional.empty()
-                : Optional.of(machine(key, entry != null && entry.jail().running()));
+        if (entry != null) {
+            return Optional.of(machine(key, entry));
+        }
+        return stopped.contains(key) ? Optional.of(new Machine(key, key, false, "", Limits.NONE)) : Optional.empty();
     }
 
     @Override
@@ -134,8 +158,27 @@ final class LocalMachines implements Machines {
                 .collect(Collectors.toSet());
     }
 
-    private static Machine machine(String key, boolean running) {
-        return new Machine(key, key, running, RUN, Limits.NONE);
+    private static Machine machine(String key, Entry entry) {
+        return new Machine(key, key, entry.jail().running(), entry.directory().run(), limits(entry.group()));
+    }
+
+    private static Limits limits(Optional<Cgroup> group) {
+        return group.map(Cgroup::limits).orElse(Limits.NONE);
+    }
+
+    @Override
+    public boolean arePerProcess() {
+        return true;
+    }
+
+    @Override
+    public Optional<Machine> findElsewhere(String key) {
+        return elsewhere(key)
+                .map(other -> new Machine(key, key, true, other.run(), limits(CgroupTree.sandboxGroup(other.pid()))));
+    }
+
+    private Optional<RuntimeDirectories.Other> elsewhere(String key) {
+        return directories.visibleOthers(key, ownDirectories()).stream().findFirst();
     }
 
     @Override
@@ -169,22 +212,38 @@ final class LocalMachines implements Machines {
         }
         String key = spec.placement().key();
         RuntimeDirectories.Directory directory = directories.create();
-        Jail jail = null;
+        Entry entry;
         try {
-            Path runtime = StateDirectory.realPath(directory.path());
-            jail = Jail.start(bubblewrap, JailSpec.prepare(spec, context, runtime), runtime);
-            directory.announce(key, jail.pid());
+            entry = launch(spec, directory);
         } catch (RuntimeException e) {
-            Optional.ofNullable(jail).ifPresent(Jail::stop);
             directory.close();
             throw e;
         }
-        Optional.ofNullable(entries.put(key, new Entry(jail, directory, spec))).ifPresent(LocalMachines::end);
+        Optional.ofNullable(entries.put(key, entry)).ifPresent(LocalMachines::end);
         stopped.remove(key);
         if (closed) {
             stop(key);
         }
-        return machine(key, jail.running());
+        return machine(key, entry);
+    }
+
+    private Entry launch(MachineSpec spec, RuntimeDirectories.Directory directory) {
+        Optional<Cgroup> group = cgroups.map(tree -> tree.create(directory.run(), spec.limits()));
+        Jail jail = null;
+        try {
+            Path runtime = StateDirectory.realPath(directory.path());
+            jail = Jail.start(
+                    bubblewrap,
+                    JailSpec.prepare(spec, context, runtime, group),
+                    runtime,
+                    pid -> cgroups.ifPresent(tree -> tree.move(pid, group.orElseThrow())));
+            directory.announce(spec.placement().key(), jail.pid());
+            return new Entry(jail, directory, spec, group, group.map(MemoryKills::new));
+        } catch (RuntimeException e) {
+            Optional.ofNullable(jail).ifPresent(Jail::stop);
+            group.ifPresent(Cgroup::remove);
+            throw e;
+        }
     }
 
     @Override
@@ -221,8 +280,10 @@ final class LocalMachines implements Machines {
 
     @Override
     public Machine resize(Machine machine, Limits limits) {
-        throw new MikanException(
-                MikanException.Kind.UNSUPPORTED, "local has no CPU or memory limits. They need image: or kubernetes:.");
+        Entry entry = Optional.ofNullable(entries.get(machine.key()))
+                .orElseThrow(() -> new NotStartedException("The sandbox stopped just now. Try again.", null));
+        entry.group().orElseThrow().setLimits(limits);
+        return machine(machine.key(), entry);
     }
 
     @Override
@@ -262,24 +323,30 @@ final class LocalMachines implements Machines {
 
     @Override
     public Limits capacity() {
-        return Limits.NONE;
+        var system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
+        return Limits.NONE.withCpus(system.getAvailableProcessors()).withMemoryBytes(system.getTotalMemorySize());
     }
 
     @Override
     public Optional<Usage> usage(Machine machine) {
-        return Optional.ofNullable(entries.get(machine.key()))
-                .map(Entry::jail)
-                .filter(Jail::running)
-                .map(ProcessUsage::measure);
+        Entry entry = entries.get(machine.key());
+        if (entry == null || !entry.jail().running()) {
+            return elsewhere(machine.key())
+                    .flatMap(other -> CgroupTree.sandboxGroup(other.pid()))
+                    .map(Cgroup::measure);
+        }
+        return Optional.of(entry.group().map(Cgroup::measure).orElseGet(() -> ProcessUsage.measure(entry.jail())));
     }
 
     void close() {
         closed = true;
         entries.keySet().forEach(this::stop);
+        cgroups.ifPresent(CgroupTree::close);
     }
 
     private static void end(Entry entry) {
         entry.jail().stop();
+        entry.group().ifPresent(Cgroup::remove);
         entry.directory().close();
     }
 }

@@ -8,7 +8,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Measures a sandbox by its processes, since it has no cgroup. */
+/** Measures a sandbox that has no cgroup, by its processes. */
 final class ProcessUsage {
     private static final Duration SAMPLE = Duration.ofMillis(500);
 

@@ -34,6 +34,10 @@ final class RuntimeDirectories {
 
     /** A directory of this process. Closing it deletes it. */
     record Directory(Path path, Held lock) implements AutoCloseable {
+        String run() {
+            return String.valueOf(path.getFileName());
+        }
+
         void announce(String key, long pid) {
             PrivateFiles.writeUnsynced(
                     path.resolve(OWNER_FILE),
@@ -51,7 +55,7 @@ final class RuntimeDirectories {
     }
 
     /** Another process's sandbox. The start time tells it from a later process with the same id. */
-    private record Other(String key, long pid, String started, String namespace) {
+    record Other(String key, String run, long pid, String started, String namespace) {
         boolean isVisible() {
             return namespace.equals(pidNamespace());
         }
@@ -97,11 +101,10 @@ final class RuntimeDirectories {
         return others(own).map(Other::key).collect(Collectors.toSet());
     }
 
-    /** The bubblewrap processes of the key's sandboxes in other processes. */
-    List<Long> pidsOfOthers(String key, Set<Path> own) {
+    /** The key's sandboxes in other processes, as far as their bubblewrap processes can be seen from here. */
+    List<Other> visibleOthers(String key, Set<Path> own) {
         return others(own)
                 .filter(other -> other.key().equals(key) && other.isVisible())
-                .map(Other::pid)
                 .toList();
     }
 
@@ -131,11 +134,16 @@ final class RuntimeDirectories {
 
     private Stream<Other> others(Set<Path> own) {
         return clearAbandoned(own).stream()
-                .flatMap(path -> PrivateFiles.read(path.resolve(OWNER_FILE)).stream())
+                .flatMap(path -> owner(path).stream())
+                .filter(Other::mayBeRunning);
+    }
+
+    private static Optional<Other> owner(Path directory) {
+        String run = String.valueOf(directory.getFileName());
+        return PrivateFiles.read(directory.resolve(OWNER_FILE))
                 .map(content -> new String(content, UTF_8).split(" ", -1))
                 .filter(words -> words.length == 4)
-                .map(words -> new Other(words[0], Long.parseLong(words[1]), words[2], words[3]))
-                .filter(Other::mayBeRunning);
+                .map(words -> new Other(words[0], run, Long.parseLong(words[1]), words[2], words[3]));
     }
 
     /** In the kernel's ticks since boot. Nothing if the process has ended, also if it is not yet reaped. */

@@ -16,13 +16,14 @@ import java.util.Optional;
  * @param sources identifies the files at the paths that are mounted
  */
 record DesiredState(Settings settings, WorkspaceMount mount, Facts.Run run, String sources) {
-    static DesiredState of(Conversation conversation, Settings settings, Optional<Workspace> workspace) {
+    static DesiredState of(
+            Conversation conversation, Settings settings, Optional<Workspace> workspace, RunRecords runs) {
         Facts facts = conversation.facts();
         WorkspaceMount mount = facts.mount().orElse(settings.workspaceMount());
         return new DesiredState(
                 settings,
                 mount,
-                facts.run(),
+                runs.read(conversation.key(), facts),
                 workspace
                         .map(found -> found.identity(conversation.placement(facts), mount))
                         .orElse(""));

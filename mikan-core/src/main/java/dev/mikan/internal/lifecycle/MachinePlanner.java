@@ -18,16 +18,18 @@ final class MachinePlanner {
     private final Machines machines;
     private final boolean hasLimits;
     private final Optional<Workspace> workspace;
+    private final RunRecords runs;
 
     /** @param workspace present if this mode mounts it, and it was named */
-    MachinePlanner(Machines machines, boolean hasLimits, Optional<Workspace> workspace) {
+    MachinePlanner(Machines machines, boolean hasLimits, Optional<Workspace> workspace, RunRecords runs) {
         this.machines = machines;
         this.hasLimits = hasLimits;
         this.workspace = workspace;
+        this.runs = runs;
     }
 
     DesiredState desired(Conversation conversation, Settings settings) {
-        return DesiredState.of(conversation, settings, workspace);
+        return DesiredState.of(conversation, settings, workspace, runs);
     }
 
     /** The settings' limits with {@code override} on top, as far as the engine can give them. */

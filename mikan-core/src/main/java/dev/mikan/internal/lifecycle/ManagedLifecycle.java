@@ -57,6 +57,7 @@ public final class ManagedLifecycle implements Lifecycle {
     private final InstantSource clock;
     private final Consumer<Event> events;
     private final SandboxLocks locks;
+    private final RunRecords runs;
     private final MachinePlanner planner;
     private final IdleStopper stopper;
     private final RunningLimit runningLimit;
@@ -86,10 +87,11 @@ public final class ManagedLifecycle implements Lifecycle {
         this.clock = clock;
         this.events = events;
         this.locks = new SandboxLocks(store.locks());
-        this.planner = new MachinePlanner(machines, hasLimits, workspace);
+        this.runs = new RunRecords(machines);
+        this.planner = new MachinePlanner(machines, hasLimits, workspace, runs);
         this.stopper = new IdleStopper(machines, locks, verified, clock, events);
         this.runningLimit = new RunningLimit(machines, store, locks, jobs, stopper, events);
-        this.provisioner = new Provisioner(machines, planner, locks, jobs, stopper, runningLimit, events);
+        this.provisioner = new Provisioner(machines, planner, runs, locks, jobs, stopper, runningLimit, events);
         String where = scheme
                 + workspace.map(found -> " with the workspace " + found.root()).orElse("");
         this.snapshots = new SnapshotContext(machines, store, where, planner::spec, clock, events);
@@ -134,7 +136,7 @@ public final class ManagedLifecycle implements Lifecycle {
             }
             conversation.touch(clock.instant());
             if (done.postponed().isEmpty()) {
-                verified.put(key, desired.withRun(conversation.facts().run()));
+                verified.put(key, desired.withRun(runs.read(key, conversation.facts())));
             }
             return new Provision.Running(locks.lease(key), done.restarted(), notices, done.postponed());
         } catch (MikanException e) {
@@ -193,8 +195,7 @@ public final class ManagedLifecycle implements Lifecycle {
             Facts.Run run = planner.desired(conversation, settings).runOf(machine);
             Limits override = asked.or(run.override());
             Machine resized = machines.resize(machine, planner.limits(override, settings, notices::add));
-            conversation.update(
-                    facts -> facts.withRun(new Facts.Run(resized.run(), run.mount(), run.sources(), override, boost)));
+            runs.write(conversation, new Facts.Run(resized.run(), run.mount(), run.sources(), override, boost));
             events.accept(new Event.LimitsChanged(conversation.id(), boost ? "boost" : "request", resized.limits()));
         }
         return notices;
@@ -214,6 +215,7 @@ public final class ManagedLifecycle implements Lifecycle {
         boolean existed = machines.find(conversation.key()).isPresent();
         machines.stopElsewhere(conversation.key());
         machines.remove(conversation.key(), purge);
+        runs.forgetStopped();
         if (purge) {
             machines.reclaimFiles(conversation.placement());
         }
@@ -224,7 +226,10 @@ public final class ManagedLifecycle implements Lifecycle {
     }
 
     public Optional<Usage> usage(Conversation conversation) {
-        return machines.find(conversation.key()).filter(Machine::running).flatMap(machines::usage);
+        return machines.find(conversation.key())
+                .filter(Machine::running)
+                .or(() -> machines.findElsewhere(conversation.key()))
+                .flatMap(machines::usage);
     }
 
     @Override
@@ -250,8 +255,12 @@ public final class ManagedLifecycle implements Lifecycle {
 
     private SandboxStatus status(
             Conversation conversation, Settings settings, Optional<Machine> machine, Set<String> elsewhere) {
-        DesiredState desired = DesiredState.of(conversation, settings, Optional.empty());
+        DesiredState desired = DesiredState.of(conversation, settings, Optional.empty(), runs);
         Optional<Machine> running = machine.filter(Machine::running);
+        if (running.isEmpty() && elsewhere.contains(conversation.key())) {
+            running = machines.findElsewhere(conversation.key());
+            desired = desired.withRun(conversation.facts().run());
+        }
         Facts.Run run = running.map(desired::runOf).orElse(Facts.Run.NONE);
         return new SandboxStatus(
                 conversation.id(),
@@ -273,6 +282,7 @@ public final class ManagedLifecycle implements Lifecycle {
         }
         Set<String> running = machines.runningKeys();
         verified.keySet().retainAll(running);
+        runs.forgetStopped();
         for (Conversation conversation :
                 conversations.byKeys(running, fault -> events.accept(new Event.Warning(fault)))) {
             warnOnFailure(conversation.key(), () -> {

@@ -34,6 +34,7 @@ final class Provisioner {
 
     private final Machines machines;
     private final MachinePlanner planner;
+    private final RunRecords runs;
     private final SandboxLocks locks;
     private final JobFlags jobs;
     private final IdleStopper stopper;
@@ -43,6 +44,7 @@ final class Provisioner {
     Provisioner(
             Machines machines,
             MachinePlanner planner,
+            RunRecords runs,
             SandboxLocks locks,
             JobFlags jobs,
             IdleStopper stopper,
@@ -50,6 +52,7 @@ final class Provisioner {
             Consumer<Event> events) {
         this.machines = machines;
         this.planner = planner;
+        this.runs = runs;
         this.locks = locks;
         this.jobs = jobs;
         this.stopper = stopper;
@@ -228,6 +231,6 @@ final class Provisioner {
 
     private void record(Conversation conversation, DesiredState desired, Machine machine) {
         var run = new Facts.Run(machine.run(), desired.mount(), sources(conversation, desired), Limits.NONE, false);
-        conversation.update(facts -> facts.withRun(run));
+        runs.write(conversation, run);
     }
 }

@@ -26,6 +26,9 @@ record Mode(BackendProvider provider, String argument) {
     /** One of mikan's own modes that may be missing from the class path. Its settings are then accepted unread. */
     private record OptionalModule(String scheme, String artifact, String settingsGroup) {}
 
+    private static final String MODES_WITH_LIMITS =
+            "image: or kubernetes:, or local where mikan doctor finds a cgroup for it";
+
     private static final List<OptionalModule> MODULES = List.of(
             new OptionalModule("firecracker", "mikan-ssh", "ssh"),
             new OptionalModule("kubernetes", "mikan-kubernetes", "kubernetes"));
@@ -85,13 +88,13 @@ record Mode(BackendProvider provider, String argument) {
         return settings.limits().equals(Limits.NONE) || capabilities.contains(Capability.LIMITS)
                 ? Optional.empty()
                 : Optional.of("The configured limits (" + settings.limits() + ") are not enforced in " + this
-                        + ". They need image: or kubernetes:.");
+                        + ". They need " + MODES_WITH_LIMITS + ".");
     }
 
     /** The refusal of an operation that needs a capability, with the modes that have it. */
     MikanException lacks(Capability capability, String operation) {
         String modes = switch (capability) {
-            case LIMITS -> "image: or kubernetes:";
+            case LIMITS -> MODES_WITH_LIMITS;
             case LIFECYCLE, FILTERED_NETWORK, SNAPSHOTS -> "image:, local or kubernetes:";
             case WORKSPACE_MOUNT -> "image: or local";
             case TRANSFER -> "firecracker:, cloudflare: or kubernetes:";

@@ -1,7 +1,10 @@
 # shellcheck shell=sh
-# Prints the CPU quota, its period and the memory limit of the container's cgroup, in either layout.
-# No limit reads as -1, as max, or as a number near the largest.
+# Prints the CPU quota, its period and the memory limit of the container's cgroup, in either layout. A second line has
+# the limit on processes. No limit reads as -1, as max, or as a number near the largest.
 
+exec 2>/dev/null
+# A file is missing if its controller is.
+quota=max period=100000 memory=max processes=max
 cd /sys/fs/cgroup || exit
 if [ -e cgroup.controllers ]; then
     # Without a cgroup namespace, the container's own group lies further down.
@@ -10,9 +13,12 @@ if [ -e cgroup.controllers ]; then
     done </proc/self/cgroup
     read -r quota period <cpu.max
     read -r memory <memory.max
+    read -r processes <pids.max
 else
     read -r quota <cpu/cpu.cfs_quota_us
     read -r period <cpu/cpu.cfs_period_us
     read -r memory <memory/memory.limit_in_bytes
+    read -r processes <pids/pids.max
 fi
 echo "$quota $period $memory"
+echo "$processes"

@@ -12,6 +12,7 @@ import static dev.mikan.backends.docker.Checks.output;
 import static dev.mikan.backends.docker.Checks.release;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.mikan.Command;
 import dev.mikan.Event;
@@ -166,6 +167,52 @@ class LifecycleTest extends OnEngine {
         assertThat(output(result)).isEqualTo("2\nkept");
         assertThat(result.notices()).singleElement().asString().contains("replaced because its image changed");
         assertThat(here.containers()).containsExactly(here.name());
+    }
+
+    @Alongside
+    void anImageWithANewIdAndTheSameContentReplacesNothingAndKeepsSnapshotsUsable() {
+        String source = here.id + "-source";
+        String archive = here.root.resolve("root.tar").toString();
+        here.afterwards("rm", source);
+        here.rig.cli("create", "--network=none", "--name", source, here.base);
+        here.rig.cli("export", "-o", archive, source);
+        here.image = "localhost/" + here.id + ":1";
+        String first = here.rig.cli("import", archive, here.image).strip();
+        here.afterwards("rmi", "-f", first);
+        Sandbox sandbox = here.sandbox();
+        output(sandbox, "echo kept > /tmp/scratch");
+        sandbox.snapshots().create("before");
+
+        String second = here.rig.cli("import", archive, here.image).strip();
+        here.afterwards("rmi", "-f", second);
+        assertThat(second).isNotEqualTo(first);
+        Result result = here.sandbox().run("cat /tmp/scratch; rm /tmp/scratch");
+        assertThat(output(result)).isEqualTo("kept");
+        assertThat(result.notices()).isEmpty();
+        sandbox.snapshots().restore("before");
+        assertThat(output(sandbox, "cat /tmp/scratch")).isEqualTo("kept");
+    }
+
+    @Alongside
+    void memoryIsNotLoweredBelowWhatIsInUse() {
+        here.settings("'memory': '128m'");
+        Sandbox sandbox = here.sandbox();
+        output(sandbox, "head -c 40000000 /dev/zero > /dev/shm/held");
+        assertThatThrownBy(() -> sandbox.setLimits(null, "32m")).hasMessageContainingAll("it uses", "end some");
+        assertThat(sandbox.status().limits().memoryBytes()).hasValue(128L << 20);
+        output(sandbox, "rm /dev/shm/held; head -c 60000000 /dev/zero > cached; sync cached");
+        assertThat(sandbox.setLimits(null, "32m").limits().memoryBytes()).hasValue(32L << 20);
+    }
+
+    @Alongside
+    void doctorTriesAWriteAsTheContainersUser() throws IOException {
+        try (var relay = new EngineRelay(here)) {
+            relay.rewrite = request -> request.replaceFirst("\"User\":\"\\d", "\"User\":\"7");
+            assertThat(here.builder().diagnose())
+                    .anyMatch(finding -> finding.level() == Finding.Level.PROBLEM
+                            && finding.detail().contains("could not write"));
+        }
+        assertThat(here.state).isEmptyDirectory();
     }
 
     @Alongside

@@ -8,9 +8,11 @@ import dev.mikan.Finding;
 import dev.mikan.Limits;
 import dev.mikan.Usage;
 import dev.mikan.backends.docker.engine.EngineInfo;
+import dev.mikan.internal.util.CgroupLimits;
 import dev.mikan.internal.util.JsonValue;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -18,11 +20,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 class OtherEnginesTest {
     @Test
     void bothLayoutsOfLimitsAreRead() {
-        assertThat(ContainerLimits.parse("max 100000 max\n")).contains(Limits.NONE);
-        assertThat(ContainerLimits.parse("-1 100000 9223372036854771712")).contains(Limits.NONE);
-        assertThat(ContainerLimits.parse("25000 50000 67108864"))
+        assertThat(CgroupLimits.parse("max 100000 max\n")).contains(Limits.NONE);
+        assertThat(CgroupLimits.parse("-1 100000 9223372036854771712")).contains(Limits.NONE);
+        assertThat(CgroupLimits.parse("25000 50000 67108864"))
                 .contains(Limits.NONE.withCpus(0.5).withMemoryBytes(64 << 20));
-        assertThat(ContainerLimits.parse("sh: no such file")).isEmpty();
+        assertThat(CgroupLimits.parse("sh: no such file")).isEmpty();
     }
 
     @ParameterizedTest
@@ -60,12 +62,30 @@ class OtherEnginesTest {
     void podmanGetsAUserModeNetworkOrIsRefused() throws IOException {
         String host =
                 "{'security': {'rootless': %s}, 'pasta': {'executable': '/bin/pasta'}, 'slirp4netns': {'executable': '%s'}}";
-        assertThat(UserModeNetwork.choose(json(host.formatted(true, "/bin/slirp4netns"))))
+        assertThat(UserModeNetwork.choose(json(host.formatted(true, "/bin/slirp4netns")), "6.0.1"))
                 .isEqualTo("pasta");
-        assertThat(UserModeNetwork.choose(json(host.formatted(false, "/bin/slirp4netns"))))
+        assertThat(UserModeNetwork.choose(json(host.formatted(false, "/bin/slirp4netns")), "5.4.2"))
                 .isEqualTo("slirp4netns");
-        assertThatThrownBy(() -> UserModeNetwork.choose(json(host.formatted(false, ""))))
+        assertThatThrownBy(() -> UserModeNetwork.choose(json(host.formatted(false, "")), "5.4.2"))
                 .hasMessageContainingAll("needs slirp4netns", "sandbox.network");
+        assertThatThrownBy(() -> UserModeNetwork.choose(json(host.formatted(false, "/bin/slirp4netns")), "6.0.1"))
+                .hasMessageContainingAll("rootless Podman", "filtered")
+                .hasMessageNotContaining("slirp4netns");
+    }
+
+    @Test
+    void onlyOnLinuxDoesDockerDesktopShowTheUsersFilesAsRoots() throws IOException {
+        String info = "{'OperatingSystem': '%s', 'KernelVersion': '%s'}";
+        JsonValue desktop = json(info.formatted("Docker Desktop", "6.10.14-linuxkit"));
+        assertThat(EngineInfo.isLinuxDesktop(desktop, "Linux")).isTrue();
+        assertThat(EngineInfo.isLinuxDesktop(desktop, "Mac OS X")).isFalse();
+        assertThat(EngineInfo.isLinuxDesktop(
+                        json(info.formatted("Docker Desktop", "6.6.87-microsoft-standard-WSL2")), "Linux"))
+                .isFalse();
+        assertThat(EngineInfo.isLinuxDesktop(json(info.formatted("Debian", "6.12.0")), "Linux"))
+                .isFalse();
+        assertThat(ContainerUser.HostUser.of(EngineInfo.of(desktop, false)).rootless())
+                .isEqualTo(OS.LINUX.isCurrentOs());
     }
 
     private static JsonValue json(String text) throws IOException {

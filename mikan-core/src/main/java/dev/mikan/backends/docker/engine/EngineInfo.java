@@ -9,6 +9,7 @@ import java.util.stream.Collectors;
  * The parts of the engine's {@code /info} that mikan uses.
  *
  * @param rootless whether a container's root is the user who runs the engine
+ * @param linuxDesktop whether it is Docker Desktop for Linux, whose containers see that user's files as root's too
  * @param remapsUsers whether a container's uids map to other uids on the host, as with Docker's {@code userns-remap}
  */
 public record EngineInfo(
@@ -21,10 +22,23 @@ public record EngineInfo(
         boolean limitsSwap,
         boolean limitsProcesses,
         boolean rootless,
+        boolean linuxDesktop,
         boolean remapsUsers,
         boolean selinux,
         String defaultRuntime,
         Set<String> runtimes) {
+    /** Whether, in a container, the files of mikan's user belong to root. */
+    public boolean mapsUserToRoot() {
+        return rootless || linuxDesktop;
+    }
+
+    /** Under WSL, mikan runs on Linux too, but there Docker Desktop keeps the owners of files. */
+    public static boolean isLinuxDesktop(JsonValue info, String system) {
+        return system.equals("Linux")
+                && info.text("OperatingSystem").equals("Docker Desktop")
+                && !info.text("KernelVersion").contains("microsoft");
+    }
+
     /** Reads the reply to {@code /info}. */
     public static EngineInfo of(JsonValue info, boolean podman) {
         Set<String> security = info.items("SecurityOptions").stream()
@@ -45,6 +59,7 @@ public record EngineInfo(
                 can.test("SwapLimit"),
                 can.test("PidsLimit"),
                 rootless,
+                isLinuxDesktop(info, System.getProperty("os.name", "")),
                 security.contains("name=userns"),
                 security.contains("name=selinux"),
                 info.text("DefaultRuntime"),

@@ -84,7 +84,7 @@ public final class SandboxCommand {
                                     ? "not configured"
                                     : now.boost().or(now.limits())));
         } else {
-            lines.add("Limits: none; they need image: or kubernetes:");
+            lines.add("Limits: none; they need image: or kubernetes:, or local with a cgroup");
         }
         if (capabilities.contains(Capability.WORKSPACE_MOUNT)) {
             lines.add("Workspace mount: " + status.mount().label());
