@@ -4,6 +4,7 @@ import dev.mikan.MikanException;
 import dev.mikan.Outcome;
 import dev.mikan.Output;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalInt;
 
@@ -26,6 +27,14 @@ public interface ShellConnector {
     /** The outcome of a command whose shell went away. It may ask the engine, briefly, whether memory was the cause. */
     default Outcome explainLoss(String reason) {
         return new Outcome.Lost(reason);
+    }
+
+    /**
+     * How long a running command's shell may leave a ping unanswered before it counts as lost. It is for a connection
+     * that can die unnoticed, and needs a {@link #resumer}, without which there are no pings.
+     */
+    default Optional<Duration> silenceLimit() {
+        return Optional.empty();
     }
 
     /** Only for a guest with a PID namespace of its own. Without one, a stopped shell is given up after a timeout. */

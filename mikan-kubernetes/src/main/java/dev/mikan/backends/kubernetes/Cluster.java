@@ -14,6 +14,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.NonNamespaceOperation;
 import io.fabric8.kubernetes.client.dsl.PodResource;
 import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
+import io.fabric8.kubernetes.client.utils.Utils;
 import java.net.ConnectException;
 import java.time.Duration;
 import java.util.Optional;
@@ -102,6 +103,15 @@ final class Cluster implements AutoCloseable {
 
     MikanException failure(String action, KubernetesClientException e) {
         Status status = e.getStatus();
+        if (Utils.isNotNullOrEmpty(client.getConfiguration().getTlsServerName())
+                && rootReason(e).matches("(?s)No (subject alternative|name matching).*")) {
+            return new MikanException(
+                    Kind.UNSUPPORTED,
+                    "Could not " + action + ": the certificate is not for " + client.getMasterUrl()
+                            + ", and mikan cannot use the kubeconfig's"
+                            + " tls-server-name. Put a name from the certificate in its server field.",
+                    e);
+        }
         if (status == null || status.getMessage() == null) {
             return e.getCode() > 0
                     ? failure(action, e.getCode(), "status " + e.getCode())

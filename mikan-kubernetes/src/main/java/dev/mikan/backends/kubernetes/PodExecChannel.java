@@ -10,9 +10,12 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.UnaryOperator;
 
 /**
@@ -20,6 +23,9 @@ import java.util.function.UnaryOperator;
  *
  * <p>fabric8's own exec queues without bound. Here one message at most is under way in each direction, so a slow
  * reader on either side slows the writer, and memory stays flat.
+ *
+ * <p>Proxies and load balancers cut a stream that is idle. fabric8 can send no ping, so the heartbeat is a message with no
+ * content on the stream of stdout, which the cluster ignores.
  */
 final class PodExecChannel implements WebSocket.Listener, ShellConnector.Channel {
     static final String PROTOCOL = "v4.channel.k8s.io";
@@ -30,6 +36,8 @@ final class PodExecChannel implements WebSocket.Listener, ShellConnector.Channel
     private static final byte STATUS = 3;
     private static final int MESSAGE_BYTES = 64 << 10;
     private static final long MAX_PAUSE_NANOS = Duration.ofMillis(10).toNanos();
+    private static final Executor HEARTBEAT =
+            CompletableFuture.delayedExecutor(4, TimeUnit.SECONDS, Thread::startVirtualThread);
 
     /** A receiver may block, and must not do so on a thread that serves the HTTP client's other connections. */
     private static final ExecutorService DELIVERY = Executors.newThreadPerTaskExecutor(
@@ -39,6 +47,7 @@ final class PodExecChannel implements WebSocket.Listener, ShellConnector.Channel
     private final UnaryOperator<String> statusMessage;
     private final CompletableFuture<WebSocket> socket = new CompletableFuture<>();
     private CompletableFuture<Void> delivered = CompletableFuture.completedFuture(null);
+    private final ReentrantLock sending = new ReentrantLock();
     private volatile boolean closed;
 
     PodExecChannel(ShellConnector.Receiver receiver, UnaryOperator<String> statusMessage) {
@@ -48,7 +57,26 @@ final class PodExecChannel implements WebSocket.Listener, ShellConnector.Channel
 
     @Override
     public void onOpen(WebSocket opened) {
-        socket.complete(opened);
+        if (socket.complete(opened)) {
+            HEARTBEAT.execute(this::beat);
+        }
+    }
+
+    private void beat() {
+        if (closed) {
+            return;
+        }
+        HEARTBEAT.execute(this::beat);
+        // If something else is being sent, that does as well.
+        if (sending.tryLock()) {
+            try {
+                if (socket.join().queueSize() == 0) {
+                    var unused = socket.join().send(ByteBuffer.wrap(new byte[] {STDOUT}));
+                }
+            } finally {
+                sending.unlock();
+            }
+        }
     }
 
     @Override
@@ -90,6 +118,15 @@ final class PodExecChannel implements WebSocket.Listener, ShellConnector.Channel
 
     @Override
     public void write(byte[] bytes, int offset, int length) throws IOException {
+        sending.lock();
+        try {
+            send(bytes, offset, length);
+        } finally {
+            sending.unlock();
+        }
+    }
+
+    private void send(byte[] bytes, int offset, int length) throws IOException {
         WebSocket out = socket.join();
         for (int done = 0; done < length; done += MESSAGE_BYTES) {
             // The client refuses a send while another is pending, and only queueSize shows when that has finished.

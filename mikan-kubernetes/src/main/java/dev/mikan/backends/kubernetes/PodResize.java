@@ -16,11 +16,15 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Changes a running pod's limits in place. */
 final class PodResize {
     private static final Duration TIMEOUT = Duration.ofSeconds(30);
+
+    /** How admission words it for a node, a LimitRange and a quota. */
+    private static final Pattern TOO_MUCH = Pattern.compile("enough allocatable|maximum \\w+ usage|exceeded quota");
 
     private final Cluster cluster;
     private final String name;
@@ -35,7 +39,10 @@ final class PodResize {
         // Where the namespace has default limits, asking for none must not lift them.
         boolean defaulted = pod.getMetadata().getAnnotations().containsKey("kubernetes.io/limit-ranger");
         Limits limits = defaulted ? asked.or(PodResources.inForce(pod)) : asked;
-        if (limits.equals(PodResources.inForce(pod))) {
+        // After a resize that failed, the status can show limits that were never applied.
+        if (limits.equals(PodResources.inForce(pod))
+                && limits.equals(PodResources.limits(Pods.container(pod).getResources()))
+                && Pods.condition(pod, "PodResizeInProgress").isEmpty()) {
             return pod;
         }
         var resize = new PodResize(cluster, Pods.name(pod));
@@ -53,7 +60,8 @@ final class PodResize {
             try {
                 // Withdraw the request, or it could take effect at any later time.
                 resize.request(PodResources.of(
-                        PodResources.inForce(pod), wanted.getLimits().keySet()));
+                        PodResources.limits(Pods.container(pod).getResources()),
+                        wanted.getLimits().keySet()));
             } catch (MikanException alsoFailed) {
                 e.addSuppressed(alsoFailed);
             }
@@ -82,6 +90,13 @@ final class PodResize {
                         "the cluster cannot resize pods in place",
                         "That needs Kubernetes 1.33. Set sandbox.cpus and sandbox.memory, and stop the sandbox.");
             }
+            String reason = e.getStatus() == null
+                    ? ""
+                    : Objects.requireNonNullElse(e.getStatus().getMessage(), "");
+            if (e.getCode() == 403 && TOO_MUCH.matcher(reason).find()) {
+                Kind kind = reason.contains("exceeded quota") ? Kind.BUSY : Kind.INVALID;
+                throw refused(kind, "was refused", reason, "The old limits stay. Ask for less.");
+            }
             throw cluster.failure("resize the pod " + name, e);
         }
     }
@@ -108,7 +123,8 @@ final class PodResize {
         boolean reported =
                 Pods.containerStatus(pod).map(ContainerStatus::getResources).isPresent();
         // While a limit is being added, the status already shows it.
-        boolean settled = Pods.condition(pod, "PodResizeInProgress").isEmpty();
+        boolean settled = Pods.condition(pod, "PodResizeInProgress").isEmpty()
+                && Objects.requireNonNullElse(pod.getStatus().getObservedGeneration(), generation) >= generation;
         return reported && settled && PodResources.inForce(pod).equals(limits) ? Optional.of(pod) : Optional.empty();
     }
 

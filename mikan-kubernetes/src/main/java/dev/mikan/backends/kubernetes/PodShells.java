@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.MikanException;
 import dev.mikan.Outcome;
+import dev.mikan.Output;
 import dev.mikan.internal.guest.GuestSystem;
 import dev.mikan.internal.guest.shell.ResumeScript;
 import dev.mikan.spi.ShellConnector;
@@ -17,6 +18,7 @@ import java.net.http.WebSocketHandshakeException;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -27,6 +29,11 @@ final class PodShells implements ShellConnector {
 
     /** How long the kubelet may take to report a container's end. A loss must be told promptly, so it is short. */
     private static final Duration REPORT = Duration.ofMillis(1200);
+
+    /** The same, once the container is known to have ended. */
+    private static final Duration LATE_REPORT = Duration.ofSeconds(15);
+
+    private static final Duration SILENCE_LIMIT = Duration.ofMinutes(1);
 
     private final Cluster cluster;
     private final Supplier<String> pod;
@@ -99,6 +106,11 @@ final class PodShells implements ShellConnector {
     }
 
     @Override
+    public Optional<Duration> silenceLimit() {
+        return Optional.of(SILENCE_LIMIT);
+    }
+
+    @Override
     public Optional<Resumer> resumer() {
         return Optional.of(sessionToKill -> ResumeScript.runInNewShell(this, sessionToKill));
     }
@@ -107,9 +119,38 @@ final class PodShells implements ShellConnector {
     @Override
     public Outcome explainLoss(String reason) {
         try {
-            return Cluster.poll(REPORT, this::fate).orElseGet(() -> new Outcome.Lost(reason));
+            return Cluster.poll(REPORT, this::fate)
+                    .or(() -> refusesPrograms() ? Cluster.poll(LATE_REPORT, this::fate) : Optional.empty())
+                    .orElseGet(() -> new Outcome.Lost(reason));
         } catch (MikanException e) {
             return new Outcome.Lost(reason);
+        }
+    }
+
+    /** The runtime knows of a container's end before the kubelet does. */
+    private boolean refusesPrograms() {
+        var refused = new CompletableFuture<Boolean>();
+        Receiver answer = new Receiver() {
+            @Override
+            public void onBytes(Output stream, byte[] bytes, int offset, int length) {
+                if (stream == Output.STDOUT) {
+                    refused.complete(false);
+                }
+            }
+
+            @Override
+            public void onClosed(String reason) {
+                refused.complete(true);
+            }
+        };
+        try {
+            Channel probe = exec(answer, "sh", "-c", "echo");
+            boolean result = refused.completeOnTimeout(false, REPORT.toMillis(), TimeUnit.MILLISECONDS)
+                    .join();
+            probe.close();
+            return result;
+        } catch (IOException e) {
+            return true;
         }
     }
 

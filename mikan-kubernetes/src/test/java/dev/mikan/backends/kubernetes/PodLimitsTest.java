@@ -91,12 +91,13 @@ class PodLimitsTest extends ClusterFixture {
         useOwnNamespace(role -> role);
         rig.create(
                 namespace,
-                "{apiVersion: v1, kind: LimitRange, metadata: {name: defaults}, spec: {limits: [{type: Container, default: {cpu: 500m, memory: 200Mi}}]}}");
+                "{apiVersion: v1, kind: LimitRange, metadata: {name: defaults}, spec: {limits: [{type: Container, default: {cpu: 500m, memory: 200Mi}, max: {memory: 400Mi}}]}}");
         output(open().conversation("a"), "true");
         Sandbox sandbox = open().conversation("a");
         assertThat(output(sandbox, LIMITS)).isEqualTo("50000 " + (200 << 20));
         assertThat(events).noneMatch(Event.LimitsChanged.class::isInstance);
         assertThat(sandbox.setLimits(null, "300m").limits())
                 .isEqualTo(Limits.NONE.withCpus(0.5).withMemoryBytes(300 << 20));
+        assertRefused(Kind.INVALID, () -> sandbox.setLimits(null, "500m"), "maximum memory usage", "Ask for less");
     }
 }

@@ -125,11 +125,15 @@ final class CommandExecution {
                 Thread.startVirtualThread(() -> shell.send(state, "ping\n"));
                 BooleanSupplier answered =
                         () -> state.received(Mark.PONG).isPresent() || !state.silentFor(Watchdog.LATE_NANOS);
-                var unused = watchdog.await(
-                        state,
-                        () -> done.getAsBoolean() || answered.getAsBoolean(),
-                        left.getAsLong(),
-                        OptionalInt.empty());
+                long limit = connector.silenceLimit().map(Duration::toNanos).orElse(Long.MAX_VALUE);
+                long wait = Math.min(limit, left.getAsLong());
+                if (!watchdog.await(
+                                state, () -> done.getAsBoolean() || answered.getAsBoolean(), wait, OptionalInt.empty())
+                        && state.failure().isEmpty()
+                        && left.getAsLong() > 0) {
+                    shell.onClosed("the sandbox gave no answer for "
+                            + Duration.ofNanos(limit).toSeconds() + " s, and the command may still be running");
+                }
             }
         }
     }

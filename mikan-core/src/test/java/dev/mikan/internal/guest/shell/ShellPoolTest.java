@@ -19,6 +19,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +29,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
@@ -299,6 +301,55 @@ class ShellPoolTest {
                     .isInstanceOfSatisfying(
                             Outcome.Lost.class,
                             lost -> assertThat(lost.reason()).contains("OutOfMemoryError: Full"));
+        }
+    }
+
+    @Test
+    void aSilentCommandLastsWhileItsPingsAreAnsweredAndIsLostOnceTheConnectionIsDead() throws Exception {
+        var dead = new AtomicBoolean();
+        try (var pool = new ShellPool(new ShellConnector() {
+            @Override
+            public Channel open(Receiver receiver) throws IOException {
+                Channel real = ProcessChannel.start(new ProcessBuilder("sh"), receiver);
+                return new Channel() {
+                    @Override
+                    public void write(byte[] bytes, int offset, int length) throws IOException {
+                        if (!dead.get()) {
+                            real.write(bytes, offset, length);
+                        }
+                    }
+
+                    @Override
+                    public void close() {
+                        real.close();
+                    }
+                };
+            }
+
+            @Override
+            public Optional<Resumer> resumer() {
+                return Optional.of(session -> {});
+            }
+
+            @Override
+            public Optional<Duration> silenceLimit() {
+                return Optional.of(Duration.ofSeconds(3));
+            }
+        })) {
+            assertThat(runOrGiveUp(pool, new Run("sleep 5", Map.of()).invocation))
+                    .isEqualTo(new Outcome.Exited(0));
+            var invocation = new Invocation(
+                    "echo begun; sleep 300",
+                    "/",
+                    Map.of(),
+                    Optional.empty(),
+                    Optional.empty(),
+                    (stream, bytes, offset, length) -> dead.set(true),
+                    new StopSignal());
+            assertThat(runOrGiveUp(pool, invocation))
+                    .isInstanceOfSatisfying(
+                            Outcome.Lost.class,
+                            lost -> assertThat(lost.reason()).contains("no answer for 3 s"));
         }
     }
 
