@@ -12,4 +12,14 @@ public interface LoginLinks {
     default URI issue(Vault vault, Egress egress) {
         return issue(vault);
     }
+
+    /** The same, with what the conversation's mode gives to commands, so that the page can say so. */
+    default URI issue(Vault vault, Egress egress, Delivery delivery) {
+        return issue(vault, egress);
+    }
+
+    /** Which of a vault's credentials reach commands. */
+    record Delivery(boolean variables, boolean files) {
+        public static final Delivery ALL = new Delivery(true, true);
+    }
 }

@@ -98,6 +98,12 @@ public interface Sandboxes extends AutoCloseable {
         /** Without this, {@code /login} answers that no login page is served. */
         Builder loginLinks(LoginLinks links);
 
+        /** Without this, a stored OAuth token is not renewed, and commands get a notice when it is about to end. */
+        default Builder tokenRefresher(TokenRefresher refresher) {
+            throw new MikanException(
+                    MikanException.Kind.UNSUPPORTED, "This Builder does not implement tokenRefresher().");
+        }
+
         /** Without this, making a preview is refused, because nothing would serve it. */
         default Builder previewLinks(PreviewLinks links) {
             throw new MikanException(

@@ -64,6 +64,16 @@ public interface Vault {
         return Map.of();
     }
 
+    /**
+     * Stores a sign-in's tokens, which a {@link TokenRefresher} renews before they end. That stops for a variable once it
+     * is stored again or removed.
+     *
+     * @param hosts those to bind the access token to. With none, a variable that is bound stays so.
+     */
+    default void putGrant(OAuthGrant grant, List<String> hosts) {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "This Vault does not implement putGrant().");
+    }
+
     /** Returns whether the variable was there. */
     boolean removeEnv(String name);
 
@@ -82,6 +92,19 @@ public interface Vault {
 
     /** Stores a file that appears at {@code target}. */
     void putFile(String name, byte[] content, String target);
+
+    /** What {@link #placeFile} stored, and whether a file was at that target before. */
+    record PlacedFile(StoredFile file, boolean replaced) {}
+
+    /**
+     * Stores a file by its target: it replaces the one that appears there, and no other. So it may get another name.
+     *
+     * @param name empty to take it from the target
+     * @param target empty for the name's default. One that is a directory, such as {@code ~/.ssh}, gets the name added.
+     */
+    default PlacedFile placeFile(String name, byte[] content, String target) {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "This Vault does not implement placeFile().");
+    }
 
     /** Returns whether the file was there. */
     boolean removeFile(String name);

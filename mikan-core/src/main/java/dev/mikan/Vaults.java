@@ -19,6 +19,6 @@ public interface Vaults {
     /** Returns whether the profile was there. Copies of it stay. */
     boolean deleteShared(String name);
 
-    /** Copies a profile into a conversation's vault, overwriting matching names, and returns the names copied. */
+    /** Copies a profile into a conversation's vault, overwriting variables of the same name and files at the same target. Returns the names copied. */
     List<String> copyShared(String name, String conversationId);
 }

@@ -101,9 +101,9 @@ final class ConsoleCommand implements Callable<Integer> {
             }
 
             @Override
-            public URI issue(Vault vault, Egress egress) {
+            public URI issue(Vault vault, Egress egress, Delivery delivery) {
                 LibraryLogs.install();
-                return login.issue(vault, egress);
+                return login.issue(vault, egress, delivery);
             }
         };
     }

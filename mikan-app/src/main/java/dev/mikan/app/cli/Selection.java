@@ -4,6 +4,7 @@ import dev.mikan.ConversationId;
 import dev.mikan.Event;
 import dev.mikan.Sandboxes;
 import dev.mikan.app.audit.AuditLog;
+import dev.mikan.app.login.OAuthRefresher;
 import java.nio.file.Path;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -20,8 +21,10 @@ record Selection(
         @Nullable String conversation) {
     /** Refuses a bad mode or id, and creates nothing. */
     Sandboxes.Builder builder() {
-        Sandboxes.Builder builder =
-                Sandboxes.builder().environment(SandboxOptions.environment()).onEvent(Streams::show);
+        Sandboxes.Builder builder = Sandboxes.builder()
+                .environment(SandboxOptions.environment())
+                .tokenRefresher(new OAuthRefresher(SandboxOptions.environment()))
+                .onEvent(Streams::show);
         if (mode != null) {
             builder.mode(mode);
         }

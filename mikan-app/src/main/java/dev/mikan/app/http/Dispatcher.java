@@ -33,7 +33,7 @@ import tools.jackson.core.exc.JacksonIOException;
  */
 final class Dispatcher extends Handler.Abstract {
     private static final System.Logger LOG = System.getLogger(Dispatcher.class.getName());
-    private static final Pattern LOGIN_PAGES = Pattern.compile("/login(/[\\w-][\\w.-]*)*/?");
+    private static final Pattern LOGIN_PAGES = Pattern.compile("/login(/[\\w-][^/]*)*/?");
 
     private final Sandboxes sandboxes;
     private final TokenAuthenticator tokens;

@@ -2,18 +2,18 @@ package dev.mikan.app.login;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.mikan.EnvName;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Vault;
 import dev.mikan.internal.util.TextFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.Collection;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.Optional;
+import java.util.function.IntPredicate;
+import java.util.stream.Stream;
 import org.eclipse.jetty.http.MimeTypes;
 import org.eclipse.jetty.http.MultiPart;
 import org.eclipse.jetty.http.MultiPartConfig;
@@ -21,12 +21,12 @@ import org.eclipse.jetty.http.MultiPartFormData;
 import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.server.FormFields;
 import org.eclipse.jetty.server.Request;
-import org.eclipse.jetty.util.BufferUtil;
 import org.jspecify.annotations.Nullable;
 
-/** One of the page's forms as it was posted, and the change that it asks of a vault. */
+/** One of the page's forms as it was posted. */
 final class Form {
     private static final int MAX_BYTES = Vault.MAX_FILE_BYTES + (1 << 20);
+    private static final int MAX_KEPT_CHARS = 1 << 20;
 
     /** Parts stay in memory, so that no credential is written to the temporary directory. */
     private static final MultiPartConfig MULTIPART = new MultiPartConfig.Builder()
@@ -38,7 +38,7 @@ final class Form {
     private final Map<String, String> fields = new HashMap<>();
     private @Nullable Upload upload;
 
-    private record Upload(String name, ByteBuffer content) {}
+    record Upload(String name, ByteBuffer content) {}
 
     /** Reads the request's body. */
     Form(Request request) {
@@ -55,7 +55,7 @@ final class Form {
                         .forEach(field -> fields.put(field.getName(), field.getValue()));
             }
         } catch (IOException | RuntimeException e) {
-            throw invalid("The form arrived damaged or too large. Try again.");
+            throw new MikanException(Kind.INVALID, "The form arrived damaged or too large. Try again.");
         }
     }
 
@@ -91,97 +91,54 @@ final class Form {
     }
 
     /** Browsers send each line break as CRLF, whatever was pasted. */
-    private String text(String name) {
+    String text(String name) {
         return fields.getOrDefault(name, "").replace("\r\n", "\n");
     }
 
-    /**
-     * Applies the form to the vault, and returns the confirmation to show. No form lifts a binding: one with no hosts
-     * leaves a bound name bound.
-     */
-    String apply(Vault vault, boolean filtered) {
-        String action = line("action");
-        return switch (action) {
-            case "variable" -> storeVariable(vault);
-            case "file" -> storeFile(vault);
-            case "env" -> stored(vault.importEnv(text("content").getBytes(UTF_8), "The pasted text"), vault);
-            case "delete-variable" -> deleted(vault.removeEnv(text("name")));
-            case "delete-file" -> deleted(vault.removeFile(text("name")));
-            default ->
-                storePreset(
-                        Preset.byId(action).orElseThrow(() -> invalid("The page has no such form. Load it again.")),
-                        vault,
-                        filtered);
-        };
+    Optional<Upload> upload() {
+        return Optional.ofNullable(upload);
     }
 
-    private String storeVariable(Vault vault) {
-        String value = line("value");
-        if (value.isEmpty()) {
-            throw invalid("The value is empty. Paste it in.");
-        }
-        List<String> names = List.of(line("name"));
-        vault.putEnv(
-                Map.of(line("name"), value.contains("\n") ? text("value") : value),
-                bindings(names, OAuthServices.words(line("hosts"))));
-        return stored(names, vault);
+    /** Finish is a second button of the form that stores, so that what was typed there is not lost. */
+    boolean finishes() {
+        return line("action").equals("finish") || line("then").equals("finish");
     }
 
-    private String storePreset(Preset preset, Vault vault, boolean filtered) {
-        var variables = new LinkedHashMap<String, String>();
-        for (Preset.Field field : preset.fields()) {
-            String value = line(field.names().getFirst());
-            if (!value.isEmpty()) {
-                field.names().forEach(name -> variables.put(name, value));
-            } else if (field.required()) {
-                throw invalid(field.label() + " is empty. Paste it in.");
-            }
-        }
-        List<String> hosts = filtered && !has("hosts") ? preset.hosts() : OAuthServices.words(line("hosts"));
-        vault.putEnv(variables, bindings(preset.secretNames(), hosts));
-        return stored(variables.keySet(), vault);
+    boolean holdsSomethingToStore() {
+        Stream<String> ofPreset = Preset.byId(line("action")).stream()
+                .flatMap(preset -> preset.fields().stream())
+                .map(field -> field.names().getFirst());
+        return upload != null
+                || Stream.concat(Stream.of("value", "content"), ofPreset)
+                        .anyMatch(name -> !line(name).isEmpty());
     }
 
-    private static Map<String, List<String>> bindings(List<String> names, List<String> hosts) {
-        return hosts.isEmpty() ? Map.of() : names.stream().collect(Collectors.toMap(name -> name, name -> hosts));
+    /** Whether a variable's name is, by its looks, the secret in the wrong field. */
+    boolean hasSecretAsName() {
+        String name = line("name");
+        boolean random = Stream.of(name.split("_", -1))
+                .anyMatch(word -> word.length() >= 16
+                        && (count(word, Character::isDigit) >= 3
+                                || (count(word, Character::isUpperCase) >= 6
+                                        && count(word, Character::isLowerCase) >= 6)));
+        boolean valueIsAName = line("value").matches("([A-Z0-9]+_)+(TOKEN|KEY|KEY_ID|SECRET|PASSWORD)");
+        return line("action").equals("variable")
+                && (random || (valueIsAName && !name.matches("[A-Z0-9]+(_[A-Z0-9]+)+")));
     }
 
-    private String storeFile(Vault vault) {
-        Upload chosen = upload;
-        if ((chosen == null) == line("content").isEmpty()) {
-            throw invalid("Choose a file or paste its text: one of the two.");
-        }
-        String name = line("name").isEmpty() && chosen != null ? chosen.name() : line("name");
-        if (name.isEmpty()) {
-            throw invalid("Pasted text needs a name, such as .ssh/id_ed25519.");
-        }
-        // ssh refuses a key with no final newline, which copying usually drops.
-        byte[] content = chosen != null
-                ? BufferUtil.toArray(chosen.content())
-                : (text("content") + (text("content").endsWith("\n") ? "" : "\n")).getBytes(UTF_8);
-        if (line("target").isEmpty()) {
-            vault.putFile(name, content);
-        } else {
-            vault.putFile(name, content, line("target"));
-        }
-        return "Stored " + name + ".";
+    private static long count(String word, IntPredicate kind) {
+        return word.chars().filter(kind).count();
     }
 
-    /** The confirmation, which says which of the names are bound. */
-    static String stored(Collection<String> names, Vault vault) {
-        if (names.isEmpty()) {
-            throw invalid("The pasted text sets no variable. Write lines such as NAME=value.");
-        }
-        List<String> bound = names.stream().filter(vault.hosts()::containsKey).toList();
-        return "Stored " + String.join(", ", names) + "."
-                + (bound.isEmpty() ? "" : " Commands cannot read " + String.join(" or ", bound) + ".");
-    }
-
-    private String deleted(boolean present) {
-        return present ? "Deleted " + text("name") + "." : text("name") + " was already gone.";
-    }
-
-    private static MikanException invalid(String message) {
-        return new MikanException(Kind.INVALID, message);
+    /** What goes back into the fields after an error, so that the sender can correct it there. */
+    Map<String, String> toCorrect() {
+        var kept = new HashMap<String, String>();
+        boolean swapped = hasSecretAsName() || (line("action").equals("variable") && !EnvName.isValid(line("name")));
+        // The name's field is the one that is not masked.
+        fields.keySet().stream()
+                .filter(name -> !swapped || name.equals("hosts"))
+                .filter(name -> text(name).length() <= MAX_KEPT_CHARS)
+                .forEach(name -> kept.put(name, text(name)));
+        return kept;
     }
 }

@@ -1,6 +1,7 @@
 package dev.mikan.app.login;
 
 import dev.mikan.Egress;
+import dev.mikan.LoginLinks;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Vault;
@@ -9,11 +10,15 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The valid login links. They are kept in memory, so a restart ends them all. */
@@ -36,6 +41,7 @@ final class LinkStore {
         /** The conversation's network. A shared profile has none. */
         final Optional<Egress> egress;
 
+        final LoginLinks.Delivery delivery;
         final Instant expiry;
 
         /** Shown once, by the next view of the page. */
@@ -44,10 +50,57 @@ final class LinkStore {
         /** Only the latest sign-in can be completed. */
         final AtomicReference<@Nullable SignIn> signIn = new AtomicReference<>();
 
-        private Link(Vault vault, Optional<Egress> egress, Instant expiry) {
+        /** Held for each change and for Finish, so that nothing is stored after that. */
+        private final ReentrantLock changing = new ReentrantLock();
+
+        private final Set<String> stored = new LinkedHashSet<>();
+        private volatile @Nullable String finishedBy;
+
+        private Link(Vault vault, Optional<Egress> egress, LoginLinks.Delivery delivery, Instant expiry) {
             this.vault = vault;
             this.egress = egress;
+            this.delivery = delivery;
             this.expiry = expiry;
+        }
+
+        /** Makes a change and returns its confirmation, unless the link was finished meanwhile. */
+        String change(Supplier<Change> work) {
+            changing.lock();
+            try {
+                if (isFinished()) {
+                    throw new MikanException(Kind.NOT_FOUND, "This link is spent.");
+                }
+                Change made = work.get();
+                stored.addAll(made.added());
+                made.deleted().forEach(stored::remove);
+                return made.confirmation();
+            } finally {
+                changing.unlock();
+            }
+        }
+
+        /** Spends the link after a last change, and returns all that was stored through it. A repeat changes nothing. */
+        List<String> finish(String browser, Optional<Supplier<Change>> last) {
+            changing.lock();
+            try {
+                if (!isFinished()) {
+                    last.ifPresent(this::change);
+                    finishedBy = browser;
+                }
+                return List.copyOf(stored);
+            } finally {
+                changing.unlock();
+            }
+        }
+
+        boolean isFinished() {
+            return finishedBy != null;
+        }
+
+        /** The browser that finished may still repeat that, as a double tap does. */
+        boolean takesFormsOf(String browser) {
+            String finisher = finishedBy;
+            return finisher == null || BrowserSecurity.secretsEqual(finisher, browser);
         }
 
         /** Whether presets and sign-ins bind their secrets unless they are told otherwise. */
@@ -60,7 +113,7 @@ final class LinkStore {
         this.clock = clock;
     }
 
-    synchronized Link issue(Vault vault, Optional<Egress> egress) {
+    synchronized Link issue(Vault vault, Optional<Egress> egress, LoginLinks.Delivery delivery) {
         byHash.values().removeIf(this::expired);
         List<Link> same = byHash.values().stream()
                 .filter(link -> link.vault.name().equals(vault.name()))
@@ -71,11 +124,12 @@ final class LinkStore {
         if (byHash.size() >= MAX_LINKS) {
             throw new MikanException(Kind.BUSY, "10,000 login links are open. Try again in a few minutes.");
         }
-        var link = new Link(vault, egress, clock.instant().plus(LIFETIME));
+        var link = new Link(vault, egress, delivery, clock.instant().plus(LIFETIME));
         byHash.put(Hex.sha256(link.token), link);
         return link;
     }
 
+    /** A finished link is found too, until it expires. */
     Optional<Link> find(String token) {
         Link link;
         synchronized (this) {
@@ -93,10 +147,10 @@ final class LinkStore {
                             Optional.ofNullable(link.signIn.get()).filter(test).isPresent())
                     .findFirst();
         }
-        return found.filter(this::isValid);
+        return found.filter(link -> !link.isFinished() && isValid(link));
     }
 
-    synchronized void revoke(Link link) {
+    private synchronized void revoke(Link link) {
         byHash.remove(Hex.sha256(link.token));
     }
 

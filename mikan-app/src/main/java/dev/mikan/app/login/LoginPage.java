@@ -4,21 +4,22 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.mikan.Egress;
-import dev.mikan.EnvName;
 import dev.mikan.LoginLinks;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.OAuthTokens;
 import dev.mikan.Vault;
 import dev.mikan.app.login.LinkStore.Link;
 import java.lang.System.Logger.Level;
 import java.net.URI;
 import java.time.InstantSource;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
@@ -30,6 +31,9 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
     private static final System.Logger LOG = System.getLogger(LoginPage.class.getName());
     private static final String HTML = "text/html; charset=utf-8";
     private static final String CALLBACK = "/oauth/callback";
+
+    /** A chat app can take the punctuation after a link for a part of it. */
+    private static final Pattern LINK = Pattern.compile("/login/([0-9a-f]{48})([^\\p{Alnum}/][^/]*)?");
 
     private final Supplier<URI> address;
     private final List<OAuthService> services;
@@ -47,12 +51,17 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
 
     @Override
     public URI issue(Vault vault) {
-        return URI.create(root() + "/" + links.issue(vault, Optional.empty()).token);
+        return URI.create(root() + "/" + links.issue(vault, Optional.empty(), Delivery.ALL).token);
     }
 
     @Override
     public URI issue(Vault vault, Egress egress) {
-        return URI.create(root() + "/" + links.issue(vault, Optional.of(egress)).token);
+        return issue(vault, egress, Delivery.ALL);
+    }
+
+    @Override
+    public URI issue(Vault vault, Egress egress, Delivery delivery) {
+        return URI.create(root() + "/" + links.issue(vault, Optional.of(egress), delivery).token);
     }
 
     @Override
@@ -69,6 +78,22 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
             LOG.log(Level.ERROR, "The login page failed", e);
             reply = message(500, "That did not work", "mikan failed. Its log says why.");
         }
+        return send(reply, response, callback);
+    }
+
+    /** For a request that the web server refuses itself. Its own page would quote its parser. */
+    boolean answerMalformed(Request request, Response response, Callback callback) {
+        BrowserSecurity.setHeaders(response);
+        return send(
+                message(
+                        response.getStatus(),
+                        "That did not work",
+                        "The address or the request is damaged. Open your link again."),
+                response,
+                callback);
+    }
+
+    private static boolean send(PageReply reply, Response response, Callback callback) {
         response.setStatus(reply.status());
         response.getHeaders().put("Content-Type", reply.type());
         response.write(true, UTF_8.encode(reply.body()), callback);
@@ -77,11 +102,14 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
 
     private PageReply route(Request request, Response response) {
         String path = requireNonNullElse(request.getHttpURI().getPath(), "").replaceFirst("/$", "");
-        Optional<Link> link = links.find(path.replaceFirst("^/login/", ""));
-        if (link.isPresent() && request.getMethod().equals("GET")) {
+        Matcher token = LINK.matcher(path);
+        Optional<Link> link = token.matches() ? links.find(token.group(1)) : Optional.empty();
+        if (link.isPresent() && !link.get().isFinished() && request.getMethod().equals("GET")) {
             return show(request, response, link.get());
         }
-        if (link.isPresent() && request.getMethod().equals("POST")) {
+        if (link.isPresent()
+                && request.getMethod().equals("POST")
+                && link.get().takesFormsOf(BrowserSecurity.browser(request).orElse(""))) {
             return submit(request, response, link.get());
         }
         return switch (request.getMethod() + " " + path) {
@@ -128,21 +156,25 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
                 return crossSite();
             }
             // The link may have ended while the form was being read.
-            return links.find(link.token).isEmpty() ? gone() : act(response, link, form, browser);
+            if (links.find(link.token).isEmpty() || !link.takesFormsOf(browser)) {
+                return gone();
+            }
+            return form.finishes()
+                    ? finish(link, form, browser)
+                    : link.isFinished() ? gone() : act(response, link, form, browser);
         } catch (MikanException e) {
-            return problem(request, response, link, form, e);
+            return e.kind() == Kind.NOT_FOUND || link.isFinished() ? gone() : problem(request, response, link, form, e);
         }
+    }
+
+    private PageReply finish(Link link, Form form, String browser) {
+        Supplier<Change> store = new FormActions(form, link.vault, link.isFiltered())::apply;
+        List<String> stored = link.finish(browser, Optional.of(store).filter(unused -> form.holdsSomethingToStore()));
+        return new PageReply(200, HTML, pages().done(link, stored));
     }
 
     private PageReply act(Response response, Link link, Form form, String browser) {
         return switch (form.line("action")) {
-            case "finish" -> {
-                links.revoke(link);
-                yield message(
-                        200,
-                        "All done",
-                        "The link is spent. Go back to the chat: the next command gets what you stored.");
-            }
             case "sign-in" -> {
                 OAuthService service = services.stream()
                         .filter(each -> each.id().equals(form.line("service"))
@@ -153,7 +185,8 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
                 link.signIn.set(signIn);
                 yield new PageReply(200, HTML, pages().redirect(service, signIn.authorizationUrl()));
             }
-            default -> returnToPage(response, link, form.apply(link.vault, link.isFiltered()));
+            default ->
+                returnToPage(response, link, link.change(new FormActions(form, link.vault, link.isFiltered())::apply));
         };
     }
 
@@ -161,15 +194,19 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
         Predicate<SignIn> ours = signIn -> signIn.matches(
                 parameter(request, "state"), BrowserSecurity.browser(request).orElse(""));
         Link link = links.findBySignIn(ours).orElse(null);
-        SignIn signIn = link == null ? null : link.signIn.getAndSet(null);
+        SignIn signIn = link == null ? null : link.signIn.get();
         if (link == null || signIn == null || !ours.test(signIn)) {
             return signInOver();
         }
         try {
-            return returnToPage(
-                    response, link, signIn.complete(name -> parameter(request, name), link.vault, link.isFiltered()));
+            return returnToPage(response, link, signIn.completeOnce(() -> {
+                OAuthTokens tokens = signIn.exchange(name -> parameter(request, name));
+                return link.change(() -> signIn.store(tokens, link.vault, link.isFiltered()));
+            }));
         } catch (MikanException e) {
-            return links.find(link.token).isEmpty() ? signInOver() : problem(request, response, link, null, e);
+            return links.find(link.token).isEmpty() || link.isFinished()
+                    ? signInOver()
+                    : problem(request, response, link, null, e);
         }
     }
 
@@ -189,15 +226,7 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
             default -> 400;
         };
         String open = form == null ? "" : form.line("action");
-        // An invalid variable name is not sent back, because it is often the secret in the wrong field.
-        boolean keepName = form != null && (open.equals("file") || EnvName.isValid(form.line("name")));
-        var prefilled = new HashMap<>(Map.of(
-                "name", form != null && keepName ? form.line("name") : "",
-                "target", form == null ? "" : form.line("target")));
-        // Were the hosts lost, the second try would store the secret unbound.
-        if (form != null && form.has("hosts")) {
-            prefilled.put("hosts", form.line("hosts"));
-        }
+        Map<String, String> prefilled = form == null ? Map.of() : form.toCorrect();
         var view = new Pages.View(open, prefilled, Optional.empty(), Optional.of(explain(problem)));
         return vaultPage(status, request, response, link, view);
     }
@@ -219,8 +248,8 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
         return message(
                 400,
                 "This sign-in cannot be completed",
-                "It is over, or it began in another browser. Nothing was stored. Open your login link in this"
-                        + " browser, and sign in from there.");
+                "It is over, or it began in another browser, so this visit changed nothing. Open your login link in this"
+                        + " browser to see what is stored, and to sign in from there.");
     }
 
     private PageReply crossSite() {
@@ -234,11 +263,12 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
         return new PageReply(status, HTML, pages().message(title, text));
     }
 
-    /** The message to show. A storage error is also logged, because only the operator can fix it. */
+    /** The message to show. The details of a storage error go to the log, because only the operator can fix it. */
     private static String explain(MikanException problem) {
         String message = String.valueOf(problem.getMessage());
         if (problem.kind() == Kind.STORAGE) {
             LOG.log(Level.WARNING, message);
+            return "mikan could not read or write the vault. Tell whoever runs it: its log says why.";
         }
         return message;
     }

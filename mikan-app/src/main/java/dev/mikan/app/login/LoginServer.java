@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.eclipse.jetty.server.Request;
-import org.eclipse.jetty.server.handler.ErrorHandler;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,6 +65,11 @@ public final class LoginServer implements LoginLinks, AutoCloseable {
         return page().issue(vault, egress);
     }
 
+    @Override
+    public URI issue(Vault vault, Egress egress, Delivery delivery) {
+        return page().issue(vault, egress, delivery);
+    }
+
     private synchronized LoginPage page() {
         if (closed) {
             throw new MikanException(Kind.UNAVAILABLE, "mikan is stopping. Send /login again once it is back.");
@@ -97,7 +101,9 @@ public final class LoginServer implements LoginLinks, AutoCloseable {
         LinkAddress address = LinkAddress.from(environment);
         try {
             return new WebServer(
-                    new InetSocketAddress(address.listenHost(), address.listenPort()), handler, new ErrorHandler());
+                    new InetSocketAddress(address.listenHost(), address.listenPort()),
+                    handler,
+                    handler::answerMalformed);
         } catch (IOException e) {
             throw new MikanException(
                     Kind.UNAVAILABLE,

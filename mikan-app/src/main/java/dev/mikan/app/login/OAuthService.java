@@ -1,10 +1,10 @@
 package dev.mikan.app.login;
 
 import dev.mikan.MikanException;
+import dev.mikan.OAuthGrant;
+import dev.mikan.OAuthTokens;
 import dev.mikan.Vault;
 import java.net.URI;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,14 +33,6 @@ record OAuthService(
         }
     }
 
-    /** What a provider granted. */
-    record OAuthTokens(String access, Optional<String> refresh) {
-        @Override
-        public String toString() {
-            return "Tokens";
-        }
-    }
-
     /** How tokens go into a vault. */
     sealed interface Storage {
         /** Extra parameters for the authorization request, so that the provider grants the tokens needed. */
@@ -50,7 +42,7 @@ record OAuthService(
         List<String> hosts();
 
         /** Returns the names that it stored. */
-        List<String> store(OAuthTokens tokens, Client client, Vault vault, boolean filtered);
+        List<String> store(OAuthService service, OAuthTokens tokens, Vault vault, boolean filtered);
     }
 
     /** The tokens as variables. */
@@ -62,16 +54,13 @@ record OAuthService(
         }
 
         @Override
-        public List<String> store(OAuthTokens tokens, Client client, Vault vault, boolean filtered) {
-            var variables = new LinkedHashMap<String, String>();
-            accessNames.forEach(name -> variables.put(name, tokens.access()));
-            refreshName.ifPresent(name -> tokens.refresh().ifPresent(token -> variables.put(name, token)));
-            var bound = new HashMap<String, List<String>>();
-            if (filtered && !hosts.isEmpty()) {
-                accessNames.forEach(name -> bound.put(name, hosts));
-            }
-            vault.putEnv(variables, bound);
-            return List.copyOf(variables.keySet());
+        public List<String> store(OAuthService service, OAuthTokens tokens, Vault vault, boolean filtered) {
+            List<String> names = Preset.withStoredAliases(accessNames, vault);
+            vault.putGrant(new OAuthGrant(service.id(), names, refreshName, tokens), filtered ? hosts : List.of());
+            return Stream.concat(
+                            names.stream(),
+                            refreshName.filter(name -> tokens.refresh().isPresent()).stream())
+                    .toList();
         }
     }
 
@@ -89,7 +78,7 @@ record OAuthService(
         }
 
         @Override
-        public List<String> store(OAuthTokens tokens, Client client, Vault vault, boolean filtered) {
+        public List<String> store(OAuthService service, OAuthTokens tokens, Vault vault, boolean filtered) {
             String refresh = tokens.refresh()
                     .orElseThrow(() -> new MikanException(
                             MikanException.Kind.UNAVAILABLE,
@@ -100,8 +89,8 @@ record OAuthService(
                     name,
                     json.writeValueAsBytes(json.createObjectNode()
                             .put("type", "authorized_user")
-                            .put("client_id", client.id())
-                            .put("client_secret", client.secret())
+                            .put("client_id", service.client().id())
+                            .put("client_secret", service.client().secret())
                             .put("refresh_token", refresh)));
             vault.putEnv(variables);
             return Stream.concat(Stream.of(name), variables.keySet().stream().sorted())

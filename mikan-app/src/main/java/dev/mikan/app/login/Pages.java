@@ -29,7 +29,7 @@ record Pages(String root) {
      * What the page shows besides the contents of the vault.
      *
      * @param form the id of the open form, as the browser sent it
-     * @param prefilled values to put back into its fields after an error; never a secret
+     * @param prefilled what the refused form held, to put back into its fields; never a stored value
      */
     record View(String form, Map<String, String> prefilled, Optional<String> confirmation, Optional<String> problem) {}
 
@@ -58,6 +58,24 @@ record Pages(String root) {
                 "destination", destination.toString()));
     }
 
+    /** The last page, with the variables' names and the files' paths that were stored through the link. */
+    String done(LinkStore.Link link, List<String> stored) {
+        String next = link.egress.isEmpty() && link.vault.name().startsWith("shared/")
+                ? "A conversation gets this with /login copy."
+                : undelivered(link).isEmpty() ? "The next command gets what you stored." : undelivered(link);
+        return render(Map.of(
+                "title",
+                stored.isEmpty() ? "All done, with nothing stored" : "All done",
+                "message",
+                Map.of(
+                        "text",
+                        "The link is spent. Go back to the chat. " + (stored.isEmpty() ? "" : next),
+                        "hasNames",
+                        !stored.isEmpty(),
+                        "names",
+                        stored.stream().map(Text::name).toList())));
+    }
+
     String vault(LinkStore.Link link, long minutesLeft, String browser, List<OAuthService> services, View view) {
         Optional<Preset> preset = Preset.byId(view.form());
         boolean chosen = preset.isPresent()
@@ -69,7 +87,7 @@ record Pages(String root) {
         page.put("name", link.vault.name());
         boolean filtered = link.isFiltered();
         Map<String, List<String>> bound = link.vault.hosts();
-        page.put("audience", audience(link.vault, filtered));
+        page.put("audience", (audience(link, filtered) + " " + undelivered(link)).strip());
         page.put("notices", notices(link, bound));
         // Where a bound secret would be withheld, only the plain form offers hosts.
         boolean mayWork = filtered || link.egress.isEmpty();
@@ -106,13 +124,27 @@ record Pages(String root) {
         page.put(open + "Form", true);
         page.put("focus", chosen && view.problem().isEmpty());
         page.put("kept", view.prefilled());
-        preset.ifPresent(found -> page.put("preset", preset(found)));
+        preset.ifPresent(found -> page.put("preset", preset(found, view.prefilled())));
         view.confirmation().ifPresent(confirmation -> page.put("news", Text.escape(confirmation)));
         view.problem().ifPresent(problem -> page.put("problem", Text.escape(problem)));
         return render(Map.of("title", "Store credentials", "vault", page));
     }
 
-    private static String audience(Vault vault, boolean filtered) {
+    /** What the mode keeps from commands. */
+    private static String undelivered(LinkStore.Link link) {
+        if (!link.delivery.variables()) {
+            return "This sandbox mode stores credentials, but gives commands none of them. Whoever runs mikan can choose another.";
+        }
+        return link.delivery.files()
+                ? ""
+                : "Commands get the variables, but no files until whoever runs mikan turns on sandbox.projectFiles.";
+    }
+
+    private static String audience(LinkStore.Link link, boolean filtered) {
+        Vault vault = link.vault;
+        if (!link.delivery.variables()) {
+            return "";
+        }
         if (vault.name().startsWith("shared/")) {
             return "This is a shared profile: every conversation that gets a copy can read what you store.";
         }
@@ -178,13 +210,19 @@ record Pages(String root) {
         return Map.of("id", id, "label", label, "current", id.equals(open));
     }
 
-    private static Map<String, Object> preset(Preset preset) {
+    private static Map<String, Object> preset(Preset preset, Map<String, String> prefilled) {
         List<Map<String, Object>> fields = preset.fields().stream()
                 .map(field -> Map.<String, Object>of(
-                        "label", field.label(),
-                        "required", field.required(),
-                        "key", field.names().getFirst(),
-                        "names", String.join(" and ", field.names())))
+                        "label",
+                        field.label(),
+                        "required",
+                        field.required(),
+                        "key",
+                        field.names().getFirst(),
+                        "typed",
+                        prefilled.getOrDefault(field.names().getFirst(), ""),
+                        "names",
+                        String.join(" and ", field.names())))
                 .toList();
         return Map.of("where", preset.where(), "fields", fields);
     }

@@ -1,7 +1,9 @@
 package dev.mikan.app.login;
 
+import dev.mikan.Vault;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * A service's usual variables, so that people need not know their names.
@@ -11,6 +13,9 @@ import java.util.Optional;
 record Preset(String id, String label, String where, List<String> hosts, List<Field> fields) {
     /** git uses the first, gh the second, and gh's uploads to a release the third. */
     static final List<String> GITHUB_HOSTS = List.of("github.com", "api.github.com", "uploads.github.com");
+
+    /** The preset and the sign-in each store two of these, and different tools read different ones. */
+    private static final List<String> GITHUB_NAMES = List.of("GH_TOKEN", "GITHUB_TOKEN", "GITHUB_OAUTH_ACCESS_TOKEN");
 
     static final List<Preset> ALL = List.of(
             new Preset(
@@ -72,6 +77,15 @@ record Preset(String id, String label, String where, List<String> hosts, List<Fi
 
     /** One input, whose value is stored under each of the names. */
     record Field(String label, boolean required, List<String> names) {}
+
+    /** The names, and the vault's other names for the same token, so that none keeps an earlier account's. */
+    static List<String> withStoredAliases(List<String> names, Vault vault) {
+        return names.contains("GH_TOKEN")
+                ? Stream.concat(names.stream(), GITHUB_NAMES.stream().filter(vault.envNames()::contains))
+                        .distinct()
+                        .toList()
+                : names;
+    }
 
     static Optional<Preset> byId(String id) {
         return ALL.stream().filter(preset -> preset.id.equals(id)).findFirst();

@@ -1,45 +1,33 @@
 package dev.mikan.app.login;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.OAuthTokens;
 import dev.mikan.Vault;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
-import java.io.ByteArrayOutputStream;
 import java.net.URI;
-import java.net.URLEncoder;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
-import java.time.Duration;
 import java.util.Base64;
-import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
-import org.eclipse.jetty.util.UrlEncoded;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.json.JsonMapper;
 
 /** One run of OAuth's authorization code flow (RFC 6749), with PKCE (RFC 7636). */
 final class SignIn {
-    private static final Duration TIMEOUT = Duration.ofSeconds(30);
-    private static final int MAX_REPLY_BYTES = 1 << 18;
 
     private final OAuthService service;
     private final URI callback;
     private final String browser;
     private final String state = Hex.random(24);
     private final String verifier = Hex.random(32);
+    private final AtomicBoolean begun = new AtomicBoolean();
+    private final CompletableFuture<String> result = new CompletableFuture<>();
 
     /** Only the browser with the id {@code browser} may complete it. */
     SignIn(OAuthService service, URI callback, String browser) {
@@ -69,68 +57,55 @@ final class SignIn {
         query.put("code_challenge_method", "S256");
         query.putAll(service.storage().parameters());
         URI base = service.authorizationUrl();
-        return URI.create(base + (base.getRawQuery() == null ? "?" : "&") + encode(query));
+        return URI.create(base + (base.getRawQuery() == null ? "?" : "&") + TokenEndpoint.encode(query));
     }
 
-    /** Exchanges the callback's code for tokens, stores them, and returns the confirmation to show. */
-    String complete(UnaryOperator<String> parameter, Vault vault, boolean filtered) {
+    /** Exchanges the callback's code for tokens. */
+    OAuthTokens exchange(UnaryOperator<String> parameter) {
         String code = parameter.apply("code");
         if (code.isEmpty() || !parameter.apply("error").isEmpty()) {
             throw refusal(parameter, "it sent no code");
         }
-        var body = new ByteArrayOutputStream();
-        HttpResponse<Void> response = requestTokens(code, body);
-        Map<String, String> fields = fields(body.toString(UTF_8));
-        String access = fields.getOrDefault("access_token", "");
-        // GitHub reports an error with status 200.
-        if (response.statusCode() != 200 || fields.containsKey("error") || access.isEmpty()) {
-            throw refusal(
-                    name -> fields.getOrDefault(name, ""), "it answered " + response.statusCode() + " with no token");
-        }
-        var tokens = new OAuthService.OAuthTokens(
-                access, Optional.ofNullable(fields.get("refresh_token")).filter(token -> !token.isEmpty()));
-        return "Signed in with " + service.label() + ". "
-                + Form.stored(service.storage().store(tokens, service.client(), vault, filtered), vault);
+        TokenEndpoint.Reply reply = TokenEndpoint.post(
+                service,
+                Map.of(
+                        "grant_type",
+                        "authorization_code",
+                        "code",
+                        code,
+                        "redirect_uri",
+                        callback.toString(),
+                        "code_verifier",
+                        verifier),
+                ", so nothing was stored. Try again.");
+        return reply.tokens()
+                .orElseThrow(() -> refusal(reply::field, "it answered " + reply.status() + " with no token"));
     }
 
-    private HttpResponse<Void> requestTokens(String code, ByteArrayOutputStream body) {
-        var form = new LinkedHashMap<String, String>();
-        form.put("grant_type", "authorization_code");
-        form.put("code", code);
-        form.put("redirect_uri", callback.toString());
-        form.put("client_id", service.client().id());
-        form.put("client_secret", service.client().secret());
-        form.put("code_verifier", verifier);
-        HttpRequest request = HttpRequest.newBuilder(service.tokenUrl())
-                .header("Accept", "application/json")
-                .header("Content-Type", "application/x-www-form-urlencoded")
-                .POST(HttpRequest.BodyPublishers.ofString(encode(form)))
-                .build();
-        // It follows no redirect, which would carry the client's secret elsewhere.
-        HttpClient http =
-                HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    Change store(OAuthTokens tokens, Vault vault, boolean filtered) {
+        Change stored = Change.stored(service.storage().store(service, tokens, vault, filtered), vault);
+        return new Change(
+                "Signed in with " + service.label() + ". " + stored.confirmation(), stored.added(), List.of());
+    }
+
+    /**
+     * Runs {@code completion} for the first callback, and gives its result or its failure to every later one. A second tap
+     * on the provider's button makes the browser drop the first answer, and show only the second.
+     */
+    String completeOnce(Supplier<String> completion) {
+        if (begun.compareAndSet(false, true)) {
+            try {
+                result.complete(completion.get());
+            } catch (RuntimeException | Error e) {
+                result.completeExceptionally(e);
+                throw e;
+            }
+        }
         try {
-            return http.sendAsync(
-                            request,
-                            HttpResponse.BodyHandlers.ofByteArrayConsumer(chunk -> chunk.ifPresent(bytes ->
-                                    body.write(bytes, 0, Math.min(bytes.length, MAX_REPLY_BYTES - body.size())))))
-                    .get(TIMEOUT.toSeconds(), TimeUnit.SECONDS);
-        } catch (ExecutionException e) {
-            throw unreachable(Text.reason(Objects.requireNonNullElse(e.getCause(), e)));
-        } catch (TimeoutException e) {
-            throw unreachable("no answer in 30 s");
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw unreachable("mikan is stopping");
-        } finally {
-            http.shutdownNow();
+            return result.join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof MikanException known ? known : e;
         }
-    }
-
-    private MikanException unreachable(String cause) {
-        return new MikanException(
-                Kind.UNAVAILABLE,
-                "mikan could not reach " + service.label() + " (" + cause + "), so nothing was stored. Try again.");
     }
 
     private MikanException refusal(UnaryOperator<String> field, String otherwise) {
@@ -156,31 +131,5 @@ final class SignIn {
                 service.label() + " did not sign you in ("
                         + Text.line(secret.isEmpty() ? cause : cause.replace(secret, "***"))
                         + "), so nothing was stored. " + advice);
-    }
-
-    /** Parses a token response: JSON, or URL-encoded, which some providers send whatever the Accept header says. */
-    private static Map<String, String> fields(String body) {
-        var fields = new HashMap<String, String>();
-        try {
-            if (body.stripLeading().startsWith("{")) {
-                JsonMapper.shared()
-                        .readTree(body)
-                        .forEachEntry(
-                                (name, value) -> value.stringValueOpt().ifPresent(text -> fields.put(name, text)));
-            } else {
-                UrlEncoded.decodeTo(body.strip(), fields::put, UTF_8);
-            }
-            return fields;
-        } catch (JacksonException | IllegalArgumentException e) {
-            return Map.of();
-        }
-    }
-
-    private static String encode(Map<String, String> fields) {
-        return fields.entrySet().stream()
-                .filter(field -> !field.getValue().isEmpty())
-                .map(field -> field.getKey() + "="
-                        + URLEncoder.encode(field.getValue(), UTF_8).replace("+", "%20"))
-                .collect(Collectors.joining("&"));
     }
 }

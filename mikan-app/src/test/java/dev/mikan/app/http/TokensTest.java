@@ -60,6 +60,11 @@ class TokensTest extends OnHost {
                         .join()
                         .body())
                 .isEqualTo("open");
+        assertThat(server.anonymous
+                        .open("GET", "/login/page).", "", BodyHandlers.ofString())
+                        .join()
+                        .body())
+                .isEqualTo("open");
         server.anonymous.get("/login/../metrics").problem(401, "unauthorized");
     }
 

@@ -46,6 +46,8 @@ public final class Chromium implements AutoCloseable {
                         "--host-resolver-rules=MAP localhost 127.0.0.1, MAP *.localhost 127.0.0.1,"
                                 + " MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
                         "--user-data-dir=" + profile);
+        // A test's TLS proxy signs its own certificate.
+        options.setAcceptInsecureCerts(true);
         if (StateDirectory.userId() == 0) {
             // It does not start as root otherwise.
             options.addArguments("--no-sandbox");

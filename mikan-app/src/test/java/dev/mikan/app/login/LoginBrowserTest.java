@@ -98,7 +98,7 @@ class LoginBrowserTest {
         browser.driver.findElement(By.linkText("File")).click();
         browser.find("[name=upload]").sendKeys(file.toString());
         browser.find("[name=target]").sendKeys("~/.kube/config", Keys.ENTER);
-        browser.awaitText("Stored kubeconfig.");
+        browser.awaitText("Stored kubeconfig. Its path is ~/.kube/config.");
 
         browser.find("[value=acme]").click();
         browser.find("#allow").click();

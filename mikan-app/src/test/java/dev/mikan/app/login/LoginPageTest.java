@@ -25,7 +25,6 @@ import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -60,23 +59,7 @@ class LoginPageTest {
     @BeforeAll
     void serve() throws IOException {
         provider = new LoopbackProvider();
-        var environment = new HashMap<>(provider.environment());
-        for (String prefix : List.of("GITHUB_OAUTH", "GOOGLE_WORKSPACE_CLI", "MIKAN_GOOGLE_CLOUD_SDK")) {
-            environment.put(prefix + "_CLIENT_ID", LoopbackProvider.CLIENT_ID);
-            environment.put(prefix + "_CLIENT_SECRET", LoopbackProvider.CLIENT_SECRET);
-        }
-        List<OAuthService> services = OAuthServices.from(environment).stream()
-                .map(real -> new OAuthService(
-                        real.id(),
-                        real.label(),
-                        provider.authorizationUrl(),
-                        provider.tokenUrl(),
-                        real.scopes(),
-                        real.client(),
-                        real.missing(),
-                        real.storage()))
-                .toList();
-        page = new LoginPage(() -> URI.create("http://127.0.0.1:" + server.port()), services, now::get);
+        page = new LoginPage(() -> URI.create("http://127.0.0.1:" + server.port()), provider.services(), now::get);
         server = new WebServer(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), page, new ErrorHandler());
     }
 
@@ -286,7 +269,7 @@ class LoginPageTest {
     void aPurgeWhileAFormOrASignInIsBeingStoredAnswersAsAnExpiredLinkToo() {
         var purged = new AtomicBoolean();
         Vault purgedAtFirstWrite = purgeable(method -> {
-            purged.compareAndSet(false, method.equals("putEnv"));
+            purged.compareAndSet(false, method.startsWith("put"));
             return purged.get();
         });
         link = page.issue(purgedAtFirstWrite);
@@ -411,7 +394,7 @@ class LoginPageTest {
     }
 
     @Test
-    void aRefusalSaysWhyRepeatsNoSecretAndLeavesTheLinkGood() {
+    void aRefusalSaysWhyQuotesNoSecretAndLeavesTheLinkGood() {
         assertThat(visitor.submit(link, "action", "variable", "name", "sk-hunter2", "value", "hunter2")
                         .body())
                 .contains("not a variable name")
@@ -419,7 +402,9 @@ class LoginPageTest {
         assertThat(visitor.submit(link, "action", "env", "content", "A=1\nhunter2")
                         .body())
                 .contains("line 2")
-                .doesNotContain("hunter2");
+                .containsOnlyOnce("hunter2")
+                .contains("hunter2</textarea>");
+        assertThat(visitor.get(link).body()).doesNotContain("hunter2");
         HttpRequest.Builder damaged =
                 Visitor.form(link, visitor.id()).POST(HttpRequest.BodyPublishers.ofString("--edge\r\nx"));
         assertThat(visitor.send(damaged).body()).contains("arrived damaged");
@@ -504,6 +489,9 @@ class LoginPageTest {
         assertThat(visitor.get(URI.create(callback + "0")).statusCode()).isEqualTo(400);
         assertThat(vault.envNames()).isEmpty();
         assertThat(visitor.get(callback).statusCode()).isEqualTo(303);
-        assertThat(visitor.get(callback).body()).contains("cannot be completed");
+        vault.removeEnv("ACME_TOKEN");
+        assertThat(visitor.get(callback).statusCode()).isEqualTo(303);
+        assertThat(vault.envNames()).doesNotContain("ACME_TOKEN");
+        assertThat(another.get(callback).body()).contains("cannot be completed");
     }
 }

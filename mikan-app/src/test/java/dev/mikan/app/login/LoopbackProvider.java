@@ -12,9 +12,13 @@ import java.net.URI;
 import java.net.URLDecoder;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 
 /** Stands in for an OAuth provider. It checks the client, the redirect address and PKCE, and takes each code once. */
@@ -30,6 +34,14 @@ final class LoopbackProvider implements AutoCloseable {
     volatile int status = 200;
     volatile String reply = TOKENS;
 
+    /** Runs before the answer to each request for tokens. */
+    volatile Runnable beforeTokens = () -> {};
+
+    /** The refresh tokens that were sent. Each works once, as GitHub's do. */
+    final List<String> refreshes = new CopyOnWriteArrayList<>();
+
+    private final AtomicInteger generation = new AtomicInteger(1);
+
     LoopbackProvider() throws IOException {
         server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         server.createContext(
@@ -40,6 +52,7 @@ final class LoopbackProvider implements AutoCloseable {
                         "text/html",
                         "<a id='allow' href='" + consent(exchange.getRequestURI()) + "'>Allow</a>"));
         server.createContext("/token", this::token);
+        server.setExecutor(Thread::startVirtualThread);
         server.start();
     }
 
@@ -78,6 +91,11 @@ final class LoopbackProvider implements AutoCloseable {
 
     private void token(HttpExchange exchange) throws IOException {
         Map<String, String> form = decode(new String(exchange.getRequestBody().readAllBytes(), UTF_8));
+        beforeTokens.run();
+        if (form.get("grant_type").equals("refresh_token")) {
+            refresh(exchange, form);
+            return;
+        }
         Map<String, String> request = requestsByCode.remove(form.get("code"));
         boolean valid = request != null
                 && form.get("grant_type").equals("authorization_code")
@@ -91,6 +109,38 @@ final class LoopbackProvider implements AutoCloseable {
                         .formatHex(Base64.getUrlDecoder().decode(request.get("code_challenge")))
                         .equals(Hex.sha256(form.get("code_verifier")));
         answer(exchange, valid ? status : 400, "application/json", valid ? reply : "{\"error\": \"invalid_grant\"}");
+    }
+
+    private synchronized void refresh(HttpExchange exchange, Map<String, String> form) throws IOException {
+        refreshes.add(form.get("refresh_token"));
+        if (status != 200) {
+            answer(exchange, status, "text/html", "<html>Down</html>");
+        } else if (CLIENT_SECRET.equals(form.get("client_secret"))
+                && form.get("refresh_token").equals("refresh-" + generation)) {
+            answer(exchange, 200, "application/json", TOKENS.replace("-1", "-" + generation.incrementAndGet()));
+        } else {
+            answer(exchange, 200, "application/json", "{\"error\": \"bad_refresh_token\"}");
+        }
+    }
+
+    /** The built-in providers and {@code acme}, all of which lead here. */
+    List<OAuthService> services() {
+        var environment = new HashMap<>(environment());
+        for (String prefix : List.of("GITHUB_OAUTH", "GOOGLE_WORKSPACE_CLI", "MIKAN_GOOGLE_CLOUD_SDK")) {
+            environment.put(prefix + "_CLIENT_ID", CLIENT_ID);
+            environment.put(prefix + "_CLIENT_SECRET", CLIENT_SECRET);
+        }
+        return OAuthServices.from(environment).stream()
+                .map(real -> new OAuthService(
+                        real.id(),
+                        real.label(),
+                        authorizationUrl(),
+                        tokenUrl(),
+                        real.scopes(),
+                        real.client(),
+                        real.missing(),
+                        real.storage()))
+                .toList();
     }
 
     private static void answer(HttpExchange exchange, int status, String type, String body) throws IOException {

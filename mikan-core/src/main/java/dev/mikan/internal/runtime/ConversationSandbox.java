@@ -182,12 +182,20 @@ final class ConversationSandbox implements Sandbox {
         LoginLinks guarded = links == null
                 ? null
                 : vault -> vault.name().startsWith("shared/")
-                        ? links.issue(vault)
-                        : links.issue(services.data(claim()).vaultForLoginLink(), egress());
+                        ? links.issue(
+                                store.vaults().sharedForLoginLink(vault.name().substring("shared/".length())))
+                        : links.issue(services.data(claim()).vaultForLoginLink(), egress(), delivery());
         var sandboxCommand = new SandboxCommand(
                 services.mode().toString(), services.backend().capabilities(), () -> store.settingsForUpkeep(id));
         return new ChatCommands(sandboxCommand, new LoginCommand(store.vaults(), guarded, egress()::bindingNotices))
                 .handle(id, this, message);
+    }
+
+    private LoginLinks.Delivery delivery() {
+        boolean projected = services.can(Capability.PROJECTED_FILES)
+                && services.store().settingsForUpkeep(id).projectFiles();
+        return new LoginLinks.Delivery(
+                services.can(Capability.VAULT_ENV), services.can(Capability.VAULT_FILES) || projected);
     }
 
     @Override

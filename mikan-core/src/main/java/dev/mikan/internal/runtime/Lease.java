@@ -189,6 +189,7 @@ final class Lease implements AutoCloseable {
         attachment = attached;
         vault = session.vault().snapshot();
         if (purpose == Purpose.WORK) {
+            vault = session.withFreshTokens(vault);
             // Not ended by a cancel, since other commands wait for the same delivery.
             GuestCommands guest = session.guest().scripts(Map.of(), new StopSignal());
             variables = new TreeMap<>(attached.settings().env());

@@ -8,6 +8,7 @@ import dev.mikan.LoginLinks;
 import dev.mikan.MikanException;
 import dev.mikan.PreviewLinks;
 import dev.mikan.Sandboxes;
+import dev.mikan.TokenRefresher;
 import dev.mikan.Vaults;
 import dev.mikan.internal.guest.environment.GuestEnvironment;
 import dev.mikan.internal.guest.shell.ShellPool;
@@ -44,6 +45,9 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
     private final List<Consumer<Event>> listeners = new ArrayList<>();
     private @Nullable LoginLinks loginLinks;
     private @Nullable PreviewLinks previewLinks;
+    private TokenRefresher refresher = (provider, token) -> {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "This program has set no TokenRefresher.");
+    };
     private boolean sweep = true;
     private InstantSource clock = InstantSource.system();
 
@@ -90,6 +94,12 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
     }
 
     @Override
+    public Sandboxes.Builder tokenRefresher(TokenRefresher chosen) {
+        refresher = chosen;
+        return this;
+    }
+
+    @Override
     public Sandboxes.Builder previewLinks(PreviewLinks links) {
         previewLinks = links;
         return this;
@@ -119,7 +129,7 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
             var forCommands = new GuestEnvironment(backend.isSandboxed(), environment.getOrDefault("TZ", ""));
             var network = new FilteredNetwork(state, environment);
             return new OpenSandboxes(
-                    Services.of(chosen, store, backend, forCommands, network, files, clock, events),
+                    Services.of(chosen, store, backend, forCommands, network, refresher, files, clock, events),
                     loginLinks,
                     previewLinks,
                     sweep);

@@ -4,6 +4,7 @@ import dev.mikan.Capability;
 import dev.mikan.ConversationId;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.TokenRefresher;
 import dev.mikan.internal.guest.environment.GuestEnvironment;
 import dev.mikan.internal.lifecycle.JobFlags;
 import dev.mikan.internal.lifecycle.Lifecycle;
@@ -37,6 +38,7 @@ record Services(
         ActivityBoard activity,
         GuestEnvironment environment,
         FilteredNetwork filteredNetwork,
+        TokenRefresher refresher,
         Optional<Workspace> workspace,
         InstantSource clock,
         Events events) {
@@ -47,6 +49,7 @@ record Services(
             Backend backend,
             GuestEnvironment environment,
             FilteredNetwork filteredNetwork,
+            TokenRefresher refresher,
             Optional<Workspace> workspace,
             InstantSource clock,
             Events events) {
@@ -74,6 +77,7 @@ record Services(
                 activity,
                 environment,
                 filteredNetwork,
+                refresher,
                 workspace,
                 clock,
                 events);

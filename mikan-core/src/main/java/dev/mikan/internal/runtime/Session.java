@@ -13,6 +13,7 @@ import dev.mikan.internal.lifecycle.Provision;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.store.vault.StoredVault;
+import dev.mikan.internal.store.vault.TokenRenewal;
 import dev.mikan.internal.store.vault.VaultSnapshot;
 import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.Locks.Held;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
@@ -59,6 +61,8 @@ final class Session {
     private final Runner runner;
     private final StoredVault vault;
     private final CredentialDelivery credentials;
+    private final TokenRenewal renewal;
+    private final AtomicBoolean renewing = new AtomicBoolean();
     private final SessionNetwork network;
 
     /** How many leases are open or waited for, or {@link #RETIRED}. */
@@ -90,6 +94,13 @@ final class Session {
                 conversation.placement(),
                 layout,
                 services.backend().capabilities());
+        this.renewal = new TokenRenewal(
+                services.store().vaults(),
+                services.store().locks(),
+                vault,
+                services.refresher(),
+                services.clock(),
+                notices);
         this.network = new SessionNetwork(services, conversation, vault, runner, notices);
         this.lastUse = services.clock().instant();
     }
@@ -242,6 +253,26 @@ final class Session {
     /** Makes the next {@link #attach} ask the engine, open new shells and check the credentials. */
     void distrust() {
         checked = false;
+    }
+
+    /** The snapshot, or a newer one if OAuth tokens in it were about to end. */
+    VaultSnapshot withFreshTokens(VaultSnapshot snapshot) {
+        return services.can(Capability.VAULT_ENV) && renewal.renewDue(snapshot) ? vault.snapshot() : snapshot;
+    }
+
+    /** For what runs long, and reaches bound tokens through the gateway. It does not wait. */
+    void renewTokensInBackground() {
+        if (network.isConnected() && renewing.compareAndSet(false, true)) {
+            Thread.startVirtualThread(() -> {
+                try {
+                    renewal.renewDue();
+                } catch (MikanException e) {
+                    // The vault cannot be read, which the next command reports.
+                } finally {
+                    renewing.set(false);
+                }
+            });
+        }
     }
 
     /** Brings the file credentials up to date, and returns the variables for a command. */

@@ -111,6 +111,10 @@ final class Sessions {
         }
     }
 
+    void renewTokens() {
+        open.values().forEach(Session::renewTokensInBackground);
+    }
+
     void close() {
         open.values().forEach(Session::close);
         open.values().forEach(this::leaveNetwork);

@@ -48,6 +48,7 @@ final class Sweeper {
 
     private CompletableFuture<List<ConversationId>> sweep(Consumer<Conversation> withJobs, Duration period) {
         sessions.evictIdle();
+        sessions.renewTokens();
         if (!(services.lifecycle() instanceof ManagedLifecycle lifecycle)) {
             return CompletableFuture.allOf(jobPoller.sweep(Set.of()), disks.sweep(period))
                     .thenApply(unused -> List.of());

@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The chat command {@code /login} and its subcommands. */
@@ -98,6 +99,10 @@ public final class LoginCommand {
 
     private String copy(String profile, ConversationId id) {
         String name = existing(profile);
+        Vault own = vaults.conversation(id.value());
+        List<String> before = Stream.concat(
+                        own.envNames().stream(), own.files().stream().map(Vault.StoredFile::target))
+                .toList();
         List<String> copied = vaults.copyShared(name, id.value());
         if (copied.isEmpty()) {
             return "The shared profile " + name + " is empty, so nothing was copied.";
@@ -105,7 +110,16 @@ public final class LoginCommand {
         var reply = new StringJoiner("\n")
                 .add("Copied from " + name + " into this conversation's vault: "
                         + copied.stream().map(Text::name).collect(Collectors.joining(", ")));
-        List<String> hosts = vaults.conversation(id.value()).hosts().entrySet().stream()
+        Vault source = vaults.shared(name);
+        List<String> replaced = Stream.concat(
+                        source.envNames().stream(), source.files().stream().map(Vault.StoredFile::target))
+                .filter(before::contains)
+                .map(Text::name)
+                .toList();
+        if (!replaced.isEmpty()) {
+            reply.add("That replaced what it had as " + String.join(", ", replaced) + ".");
+        }
+        List<String> hosts = own.hosts().entrySet().stream()
                 .filter(bound -> copied.contains(bound.getKey()))
                 .flatMap(bound -> bound.getValue().stream())
                 .distinct()

@@ -49,6 +49,7 @@ final class DotEnv {
             }
             position = assignment.end();
             String value = value();
+            checkFitsASandbox(assignment.group(1), value);
             try {
                 variables.put(assignment.group(1), new EnvName(assignment.group(1)).checkValue(value));
             } catch (MikanException e) {
@@ -58,12 +59,32 @@ final class DotEnv {
         return variables;
     }
 
+    /** A file from the user's own machine can hold lines that are right there, and would break every command here. */
+    private void checkFitsASandbox(String name, String value) {
+        boolean breaks = switch (name) {
+            case "HOME" -> true;
+            case "PATH" -> value.contains("$") || !Pattern.matches("(.*:)?(/usr)?/bin/?(:.*)?", value);
+            case "TMPDIR" -> !value.matches("(/var)?/tmp/?");
+            default -> false;
+        };
+        if (breaks) {
+            throw syntaxError("the sandbox has its own " + name
+                    + ", and commands would fail with this one, in which nothing is expanded. Remove the line.");
+        }
+        if (name.endsWith("PATH") && (value.contains("$" + name) || value.contains("${" + name + "}"))) {
+            throw syntaxError("nothing is expanded, so " + name + " cannot build on itself. Write its whole value.");
+        }
+    }
+
     private String value() {
         int start = position;
         skipSpace();
         char first = text.charAt(position);
         if (first == '"' || first == '\'') {
             String value = quoted();
+            if (endedAtAnotherLinesQuote(first)) {
+                throw syntaxError("the quote is not closed on this line. Close it.");
+            }
             if (!onlyCommentRemains()) {
                 throw syntaxError("there is text after the closing quote. Remove it, or put the other kind of quotes"
                         + " around the whole value.");
@@ -83,6 +104,14 @@ final class DotEnv {
             throw syntaxError("a key of several lines needs quotes around it. Add them.");
         }
         return value;
+    }
+
+    /** Whether the closing quote stands in a later {@code NAME=} line, and has a partner there. */
+    private boolean endedAtAnotherLinesQuote(char quote) {
+        int lineStart = text.lastIndexOf('\n', position - 1) + 1;
+        return lineStart > entryStart
+                && NAME.matcher(text).region(lineStart, position).lookingAt()
+                && text.substring(position, text.indexOf('\n', position)).indexOf(quote) >= 0;
     }
 
     private String quoted() {

@@ -20,16 +20,22 @@ import java.util.Set;
  *
  * @param hosts for some of the names in {@code values}
  * @param isCopy whether it comes from a profile. A name whose hosts that changes gets a new placeholder.
+ * @param renewals for the OAuth tokens among the values
  */
-record EnvChange(Map<String, String> values, Map<String, List<HostRule>> hosts, Set<String> removed, boolean isCopy) {
-    static final EnvChange NONE = new EnvChange(Map.of(), Map.of(), Set.of(), false);
+record EnvChange(
+        Map<String, String> values,
+        Map<String, List<HostRule>> hosts,
+        Set<String> removed,
+        boolean isCopy,
+        List<RefreshLine> renewals) {
+    static final EnvChange NONE = new EnvChange(Map.of(), Map.of(), Set.of(), false, List.of());
 
     static EnvChange remove(String name) {
-        return new EnvChange(Map.of(), Map.of(), Set.of(name), false);
+        return new EnvChange(Map.of(), Map.of(), Set.of(name), false, List.of());
     }
 
     boolean isEmpty() {
-        return values.isEmpty() && removed.isEmpty();
+        return values.isEmpty() && removed.isEmpty() && renewals.isEmpty();
     }
 
     /** The text of an {@code env} file after the change. */
@@ -59,7 +65,7 @@ record EnvChange(Map<String, String> values, Map<String, List<HostRule>> hosts, 
                 bound.add(new BoundSecret(name, Bindings.checkValue(name, value), placeholder, rules));
             }
         });
-        return EnvFile.edit(text, plain, bound, removed);
+        return EnvFile.withRefreshLines(EnvFile.edit(text, plain, bound, removed), renewals);
     }
 
     private Optional<List<HostRule>> ownHosts(String name, Map<String, BoundLine> stored) {

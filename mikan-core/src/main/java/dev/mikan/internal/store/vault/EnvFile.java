@@ -8,6 +8,7 @@ import dev.mikan.internal.util.TextFiles;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,6 +16,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * A vault's {@code env} file, in the format of mikan 0.5.3: {@code NAME=VALUE} lines, from whose values one pair of
@@ -23,7 +25,8 @@ import java.util.stream.Collectors;
  * <p>That format cannot hold a line break, so such a value is written as {@code #base64 NAME=...}, which 0.5.3 skips.
  * Those lines count only in a file that begins with {@link #HEADER}; every file that 0.5.3 writes begins with a name.
  *
- * <p>A secret that is bound to hosts is a {@link BoundLine}, which counts with or without the header.
+ * <p>A secret that is bound to hosts is a {@link BoundLine}, which counts with or without the header. So does a {@link
+ * RefreshLine}.
  */
 final class EnvFile {
     private static final String HEADER = "# mikan env 2: keep this line first";
@@ -47,6 +50,36 @@ final class EnvFile {
         var bound = new TreeMap<String, BoundLine>();
         text.lines().forEach(line -> BoundLine.parse(trim(line)).ifPresent(found -> bound.put(found.name(), found)));
         return bound;
+    }
+
+    /** The value of each variable, bound or not. */
+    static Map<String, String> values(String text) {
+        Map<String, String> values = parse(text);
+        boundLines(text).forEach((name, line) -> line.secret().ifPresent(secret -> values.put(name, secret.value())));
+        return values;
+    }
+
+    /** The lines for the tokens that a variable still holds. Of two for one sign-in, the last wins. */
+    static List<RefreshLine> refreshLines(String text) {
+        if (!text.contains(RefreshLine.MARK)) {
+            return List.of();
+        }
+        var byId = new LinkedHashMap<String, RefreshLine>();
+        text.lines().forEach(line -> RefreshLine.parse(trim(line)).ifPresent(found -> byId.put(found.id(), found)));
+        Map<String, String> values = values(text);
+        return byId.values().stream()
+                .filter(line -> !line.namesIn(values).isEmpty())
+                .toList();
+    }
+
+    /** The text with these lines added, and without those that no longer count. */
+    static String withRefreshLines(String text, List<RefreshLine> added) {
+        String all = text + added.stream().map(line -> line.format() + "\n").collect(Collectors.joining());
+        return Stream.concat(
+                        text.lines().filter(line -> !trim(line).startsWith(RefreshLine.MARK)),
+                        refreshLines(all).stream().map(RefreshLine::format))
+                .map(line -> line + "\n")
+                .collect(Collectors.joining());
     }
 
     static String edit(String text, Map<String, String> set, Set<String> removed) {

@@ -26,13 +26,17 @@ final class FileNames {
                     Text.quoted(name) + " cannot name a stored file. Use a relative path with no '..', such as"
                             + " key.json or .ssh/config, and say where it belongs with a target.");
         }
-        String lower = name.toLowerCase(Locale.ROOT);
-        if ((lower + "/").startsWith("env/") || ("/" + lower).contains("/" + RESERVED)) {
+        if (isReserved(name)) {
             throw new MikanException(
                     Kind.INVALID,
                     "The vault keeps the name " + Text.quoted(name) + " for itself. Store the file under another.");
         }
         return name;
+    }
+
+    static boolean isReserved(String name) {
+        String lower = name.toLowerCase(Locale.ROOT);
+        return (lower + "/").startsWith("env/") || ("/" + lower).contains("/" + RESERVED);
     }
 
     /** Where a file appears when no target is stated. */

@@ -1,5 +1,6 @@
 package dev.mikan.internal.store.vault;
 
+import dev.mikan.OAuthGrant;
 import dev.mikan.SecretMask;
 import dev.mikan.Vault;
 import java.util.List;
@@ -74,6 +75,16 @@ class ForwardingVault implements Vault {
     @Override
     public void putFile(String name, byte[] content, String target) {
         store(vault -> vault.putFile(name, content, target));
+    }
+
+    @Override
+    public PlacedFile placeFile(String name, byte[] content, String target) {
+        return change(vault -> vault.placeFile(name, content, target));
+    }
+
+    @Override
+    public void putGrant(OAuthGrant grant, List<String> hosts) {
+        store(vault -> vault.putGrant(grant, hosts));
     }
 
     @Override

@@ -4,6 +4,7 @@ import dev.mikan.EnvName;
 import dev.mikan.Event;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.OAuthGrant;
 import dev.mikan.SecretMask;
 import dev.mikan.Vault;
 import dev.mikan.internal.egress.BoundSecret;
@@ -11,9 +12,13 @@ import dev.mikan.internal.egress.HostRule;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.store.vault.VaultDirectory.NewFile;
+import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -21,6 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -77,8 +83,13 @@ public final class StoredVault implements Vault {
 
     /** For the gateway, at each request. It reads one file, and never makes the vault, which a purge may have deleted. */
     public List<BoundSecret> boundSecrets() {
+        return variablesNow().boundSecrets();
+    }
+
+    /** A snapshot whose files may be out of date. */
+    VaultSnapshot variablesNow() {
         VaultSnapshot known = last;
-        return (known != null && known.hasEnvFile(directory.envBytes()) ? known : read(directory)).boundSecrets();
+        return known != null && known.hasEnvFile(directory.envBytes()) ? known : read(directory);
     }
 
     @Override
@@ -98,6 +109,47 @@ public final class StoredVault implements Vault {
 
     @Override
     public void putEnv(Map<String, String> variables, Map<String, List<String>> hosts) {
+        put(variables, hosts, Set.of(), List.of());
+    }
+
+    @Override
+    public void putGrant(OAuthGrant grant, List<String> hosts) {
+        var variables = new TreeMap<String, String>();
+        var bound = new TreeMap<String, List<String>>();
+        var stale = new HashSet<String>();
+        grant.accessNames().forEach(key -> variables.put(key, grant.tokens().access()));
+        if (!hosts.isEmpty()) {
+            grant.accessNames().forEach(key -> bound.put(key, hosts));
+        }
+        grant.refreshName()
+                .ifPresent(key -> grant.tokens()
+                        .refresh()
+                        .ifPresentOrElse(token -> variables.put(key, token), () -> stale.add(key)));
+        put(
+                variables,
+                bound,
+                stale,
+                RefreshLine.of(grant, Hex.random(8), Instant.now()).stream().toList());
+    }
+
+    /** Changes the variables by the text of the file as it is under the lock. It never makes the vault. */
+    void changeEnv(Function<String, EnvChange> decide) {
+        EnvChange made = locked(() -> {
+            EnvChange change = exists() ? decide.apply(directory.envText(directory.envBytes())) : EnvChange.NONE;
+            change.values().forEach((key, value) -> new EnvName(key).checkValue(value));
+            if (!change.isEmpty()) {
+                directory.store(change, List.of());
+            }
+            return change;
+        });
+        made.values().keySet().forEach(key -> announce("set", key));
+    }
+
+    private void put(
+            Map<String, String> variables,
+            Map<String, List<String>> hosts,
+            Set<String> removed,
+            List<RefreshLine> renewals) {
         var checked = new TreeMap<String, String>();
         variables.forEach((key, value) -> checked.put(key, new EnvName(key).checkValue(value)));
         var rules = new TreeMap<String, List<HostRule>>();
@@ -108,7 +160,7 @@ public final class StoredVault implements Vault {
         applyDefaultProfile();
         Map<String, String> bindings = locked(() -> {
             Set<String> before = directory.hosts().keySet();
-            directory.store(new EnvChange(checked, rules, Set.of(), false), List.of());
+            directory.store(new EnvChange(checked, rules, removed, false, renewals), List.of());
             Set<String> after = directory.hosts().keySet();
             var actions = new TreeMap<String, String>();
             for (String key : checked.keySet()) {
@@ -194,6 +246,25 @@ public final class StoredVault implements Vault {
         store(name, content, () -> checked);
     }
 
+    @Override
+    public PlacedFile placeFile(String name, byte[] content, String target) {
+        if (content.length > MAX_FILE_BYTES) {
+            throw CredentialFile.tooLarge(name);
+        }
+        // Also before the lock, so that a refusal makes no vault.
+        var unused = new FilePlaces(visible().files()).place(name, target);
+        applyDefaultProfile();
+        PlacedFile placed = locked(() -> {
+            PlacedFile found = new FilePlaces(directory.files()).place(name, target);
+            directory.store(
+                    EnvChange.NONE,
+                    List.of(new NewFile(found.file().name(), found.file().target(), () -> content)));
+            return found;
+        });
+        announce("put", placed.file().name());
+        return placed;
+    }
+
     private void store(String file, byte[] content, Supplier<String> target) {
         String checked = FileNames.checkName(file);
         if (content.length > MAX_FILE_BYTES) {
@@ -253,7 +324,7 @@ public final class StoredVault implements Vault {
         return deleted;
     }
 
-    /** Overwrites matching names with a profile's, and returns the names copied. */
+    /** Copies a profile over what is here, and returns the names copied. */
     List<String> copyFrom(StoredVault profile) {
         applyDefaultProfile();
         List<String> names = locked(() -> profile.copyTo(directory));
@@ -271,11 +342,19 @@ public final class StoredVault implements Vault {
                 variables.put(secret.name(), secret.value());
                 hosts.put(secret.name(), secret.hosts());
             }
-            List<NewFile> files = directory.files().stream()
-                    .map(file -> new NewFile(
-                            file.name(), file.target(), () -> file.read().orElseThrow()))
+            var places = new FilePlaces(other.files());
+            var files = new ArrayList<NewFile>();
+            for (CredentialFile file : directory.files()) {
+                files.add(new NewFile(
+                        places.nameFor(file.name(), file.target()),
+                        file.target(),
+                        () -> file.read().orElseThrow()));
+            }
+            Optional<String> profile = Optional.of(name.substring(name.indexOf('/') + 1));
+            List<RefreshLine> renewals = snapshot.renewals().stream()
+                    .map(line -> line.withoutToken(profile))
                     .toList();
-            other.store(new EnvChange(variables, hosts, Set.of(), true), files);
+            other.store(new EnvChange(variables, hosts, Set.of(), true, renewals), files);
             return Stream.concat(variables.keySet().stream(), files.stream().map(NewFile::name))
                     .toList();
         });

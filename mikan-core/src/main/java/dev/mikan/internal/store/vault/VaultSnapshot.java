@@ -66,6 +66,14 @@ public final class VaultSnapshot {
         return parsed().bindingFaults;
     }
 
+    String envText() {
+        return directory.envText(envFile);
+    }
+
+    List<RefreshLine> renewals() {
+        return parsed().renewals;
+    }
+
     private Parsed parsed() {
         Parsed known = parsed;
         if (known == null) {
@@ -84,6 +92,7 @@ public final class VaultSnapshot {
         final Map<String, String> variables;
         final List<BoundSecret> secrets;
         final List<String> bindingFaults;
+        final List<RefreshLine> renewals;
 
         /** Every value under a bound name, usable or not. */
         final List<Map.Entry<String, String>> boundValues = new ArrayList<>();
@@ -106,7 +115,8 @@ public final class VaultSnapshot {
                 }
             });
             for (String name : List.copyOf(plain.keySet())) {
-                if (BoundLine.isInside(plain.getOrDefault(name, ""))) {
+                String value = plain.getOrDefault(name, "");
+                if (BoundLine.isInside(value) || RefreshLine.isInside(value)) {
                     plain.remove(name);
                     faults.add(name + " is withheld: its value holds a bound secret's line. Put that on a line of its"
                             + " own in the vault's env file.");
@@ -124,6 +134,7 @@ public final class VaultSnapshot {
             variables = Collections.unmodifiableMap(usable);
             secrets = List.copyOf(bound);
             bindingFaults = List.copyOf(faults);
+            renewals = EnvFile.refreshLines(text);
         }
 
         private static String damaged(String name) {

@@ -9,8 +9,12 @@ import dev.mikan.Vaults;
 import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
+import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -62,7 +66,36 @@ public final class VaultStore implements Vaults {
 
     /** Like {@link #forCommands}, but {@code guard} may refuse each use. For a change it also runs under the vault's lock. */
     public Vault guarded(String key, Runnable guard) {
-        StoredVault vault = forCommands(key, guard);
+        return guarded(forCommands(key, guard), guard);
+    }
+
+    /** A profile for a login link. Once it is deleted it refuses every use, even if another of that name is made. */
+    public Vault sharedForLoginLink(String name) {
+        Path file = linksFile(name);
+        state.prepare();
+        byte[] mark = state.locks()
+                .call(
+                        "links:" + SHARED,
+                        () -> PrivateFiles.read(file).orElseGet(() -> {
+                            byte[] made = Hex.random(16).getBytes(StandardCharsets.UTF_8);
+                            PrivateFiles.write(file, made);
+                            return made;
+                        }));
+        Runnable guard = () -> {
+            if (!Arrays.equals(mark, PrivateFiles.read(file).orElse(null))
+                    || !shared(name).exists()) {
+                throw new MikanException(Kind.NOT_FOUND, "This link's shared profile was deleted.");
+            }
+        };
+        return guarded(shared(name, guard), guard);
+    }
+
+    /** Beside the profile, because mikan 0.5.3 would take a file inside it for a credential. */
+    private Path linksFile(String name) {
+        return state.vaults().resolve(SHARED).resolve(FileNames.RESERVED + "links-" + checkedProfile(name));
+    }
+
+    private static Vault guarded(StoredVault vault, Runnable guard) {
         return new ForwardingVault(() -> {
             guard.run();
             return vault;
@@ -122,13 +155,22 @@ public final class VaultStore implements Vaults {
 
     @Override
     public StoredVault shared(String name) {
+        return shared(name, () -> {});
+    }
+
+    private StoredVault shared(String name, Runnable beforeChange) {
+        return new StoredVault(
+                state, SHARED + "/" + checkedProfile(name), false, Optional::empty, beforeChange, events);
+    }
+
+    private static String checkedProfile(String name) {
         if (!PROFILE.matcher(name).matches()) {
             throw new MikanException(
                     Kind.INVALID,
                     Text.quoted(name) + " cannot name a shared profile. Use up to 64 letters, digits, '.', '_' and '-',"
                             + " such as team.");
         }
-        return new StoredVault(state, SHARED + "/" + name, false, Optional::empty, () -> {}, events);
+        return name;
     }
 
     @Override
@@ -153,6 +195,7 @@ public final class VaultStore implements Vaults {
 
     @Override
     public boolean deleteShared(String name) {
+        PrivateFiles.delete(linksFile(name));
         return shared(name).delete();
     }
 

@@ -145,6 +145,13 @@ class StoredVaultTest {
                 "1B=hunter2",
                 "B=\"hunter2",
                 "B='hunter2' x",
+                "B=\"hunter2\nD=\"#f00\"",
+                "B='hunter2\nexport D=''",
+                "PATH=$PATH:hunter2",
+                "PATH=/home/hunter2/bin",
+                "HOME=/home/hunter2",
+                "TMPDIR=/var/folders/hunter2",
+                "PYTHONPATH=${PYTHONPATH}:hunter2",
                 "B=hunter2\0",
                 "B=hunter2é",
                 "B=-----BEGIN hunter2\nabc="
@@ -266,19 +273,38 @@ class StoredVaultTest {
     }
 
     @Test
-    void aCopyOverwritesMatchingNamesKeepsTheRestAndOutlivesItsProfile() {
+    void aCopyOverwritesVariablesByNameAndFilesByTargetKeepsTheRestAndOutlivesItsProfile() {
         Vault team = vaults.createShared("team");
         assertThatThrownBy(() -> vaults.createShared("team")).hasMessageContaining("already exists");
         team.putEnv(Map.of("BOTH", "team", "PEM", "a\nb"));
         team.putFile("key", KEY, "/etc/key");
         vault.putEnv(Map.of("BOTH", "own", "OWN", "own"));
         vault.putFile("key", new byte[1]);
-        assertThat(vaults.copyShared("team", "D1")).containsExactly("BOTH", "PEM", "key");
+        vault.putFile("old", new byte[1], "/etc/key");
+        assertThat(vaults.copyShared("team", "D1")).containsExactly("BOTH", "PEM", "old");
         assertThat(vaults.deleteShared("team")).isTrue();
         assertThat(vault.snapshot().variables()).isEqualTo(Map.of("BOTH", "team", "PEM", "a\nb", "OWN", "own"));
-        assertThat(vault.files()).containsExactly(new StoredFile("key", "/etc/key"));
-        assertThat(state.resolve("vaults/d1/key")).hasBinaryContent(KEY);
+        assertThat(vault.files()).containsExactly(new StoredFile("key", "~/key"), new StoredFile("old", "/etc/key"));
+        assertThat(state.resolve("vaults/d1/old")).hasBinaryContent(KEY);
         assertThatThrownBy(() -> vaults.copyShared("team", "D1")).hasMessageContaining("no shared profile team");
+    }
+
+    @Test
+    void aWholePathAndAQuotedBlockThatEndsInAnEqualsSignStillImport() {
+        vault.importEnv("PATH=/opt/bin:/usr/bin\nKEY=\"one\ntwo=\" # note\n".getBytes(UTF_8), ".env");
+        assertThat(vault.snapshot().variables()).isEqualTo(Map.of("PATH", "/opt/bin:/usr/bin", "KEY", "one\ntwo="));
+    }
+
+    @Test
+    void aPlacedFileGetsAFreeNameAndReplacesOnlyTheFileAtItsTarget() {
+        assertThat(vault.placeFile("config", KEY, "$HOME/.kube").file())
+                .isEqualTo(new StoredFile("config", "~/.kube/config"));
+        assertThat(vault.placeFile("config", KEY, "").file()).isEqualTo(new StoredFile("2-config", "~/config"));
+        assertThat(vault.placeFile("", KEY, "/srv/app/env").file())
+                .isEqualTo(new StoredFile("srv/app/env", "/srv/app/env"));
+        assertThat(vault.placeFile("more", KEY, "/srv/app").file()).isEqualTo(new StoredFile("more", "/srv/app/more"));
+        assertThat(vault.placeFile("other", KEY, "~/config").replaced()).isTrue();
+        assertThat(vault.files()).hasSize(4);
     }
 
     @Test
