@@ -14,6 +14,8 @@
 packages=()
 conda_packages=()
 ready_seconds=90
+# With yes, scripts/test does not start the rig.
+on_request_only=no
 # Runs on the machine, before the namespaces are made.
 rig_prepare() { :; }
 # Runs inside the namespaces, in $RUN, with its output in rig.log. The rig ends when it returns.
@@ -72,13 +74,19 @@ make_debian_root() {
   [[ -e $DEBIAN_ROOT ]] || locked debian-root bootstrap_debian "$DEBIAN_ROOT"
 }
 
+# Prints the mirror that this machine's apt uses.
+debian_mirror() {
+  # shellcheck disable=SC2016 # apt's own syntax
+  apt-get indextargets --no-release-info --format '$(REPO_URI)' \
+    "Release: $(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" | sed -n 1p
+}
+
 # bootstrap_debian ARCHIVE [OPTION OF MMDEBSTRAP...]
 bootstrap_debian() {
   local archive=$1 release mirror
   [[ ! -e $archive ]] || return 0
   release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
-  # shellcheck disable=SC2016 # apt's own syntax
-  mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' "Release: $release" | sed -n 1p)
+  mirror=$(debian_mirror)
   echo "Making a Debian root file system in $archive." >&2
   TMPDIR=$CACHE_DIR unshare --mount mmdebstrap --quiet --mode=root --variant=minbase --format=tar "${@:2}" \
     "$release" "$archive.part" ${mirror:+"$mirror"}
