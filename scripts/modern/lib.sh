@@ -53,7 +53,7 @@ await_server() {
 # api METHOD CONVERSATION[/ROUTE] [BODY]
 api() {
   curl -sS --max-time 300 -X "$1" -H @<(echo "Authorization: Bearer $token") -H 'Content-Type: application/json' \
-    -H 'Accept: application/json, text/event-stream;q=0' ${3:+--data-binary "$3"} "http://127.0.0.1:8181/v1/conversations/$2"
+    -H "Accept: ${accept:-application/json}" ${3:+--data-binary "$3"} "http://127.0.0.1:8181/v1/conversations/$2"
 }
 
 # run CONVERSATION SCRIPT [SECONDS]: prints the result as JSON.
@@ -61,11 +61,17 @@ run() {
   api POST "$1/exec" "$(jq -n --arg script "$2" --argjson limit "${3:-200}" '{command: $script, timeoutSeconds: $limit}')"
 }
 
-# output CONVERSATION SCRIPT: prints what a command that must succeed has printed.
+# output CONVERSATION SCRIPT: prints the stdout of a command that must succeed, or else its whole result.
 output() {
   local result
   result=$(run "$@")
-  jq -ej 'select(.exitCode == 0) | .stdout' <<<"$result" || fail "'$2' gave $result"
+  jq -ej 'select(.exitCode == 0) | .stdout' <<<"$result" || { echo "'$2' gave $result" && false; }
+}
+
+# tool CONVERSATION NAME ARGUMENTS: calls one of the agent's tools.
+tool() {
+  accept='application/json, text/event-stream' api POST "$1/mcp" \
+    "{\"jsonrpc\": \"2.0\", \"id\": 1, \"method\": \"tools/call\", \"params\": {\"name\": \"$2\", \"arguments\": $3}}"
 }
 
 # chat CONVERSATION TEXT: prints the reply to an administrator.

@@ -12,7 +12,7 @@ cgroup_of() {
 }
 
 limits_and_boost() {
-  step 'limits, boost and usage'
+  step 'limits and boost'
   expect 'the configured limits' "100000 $((96 * MIB)) 0 1024" "$(cgroup_of a)"
   output a 'touch /tmp/same; ! (echo max >/sys/fs/cgroup/memory.max) 2>/dev/null'
   contains 'the reply to a boost' 192m "$(chat a '/pi-sandbox boost')"
@@ -27,12 +27,15 @@ limits_and_boost() {
   expect 'the granted limit' $((64 * MIB)) "$(api PUT a/limits '{"cpus": 0.5, "memory": "64m"}' | jq .limits.memoryBytes)"
   expect 'the requested limits' "50000 $((64 * MIB)) 0 1024" "$(cgroup_of a)"
 
+  contains "the reply of the agent's tool" 128m "$(tool a sandbox '{"action": "set", "memory": "128m"}')"
+  expect "the agent's limits" "50000 $((128 * MIB)) 0 1024" "$(cgroup_of a)"
+
   api POST a/stop >/dev/null
   expect 'the limits after a stop' "100000 $((96 * MIB)) 0 1024" "$(cgroup_of a)"
 }
 
 greedy_neighbour() {
-  local job deadline
+  local job deadline count
   step 'out of memory'
   output b 'touch /tmp/alive'
   expect 'the outcome' out_of_memory "$(run a 'tail /dev/zero' | jq -r .outcome)"
