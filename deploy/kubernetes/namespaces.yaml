@@ -12,7 +12,7 @@ kind: Namespace
 metadata:
   name: mikan-sandboxes
   labels:
-    # With a numeric sandbox.image.user other than root, this can be "restricted".
+    # With a numeric sandbox.image.user other than root, and storage that honours fsGroup, this can be "restricted".
     pod-security.kubernetes.io/enforce: baseline
 ---
 apiVersion: v1

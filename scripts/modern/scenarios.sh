@@ -11,6 +11,16 @@ cgroup_of() {
   output "$1" 'cd /sys/fs/cgroup && echo $(cut -d " " -f 1 cpu.max) $(cat memory.max memory.swap.max pids.max)'
 }
 
+# Prints each quota under 1,000 CPUs that binds a process of the VM. A sandbox sees only the lowest of these groups.
+quotas_above() {
+  local group
+  group=$(cut -d : -f 3 "/proc/$1/cgroup") || echo "no process '$1'"
+  while [[ $group ]]; do
+    awk '$1 != "max" && $1 < 1000 * $2' "/sys/fs/cgroup$group/cpu.max"
+    group=${group%/*}
+  done
+}
+
 limits_and_boost() {
   step 'limits and boost'
   expect 'the configured limits' "100000 $((96 * MIB)) 0 1024" "$(cgroup_of a)"
@@ -22,7 +32,7 @@ limits_and_boost() {
 
   step 'a request for less than is in use'
   output a 'head -c 50000000 /dev/zero >/dev/shm/held'
-  contains 'the refusal' 'it uses' "$(api PUT a/limits '{"memory": "32m"}')"
+  contains 'the refusal' 'First end some of its processes' "$(api PUT a/limits '{"memory": "32m"}')"
   output a 'test -e /tmp/same && rm /dev/shm/held'
   expect 'the granted limit' $((64 * MIB)) "$(api PUT a/limits '{"cpus": 0.5, "memory": "64m"}' | jq .limits.memoryBytes)"
   expect 'the requested limits' "50000 $((64 * MIB)) 0 1024" "$(cgroup_of a)"
@@ -44,13 +54,17 @@ greedy_neighbour() {
 
   step 'all processes'
   settings '{"memory": "900m"}'
-  job=$(api POST a/jobs '{"command": "(i=0; while [ $((i += 1)) -lt 1100 ]; do sleep 900 & done); : >full; exec sleep 900"}' | jq -er .id)
+  output a 'sleep 901 >/dev/null 2>&1 &'
+  expect 'the CPU quotas that a lifted limit leaves' '' "$(quotas_above "$(pgrep -fx 'sleep 901')")"
+  expect 'the status' null "$(api GET a | jq .limits.cpus)"
+  job=$(api POST a/jobs '{"command": "(i=0; while [ $((i += 1)) -lt 1100 ]; do sleep 900 & done); : >full; exec sleep 900"}')
+  contains 'the job' '"running"' "$job"
   deadline=$((SECONDS + 300))
   until [[ -e $workspace/a/full ]]; do
-    ((SECONDS < deadline)) || fail "the job $job did not end its forks"
+    ((SECONDS < deadline)) || fail "the job did not end its forks"
     sleep 1
   done
-  count=$(pgrep -cfx 'sleep 900')
+  count=$(pgrep -cfx 'sleep 900' || true)
   ((count > 900 && count <= 1024)) || fail "the sandbox has $count processes"
   expect 'the neighbour' 50 "$(output b 'test -e /tmp/alive && for i in $(seq 50); do sleep 1 & echo; done | wc -l')"
   expect 'the state after a stop' stopped "$(api POST a/stop >/dev/null && api GET a | jq -r .state)"

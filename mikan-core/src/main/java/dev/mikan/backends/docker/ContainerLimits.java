@@ -116,9 +116,9 @@ final class ContainerLimits {
             return;
         }
         List<String> found = readCgroup(engine, id);
-        if (found.size() != 2
+        if (found.size() != 3
                 || !CgroupLimits.parse(found.getFirst()).equals(Optional.of(limits))
-                || !found.getLast().equals(String.valueOf(CgroupLimits.MAX_PROCESSES))) {
+                || !found.get(1).equals(String.valueOf(CgroupLimits.MAX_PROCESSES))) {
             throw new MikanException(
                     MikanException.Kind.UNSUPPORTED,
                     "The container engine did not set the sandbox's limits: its cgroup does not hold them. "
@@ -161,9 +161,12 @@ final class ContainerLimits {
             return;
         }
         long bytes = to.memoryBytes().orElse(-1);
+        // Under systemd, crun turns a quota of -1 into the smallest one, and ignores one of 0.
+        long quota = to.cpus().isEmpty() && engine.info().cgroupVersion().equals("2")
+                ? CgroupLimits.ENDLESS_QUOTA
+                : quota(to);
         // Podman 5 removes any limit that the update leaves out.
-        body.putAll(
-                cpu || to.cpus().isPresent() ? Map.of("cpu", Map.of("quota", quota(to), "period", PERIOD)) : Map.of());
+        body.putAll(cpu || to.cpus().isPresent() ? Map.of("cpu", Map.of("quota", quota, "period", PERIOD)) : Map.of());
         body.putAll(memory || bytes > 0 ? Map.of("memory", Map.of("limit", bytes, "swap", bytes)) : Map.of());
         Path record = record(container.label(Labels.KEY));
         PrivateFiles.write(record, runId(container).getBytes(UTF_8));
@@ -186,6 +189,12 @@ final class ContainerLimits {
 
     /** Without the file cache, which the kernel drops to fit a lower limit. */
     private long memoryInUse(String id) {
+        // On cgroup v2, Podman's statistics leave out the files in /dev/shm.
+        List<String> inside =
+                engine.podman() && engine.info().cgroupVersion().equals("2") ? readCgroup(engine, id) : List.of();
+        if (inside.size() == 3 && inside.getLast().matches("\\d{1,18}")) {
+            return Long.parseLong(inside.getLast());
+        }
         try {
             JsonValue memory = engine.get(statsPath(id)).at("memory_stats");
             return memory.number("usage") - cache(memory, "inactive_file") - cache(memory, "active_file");

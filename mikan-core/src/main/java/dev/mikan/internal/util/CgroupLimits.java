@@ -11,6 +11,9 @@ public final class CgroupLimits {
     /** Of a CPU quota, in microseconds. */
     public static final long PERIOD = 100_000;
 
+    /** More than any {@link Limits} can ask for, so it stands for no limit. */
+    public static final long ENDLESS_QUOTA = 200_000 * PERIOD;
+
     /** The processes and threads that one sandbox may have. */
     public static final int MAX_PROCESSES = 1024;
 
@@ -21,7 +24,7 @@ public final class CgroupLimits {
     /** A limit below mikan's minimum is reported as that minimum. */
     public static Limits of(long quota, long period, long memory) {
         Limits limits = Limits.NONE;
-        if (quota > 0) {
+        if (quota > 0 && quota < ENDLESS_QUOTA) {
             limits = limits.withCpus(
                     Math.clamp((double) quota / (period > 0 ? period : PERIOD), Limits.MIN_CPUS, 100_000));
         }

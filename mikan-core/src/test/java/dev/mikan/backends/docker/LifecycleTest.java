@@ -198,7 +198,7 @@ class LifecycleTest extends OnEngine {
         here.settings("'memory': '128m'");
         Sandbox sandbox = here.sandbox();
         output(sandbox, "head -c 40000000 /dev/zero > /dev/shm/held");
-        assertThatThrownBy(() -> sandbox.setLimits(null, "32m")).hasMessageContainingAll("it uses", "end some");
+        assertThatThrownBy(() -> sandbox.setLimits(null, "32m")).hasMessageContainingAll("it uses", "First end some");
         assertThat(sandbox.status().limits().memoryBytes()).hasValue(128L << 20);
         output(sandbox, "rm /dev/shm/held; head -c 60000000 /dev/zero > cached; sync cached");
         assertThat(sandbox.setLimits(null, "32m").limits().memoryBytes()).hasValue(32L << 20);

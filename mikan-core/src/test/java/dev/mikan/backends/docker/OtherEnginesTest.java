@@ -24,6 +24,8 @@ class OtherEnginesTest {
         assertThat(CgroupLimits.parse("-1 100000 9223372036854771712")).contains(Limits.NONE);
         assertThat(CgroupLimits.parse("25000 50000 67108864"))
                 .contains(Limits.NONE.withCpus(0.5).withMemoryBytes(64 << 20));
+        assertThat(CgroupLimits.parse(CgroupLimits.ENDLESS_QUOTA + " 100000 max"))
+                .contains(Limits.NONE);
         assertThat(CgroupLimits.parse("sh: no such file")).isEmpty();
     }
 
