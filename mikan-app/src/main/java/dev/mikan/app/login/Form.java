@@ -133,10 +133,11 @@ final class Form {
     /** What goes back into the fields after an error, so that the sender can correct it there. */
     Map<String, String> toCorrect() {
         var kept = new HashMap<String, String>();
-        boolean swapped = hasSecretAsName() || (line("action").equals("variable") && !EnvName.isValid(line("name")));
+        boolean swapped = hasSecretAsName()
+                || (line("action").equals("variable") && !line("name").isEmpty() && !EnvName.isValid(line("name")));
         // The name's field is the one that is not masked.
         fields.keySet().stream()
-                .filter(name -> !swapped || name.equals("hosts"))
+                .filter(name -> !swapped || "hosts".equals(name))
                 .filter(name -> text(name).length() <= MAX_KEPT_CHARS)
                 .forEach(name -> kept.put(name, text(name)));
         return kept;

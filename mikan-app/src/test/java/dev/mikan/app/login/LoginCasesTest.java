@@ -154,6 +154,8 @@ class LoginCasesTest extends LoginFixture {
         fill(link(sandbox, "/login"), "variable", "value", "no name");
         browser.find("[value=finish]").click();
         browser.awaitText("not a variable name");
+        assertThat(browser.find("#add [name=value]").getDomProperty("value")).isEqualTo("no name");
+        browser.find("#add [name=value]").clear();
         browser.find("[value=finish]").click();
         browser.awaitText("All done, with nothing stored");
     }

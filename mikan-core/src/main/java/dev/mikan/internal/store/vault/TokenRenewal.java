@@ -29,6 +29,7 @@ import java.util.function.Consumer;
 public final class TokenRenewal {
     private static final Duration RETRY_PAUSE = Duration.ofMinutes(1);
     private static final Duration REMINDER_PAUSE = Duration.ofHours(1);
+    private static final Duration TURN_TIMEOUT = Duration.ofSeconds(15);
 
     private final VaultStore vaults;
     private final Locks locks;
@@ -86,6 +87,13 @@ public final class TokenRenewal {
         return "refresh/" + owner.name().toLowerCase(Locale.ROOT);
     }
 
+    /** With a limit, so that the conversations which share a profile do not queue up behind a provider that is silent. */
+    private Locks.Held awaitTurn(StoredVault profile) {
+        return locks.tryExclusive(lockName(profile), TURN_TIMEOUT)
+                .orElseThrow(
+                        () -> new MikanException(Kind.BUSY, "Another conversation is still waiting for the provider."));
+    }
+
     private static Optional<RefreshLine> find(StoredVault owner, String id) {
         return owner.variablesNow().renewals().stream()
                 .filter(line -> line.id().equals(id))
@@ -128,7 +136,7 @@ public final class TokenRenewal {
 
     private void takeFromProfile(RefreshLine copy, String name) {
         StoredVault profile = vaults.shared(name);
-        locks.run(lockName(profile), () -> {
+        try (Locks.Held turn = awaitTurn(profile)) {
             find(profile, copy.id()).filter(this::isDue).ifPresent(line -> exchange(profile, line));
             Map<String, String> values = EnvFile.values(profile.variablesNow().envText());
             RefreshLine fresh = find(profile, copy.id())
@@ -140,7 +148,7 @@ public final class TokenRenewal {
                     fresh.refreshName().map(values::get),
                     Optional.empty());
             replace(vault, copy, tokens, Optional.of(fresh.withoutToken(copy.profile())));
-        });
+        }
     }
 
     private static void replace(StoredVault owner, RefreshLine old, OAuthTokens tokens, Optional<RefreshLine> next) {
