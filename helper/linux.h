@@ -23,6 +23,7 @@ enum {
     SYS_execve = BY_PROCESSOR(59, 221),
     SYS_exit_group = BY_PROCESSOR(231, 94),
     SYS_faccessat = BY_PROCESSOR(269, 48),
+    SYS_fadvise64 = BY_PROCESSOR(221, 223),
     SYS_fchmod = BY_PROCESSOR(91, 52),
     SYS_fchmodat = BY_PROCESSOR(268, 53),
     SYS_fchownat = BY_PROCESSOR(260, 54),
@@ -48,6 +49,7 @@ enum {
     SYS_ppoll = BY_PROCESSOR(271, 73),
     SYS_prctl = BY_PROCESSOR(157, 167),
     SYS_pread64 = BY_PROCESSOR(17, 67),
+    SYS_preadv2 = BY_PROCESSOR(327, 286),
     SYS_pwrite64 = BY_PROCESSOR(18, 68),
     SYS_read = BY_PROCESSOR(0, 63),
     SYS_readlinkat = BY_PROCESSOR(267, 78),
@@ -143,6 +145,13 @@ struct statx {
     uint64_t inode, size, blocks, attributes_mask;
     struct statx_time accessed, born, changed, modified;
     uint64_t represented_device, device, reserved[14];
+};
+
+enum { DT_REG = 8, RWF_NOWAIT = 8, POSIX_FADV_WILLNEED = 3 };
+
+struct iovec {
+    void *bytes;
+    long length;
 };
 
 struct directory_entry {

@@ -103,6 +103,17 @@ static bool has_changed(long fd, const struct statx *before, bool widened) {
            (widened ? content_stamp(&after) != content_stamp(before) : stamp(&after) != stamp(before));
 }
 
+static bool is_known(uint64_t inode) {
+    return slots && slot(inode)->inode;
+}
+
+// Small files that are not in memory would each wait for the disk in turn. So the first such one starts the next ones' reads.
+static long read_part(long fd, uint8_t *bytes, long wanted, long at) {
+    long count = sys(preadv2, fd, &((struct iovec){bytes, wanted}), 1, at, 0, RWF_NOWAIT);
+    if (count == -EAGAIN) read_ahead(is_known);
+    return count == wanted ? count : sys(pread64, fd, bytes, wanted, at);
+}
+
 // Sends the parts that are no holes, cut at multiples of MAX_DATA so that a change in one part leaves the others alike.
 static void send_content(long fd, const char *name, const struct statx *status) {
     long size = (long)status->size;
@@ -116,7 +127,7 @@ static void send_content(long fd, const char *name, const struct statx *status) 
         }
         long wanted = min(end - at, MAX_DATA - at % MAX_DATA);
         uint8_t *bytes = payload(8 + wanted);
-        long count = check(sys(pread64, fd, bytes + 8, wanted, at), name);
+        long count = check(read_part(fd, bytes + 8, wanted, at), name);
         if (count == 0) return;
         memcpy(bytes, &at, 8);
         send(CONTENT, 0, 8 + count);

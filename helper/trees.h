@@ -26,6 +26,7 @@ struct level {
     uint64_t inode;
     long mode_to_put_back;    // or -1
     long visited, next, end;  // in a walk: places in its listing
+    long read_ahead_to;       // in a walk: the place up to which read_ahead() has worked
     long old_fd;              // in a build: the same directory in the tree that is being replaced, or negative
     struct entry entry;       // in a build: what to apply when the directory is complete
 };
@@ -43,6 +44,9 @@ void abandon_levels(void);
 
 // Visits `name` in `parent`, and then all that is in each directory that `visit` has entered with enter().
 void walk(long parent, const char *name, void (*visit)(long at, const char *name), void (*leave)(long at, const char *name));
+
+// Has the kernel start to read the next files of the current directory, apart from those whose inode `skip` accepts.
+void read_ahead(bool (*skip)(uint64_t inode));
 
 // Descends into a directory and lists it. `needed` are the owner's permissions that the walk needs. Fails as open_granting().
 long enter(long at, const char *name, const struct statx *status, long needed);

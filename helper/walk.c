@@ -1,7 +1,7 @@
 // Moves through a tree of any depth and any permissions, which a guest may be changing.
 #include "trees.h"
 
-enum { MAX_AREA = 1 << 30, LISTING_BYTES = 32 << 10 };
+enum { MAX_AREA = 1 << 30, LISTING_BYTES = 32 << 10, READ_AHEAD_FILES = 128, READ_AHEAD_BYTES = 128 << 10 };
 
 static struct area levels, listings;
 static uint64_t device;
@@ -105,6 +105,21 @@ long enter(long at, const char *name, const struct statx *status, long needed) {
     current()->visited = current()->next = start;
     current()->end = end;
     return fd;
+}
+
+void read_ahead(bool (*skip)(uint64_t inode)) {
+    if (current()->next <= current()->read_ahead_to) return;
+    long at = current()->next;
+    for (int count = 0; count < READ_AHEAD_FILES && at < current()->end; count++) {
+        const struct directory_entry *entry = (struct directory_entry *)(listings.bytes + at);
+        at += entry->length;
+        if (entry->type != DT_REG || skip(entry->inode)) continue;
+        long fd = open_quietly(current()->fd, entry->name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
+        if (fd < 0) continue;
+        sys(fadvise64, fd, 0, READ_AHEAD_BYTES, POSIX_FADV_WILLNEED);
+        sys(close, fd);
+    }
+    current()->read_ahead_to = at;
 }
 
 void walk(long parent, const char *top, void (*visit)(long, const char *), void (*leave)(long, const char *)) {

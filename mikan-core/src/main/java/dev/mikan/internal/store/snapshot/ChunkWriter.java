@@ -107,6 +107,9 @@ public final class ChunkWriter implements Closeable {
                 () -> {
                     try (full) {
                         full.commit();
+                        if (full.bytes() >= PACK_BYTES) {
+                            full.dropFromCache();
+                        }
                     } catch (IOException e) {
                         throw new UncheckedIOException(e);
                     }

@@ -105,13 +105,15 @@ final class Pack implements Closeable {
 
     /** Writes a pack, or a new version of one. */
     static final class Writer implements Closeable {
+        private final Path path;
         private final NewFile file;
         private final ByteArrayOutputStream tableBytes = new ByteArrayOutputStream();
         private final DataOutputStream table = new DataOutputStream(tableBytes);
         private int bytes;
 
         Writer(Path directory, long number) throws IOException {
-            this.file = new NewFile(path(directory, number));
+            this.path = path(directory, number);
+            this.file = new NewFile(path);
         }
 
         void add(ChunkHash hash, byte[] source, int offset, int length) throws IOException {
@@ -135,6 +137,23 @@ final class Pack implements Closeable {
             table.writeInt(rows());
             tableBytes.writeTo(file.out());
             var unused = file.commit();
+        }
+
+        /**
+         * Asks the kernel to forget a committed pack's pages. Few packs are ever read, and those of a large snapshot would
+         * push the sandboxes' own files out of the cache. Java cannot call fadvise, and GNU dd can.
+         */
+        void dropFromCache() {
+            try {
+                var unused = new ProcessBuilder("dd", "if=" + path, "iflag=nocache", "count=0")
+                        .redirectErrorStream(true)
+                        .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                        .start()
+                        .onExit()
+                        .join();
+            } catch (IOException noDd) {
+                // The kernel drops them when it needs the room.
+            }
         }
 
         @Override
