@@ -6,9 +6,11 @@ import static java.util.Objects.requireNonNull;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.DirectoryStream;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -40,6 +42,17 @@ final class TreeDeleter {
      * of a directory that it cannot open.
      */
     private static final String NO_LINKS = "/proc/self/root".repeat(20);
+
+    /**
+     * The kernel starts a lookup again if anything on the host is mounted meanwhile, and then counts some links twice. So a
+     * path with no link of the guest's fails now and then too.
+     */
+    private static final int MAX_LOOKUPS = 20;
+
+    @FunctionalInterface
+    private interface Operation<T> {
+        T run() throws IOException;
+    }
 
     private final Path top;
     private final String movedPrefix = PrivateFiles.TEMPORARY_PREFIX + Hex.random(4) + "-";
@@ -74,7 +87,7 @@ final class TreeDeleter {
     private void delete(Path path, int depth) {
         try {
             try {
-                Files.delete(path);
+                persist(() -> Files.deleteIfExists(path));
             } catch (DirectoryNotEmptyException e) {
                 deleteDirectory(path, depth);
             }
@@ -82,21 +95,23 @@ final class TreeDeleter {
             // It is gone already.
         } catch (IOException e) {
             if (firstFailure == null) {
-                firstFailure = new IOException(Text.reason(e).replace(NO_LINKS, ""), e);
+                firstFailure = new IOException(reason(e), e);
             }
         }
     }
 
     private void deleteDirectory(Path directory, int depth) throws IOException {
-        if (!Files.getPosixFilePermissions(directory, NOFOLLOW_LINKS).containsAll(OWNER)) {
-            Files.setPosixFilePermissions(directory, OWNER);
+        if (!persist(() -> Files.getPosixFilePermissions(directory, NOFOLLOW_LINKS))
+                .containsAll(OWNER)) {
+            persist(() -> Files.setPosixFilePermissions(directory, OWNER));
         }
         if (depth > MAX_DEPTH) {
-            Files.move(directory, top.resolve(movedPrefix + moved++), StandardCopyOption.ATOMIC_MOVE);
+            Path target = top.resolve(movedPrefix + moved++);
+            persist(() -> Files.move(directory, target, StandardCopyOption.ATOMIC_MOVE));
             return;
         }
         // With the dot, opening fails if the directory has become a named pipe. Without it, opening would block.
-        try (DirectoryStream<Path> entries = Files.newDirectoryStream(directory.resolve("."))) {
+        try (DirectoryStream<Path> entries = persist(() -> Files.newDirectoryStream(directory.resolve(".")))) {
             for (Path entry : entries) {
                 delete(directory.resolve(entry.getFileName()), depth + 1);
             }
@@ -106,6 +121,24 @@ final class TreeDeleter {
         for (long next = 0; depth == 0 && next < moved; next++) {
             delete(top.resolve(movedPrefix + next), 1);
         }
-        Files.delete(directory);
+        persist(() -> Files.deleteIfExists(directory));
+    }
+
+    /** Too many links is among the errors that Java has no subclass for, so all of those are tried again. */
+    private static <T> T persist(Operation<T> operation) throws IOException {
+        for (int lookup = 1; ; lookup++) {
+            try {
+                return operation.run();
+            } catch (FileSystemException e) {
+                if (e.getClass() != FileSystemException.class || lookup == MAX_LOOKUPS) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private static String reason(IOException failure) {
+        String message = String.valueOf(failure.getMessage()).replace(NO_LINKS, "");
+        return failure instanceof AccessDeniedException ? "permission denied on " + message : message;
     }
 }

@@ -68,6 +68,25 @@ class PrivateFilesTest {
     }
 
     @Test
+    void aTreeIsDeletedWhileOtherSandboxesMountThings() throws Exception {
+        assumeTrue(Files.isExecutable(Path.of("/usr/bin/bwrap")), "bubblewrap is not installed");
+        Path tree = Files.createDirectory(directory.resolve("tree"));
+        Program.run(
+                        List.of("sh", "-ec", "cd \"$0\"; " + DEEP.replace("chmod 0,", "chmod 0700,"), tree.toString()),
+                        Map.of())
+                .orThrow();
+        String mounts = "while bwrap --ro-bind / / " + "--tmpfs /mnt ".repeat(50) + "true; do :; done";
+        Process others = new ProcessBuilder("sh", "-c", mounts).start();
+        try {
+            PrivateFiles.delete(tree);
+            assertThat(others.isAlive()).isTrue();
+        } finally {
+            others.destroyForcibly().waitFor();
+        }
+        assertThat(tree).doesNotExist();
+    }
+
+    @Test
     void aPurgeDeletesWhateverTheGuestMade() throws IOException {
         assumeTrue(Files.isExecutable(Path.of("/usr/bin/bwrap")), "bubblewrap is not installed");
         String trees = String.join("; ", CLOSED, LONG, NOT_UTF_8);
