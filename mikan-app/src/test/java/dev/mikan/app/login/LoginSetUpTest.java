@@ -74,7 +74,9 @@ class LoginSetUpTest {
 
                 Path vault = mikan.stateDirectory().resolve("vaults/d1");
                 assertThat(vault.resolve("chosen.bin")).hasSize(2 << 20);
-                assertThat(vault.resolve("env")).hasContent("ACME_REFRESH=refresh-1\nACME_TOKEN=access-1");
+                assertThat(vault.resolve("env"))
+                        .content()
+                        .matches("ACME_REFRESH=refresh-1\nACME_TOKEN=access-1\n#mikan-refresh acme .*\n");
                 String token = link.getPath().substring("/login/".length());
                 assertThat(server.stderr()).doesNotContain(token, "access-1", "error");
                 assertThat(Program.run(

@@ -69,7 +69,7 @@ final class ContainerConfig {
                 Labels.NETWORK,
                 network(spec),
                 Labels.USER,
-                user(spec, engine),
+                user(spec),
                 Labels.RUNTIME,
                 ImageOptions.of(spec).runtime().orElse(""),
                 Labels.INSTALL,
@@ -234,7 +234,7 @@ final class ContainerConfig {
         if (!container.label(Labels.NETWORK).equals(network(spec))) {
             return Optional.of(new Drift("the network setting changed", spec.network() != Network.BRIDGE));
         }
-        if (!container.label(Labels.USER).equals(user(spec, engine))) {
+        if (!container.label(Labels.USER).equals(user(spec))) {
             return Optional.of(new Drift("its user changed", false));
         }
         if (!container
@@ -279,8 +279,7 @@ final class ContainerConfig {
         return !label.equals(NO_NETWORK) && !label.equals(FILTERED);
     }
 
-    private static String user(MachineSpec spec, Engine engine) {
-        return ImageOptions.of(spec).user().orElse("automatic") + " for " + StateDirectory.userId()
-                + (engine.info().linuxDesktop() ? " as root" : "");
+    private static String user(MachineSpec spec) {
+        return ImageOptions.of(spec).user().orElse("automatic") + " for " + StateDirectory.userId();
     }
 }

@@ -59,7 +59,7 @@ public final class CgroupLimits {
         long used = bytesInUse.getAsLong();
         if (used >= wanted) {
             throw new MikanException(
-                    MikanException.Kind.CONFLICT,
+                    MikanException.Kind.UNAVAILABLE,
                     "Could not give the sandbox " + after + ": it uses " + Limits.formatMemory(used)
                             + " now. First end some of its processes or stop it.");
         }

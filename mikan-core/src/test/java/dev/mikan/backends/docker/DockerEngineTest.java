@@ -15,17 +15,12 @@ class DockerEngineTest extends EngineCases {
     }
 
     @Alongside
-    void aLimitThatTheKernelRefusesLeavesBothOldLimits() {
+    void aLimitThatIsRefusedLeavesBothOldLimits() {
         here.settings("'cpus': 1, 'memory': '256m'");
         Sandbox sandbox = here.sandbox();
         output(sandbox, "head -c 50000000 /dev/zero > /dev/shm/ballast");
-        // cgroup v2 takes a limit below what is in use, and kills until it fits.
-        if (here.engine.info().cgroupVersion().equals("1")) {
-            assertRefused(
-                    MikanException.Kind.UNAVAILABLE,
-                    () -> sandbox.setLimits("0.5", "16m"),
-                    "end some of its processes");
-        }
+        assertRefused(
+                MikanException.Kind.UNAVAILABLE, () -> sandbox.setLimits("0.5", "16m"), "end some of its processes");
         assertLimits(sandbox, 1, 256);
     }
 }

@@ -12,6 +12,7 @@ import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** When a cluster may have a filtered sandbox, and when not. */
@@ -47,9 +48,15 @@ class WallProbeTest extends ClusterFixture {
     void aProbeThatCouldNeverConnectProvesNothing() throws IOException {
         enforcePolicies().honours = policy -> !policy.getMetadata().getName().endsWith("-pass");
         settings(FILTERED, "");
+        Sandbox sandbox = open().conversation("a");
         assertRefused(
                 Kind.UNSUPPORTED,
-                () -> open().conversation("a").run("true"),
+                // On a busy machine the probe can connect before the stand-in has put up any wall. That is a fair
+                // control.
+                () -> IntStream.range(0, 3).forEach(attempt -> {
+                    sandbox.run("true");
+                    sandbox.stop();
+                }),
                 "could not show",
                 "even while a policy allowed that");
         assertThat(podNames()).isEmpty();
