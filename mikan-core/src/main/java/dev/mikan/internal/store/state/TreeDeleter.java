@@ -100,6 +100,7 @@ final class TreeDeleter {
         }
     }
 
+    @SuppressWarnings("StreamResourceLeak") // persist returns the stream, and the try closes it.
     private void deleteDirectory(Path directory, int depth) throws IOException {
         if (!persist(() -> Files.getPosixFilePermissions(directory, NOFOLLOW_LINKS))
                 .containsAll(OWNER)) {
