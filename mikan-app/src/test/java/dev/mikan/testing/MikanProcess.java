@@ -28,6 +28,8 @@ import java.util.regex.Pattern;
  * state directory is {@link #stateDirectory()}, and of this process's environment it gets only {@code PATH}.
  */
 public final class MikanProcess {
+    static final String JAVA =
+            Path.of(System.getProperty("java.home"), "bin", "java").toString();
     private static final Duration PATIENCE = Duration.ofSeconds(90);
 
     private final Path directory;
@@ -35,8 +37,9 @@ public final class MikanProcess {
     private final List<String> jvmOptions =
             new ArrayList<>(List.of("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Xmx256m"));
 
-    private MikanProcess(Path directory) {
+    private MikanProcess(Path directory, List<String> classOptions) {
         this.directory = directory;
+        jvmOptions.addAll(classOptions);
         environment.put("PATH", System.getenv("PATH"));
         environment.put("LC_ALL", "C.UTF-8");
         environment.put("HOME", directory.resolve("home").toString());
@@ -44,9 +47,13 @@ public final class MikanProcess {
     }
 
     public static MikanProcess in(Path directory) {
+        return in(directory, ClassArchive.OPTIONS);
+    }
+
+    static MikanProcess in(Path directory, List<String> classOptions) {
         try {
             Files.createDirectories(directory.resolve("home"));
-            return new MikanProcess(directory.toRealPath());
+            return new MikanProcess(directory.toRealPath(), classOptions);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -80,10 +87,10 @@ public final class MikanProcess {
     /** The argument list that starts mikan, for a test that must launch it in its own way. */
     public List<String> command(String... arguments) {
         var command = new ArrayList<String>();
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.add(JAVA);
         command.addAll(jvmOptions);
         command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-Duser.home=" + directory.resolve("home")));
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), "dev.mikan.app.cli.Main"));
+        command.add("dev.mikan.app.cli.Main");
         command.addAll(List.of(arguments));
         return command;
     }
