@@ -71,6 +71,9 @@ final class SnapshotScenario implements Scenario {
             // The copies stay to the end: on ext4, making files soon after others were deleted is slower.
             Path copy = Files.createTempDirectory(scratch, "copy").resolve("tree");
             timeOnQuietDisk(times.copy, () -> Tools.run("cp", "-a", tree.toString(), copy.toString()));
+            // cp began with a tree that had just been read. The kernel may have dropped a large one from memory since.
+            Tools.run("sync");
+            Tools.check(digest(tree).equals(digest), "the tree changed");
             timeOnQuietDisk(times.first, () -> sandbox.snapshots().create("first"));
             double before = kibibytes(stored);
             Tools.run(sandbox, "echo changed >> 0/0/0");
