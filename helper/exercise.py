@@ -176,3 +176,12 @@ with tempfile.TemporaryDirectory() as parent:
     assert sorted(os.listdir(parent)) == ['live', 'saved']
     assert describe('live') == describe('saved')
     assert os.stat(f'{parent}/live/sparse').st_blocks < 1024
+
+with tempfile.TemporaryDirectory() as parent:
+    os.mkdir(f'{parent}/inner')
+    helper = subprocess.Popen(sys.argv[1:] + ['watch-tree', parent], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    expect(READY, 1)
+    os.symlink('nowhere', f'{parent}/inner/link')
+    assert expect(DATA, 1) == bytes(4) + b'inner/link'
+    helper.stdin.close()
+    assert helper.wait() == 0

@@ -56,6 +56,9 @@ _Noreturn void terminal_serve(long columns, long rows, char **arguments, char **
 // The subcommand `trees`.
 _Noreturn void trees_serve(void);
 
+// The subcommands `watch` and `watch-tree`.
+_Noreturn void watch_serve(const char *top, bool whole_tree);
+
 // Sends HUP and TERM, and KILL after a second. Returns when all have ended, or after four seconds.
 void end_descendants(void);
 

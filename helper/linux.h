@@ -35,6 +35,9 @@ enum {
     SYS_getpid = BY_PROCESSOR(39, 172),
     SYS_getsockname = BY_PROCESSOR(51, 204),
     SYS_getsockopt = BY_PROCESSOR(55, 209),
+    SYS_inotify_add_watch = BY_PROCESSOR(254, 27),
+    SYS_inotify_init1 = BY_PROCESSOR(294, 26),
+    SYS_inotify_rm_watch = BY_PROCESSOR(255, 28),
     SYS_ioctl = BY_PROCESSOR(16, 29),
     SYS_kill = BY_PROCESSOR(62, 129),
     SYS_linkat = BY_PROCESSOR(265, 37),
@@ -93,7 +96,7 @@ enum { SOL_SOCKET = 1, SO_REUSEADDR = 2, SO_ERROR = 4, SO_RCVBUF = 8, SO_LINGER 
 enum { SOL_TCP = 6, TCP_NODELAY = 1, TCP_SYNCNT = 7, TCP_NOTSENT_LOWAT = 25 };
 enum { CLONE_NEWUSER = 0x10000000, CLONE_NEWNET = 0x40000000, NS_GET_USERNS = 0xb701 };
 enum { PR_CAPBSET_DROP = 24, PR_SET_CHILD_SUBREAPER = 36, PR_SET_NO_NEW_PRIVS = 38, CAPABILITY_VERSION_3 = 0x20080522 };
-enum { EIO = 5, ENXIO = 6, EXDEV = 18, ENOTDIR = 20, EISDIR = 21, EMLINK = 31, ELOOP = 40, ESTALE = 116 };
+enum { EIO = 5, ENXIO = 6, EXDEV = 18, ENOTDIR = 20, EISDIR = 21, ENOSPC = 28, EMLINK = 31, ELOOP = 40, ESTALE = 116 };
 enum { O_CREAT = 0100, O_EXCL = 0200, O_NOATIME = 01000000, O_PATH = 010000000 };
 enum { O_DIRECTORY = BY_PROCESSOR(0200000, 040000), O_NOFOLLOW = BY_PROCESSOR(0400000, 0100000) };
 enum { AT_SYMLINK_NOFOLLOW = 0x100, AT_NO_AUTOMOUNT = 0x800, AT_EMPTY_PATH = 0x1000, UTIME_OMIT = (1 << 30) - 2 };
@@ -147,7 +150,18 @@ struct statx {
     uint64_t represented_device, device, reserved[14];
 };
 
-enum { DT_REG = 8, RWF_NOWAIT = 8, POSIX_FADV_WILLNEED = 3 };
+enum { IN_MODIFY = 2, IN_ATTRIB = 4, IN_MOVED_FROM = 0x40, IN_MOVED_TO = 0x80, IN_CREATE = 0x100, IN_DELETE = 0x200 };
+enum { IN_MOVE_SELF = 0x800, IN_Q_OVERFLOW = 0x4000, IN_IGNORED = 0x8000, IN_ISDIR = 0x40000000 };
+enum { IN_ONLYDIR = 0x1000000, IN_DONT_FOLLOW = 0x2000000, IN_EXCL_UNLINK = 0x4000000 };
+enum { IN_CHANGES = IN_MODIFY | IN_ATTRIB | IN_MOVED_FROM | IN_MOVED_TO | IN_CREATE | IN_DELETE | IN_MOVE_SELF };
+
+struct inotify_event {
+    int32_t descriptor;
+    uint32_t mask, cookie, length;
+    char name[];
+};
+
+enum { DT_UNKNOWN = 0, DT_DIR = 4, DT_REG = 8, RWF_NOWAIT = 8, POSIX_FADV_WILLNEED = 3 };
 
 struct iovec {
     void *bytes;

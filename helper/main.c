@@ -5,6 +5,7 @@
 //   helper ports [/proc/PID/ns/net [UID]] like relay, but only connects to the ports that mikan names
 //   helper terminal COLUMNS ROWS PATH...  runs a program on a pseudo-terminal
 //   helper trees                          saves and rebuilds directory trees, for snapshots
+//   helper watch | watch-tree PATH        reports the changes in a directory, or in all that lies below it
 //   helper probe-listen ADDRESS PORT      takes TCP connections and closes them; an address is 8 or 32 hex digits
 //   helper probe-connect ADDRESS PORT     tries once to connect, and prints "open" or "closed"
 //
@@ -61,7 +62,7 @@ long must(long result, const char *action) {
 }
 
 static _Noreturn void usage(void) {
-    static const char line[] = "usage: helper [--once] relay | ports | terminal | trees | probe-listen | probe-connect\n";
+    static const char line[] = "usage: helper [--once] relay | ports | terminal | trees | watch | probe-listen | probe-connect\n";
     sys(write, STDERR, line, sizeof line - 1);
     quit(2);
 }
@@ -117,6 +118,8 @@ __attribute__((used)) static _Noreturn void start(long *stack) {
         relay_serve();
     }
     if (count == 2 && equal(arguments[1], "trees")) trees_serve();
+    if (count == 3 && equal(arguments[1], "watch")) watch_serve(arguments[2], false);
+    if (count == 3 && equal(arguments[1], "watch-tree")) watch_serve(arguments[2], true);
     if (count == 4 && equal(arguments[1], "probe-listen")) probe_listen(arguments[2], arguments[3]);
     if (count == 4 && equal(arguments[1], "probe-connect")) probe_connect(arguments[2], arguments[3]);
     usage();

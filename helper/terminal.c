@@ -135,7 +135,7 @@ void terminal_serve(long columns, long rows, char **arguments, char **environmen
     program = must(sys(clone, SIGCHLD), "start a process");
     if (program == 0) become_program(slave, arguments, environment);
     before_quit = end_descendants;
-    send_number(READY, VERSION, sys(getpid));
+    send_number(READY, VERSION, program);
 
     // It goes on after EXIT until mikan hangs up, since some engines drop the last output of a process that has ended.
     for (;;) {

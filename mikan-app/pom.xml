@@ -34,6 +34,12 @@
       <artifactId>mikan-tools</artifactId>
     </dependency>
     <dependency>
+      <!-- The version that Commons Compress brings. -->
+      <groupId>commons-io</groupId>
+      <artifactId>commons-io</artifactId>
+      <version>2.20.0</version>
+    </dependency>
+    <dependency>
       <groupId>dev.mikan</groupId>
       <artifactId>mikan-gateway</artifactId>
       <scope>runtime</scope>

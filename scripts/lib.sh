@@ -100,6 +100,20 @@ conda_install() {
   echo "$*" >"$prefix/packages"
 }
 
+E2B_TESTS=$ROOT/mikan-app/src/test/e2b-sdk
+
+# E2B's SDK needs Node 22.19 or newer. This puts the one that install_e2b_sdk fetched first on the PATH, if there is one.
+use_new_node() {
+  PATH=$CACHE_DIR/node/bin:$PATH
+  node -e 'process.exit(process.versions.node.localeCompare("22.19", "en", { numeric: true }) < 0 ? 1 : 0)' 2>/dev/null
+}
+
+install_e2b_sdk() {
+  use_new_node || install_conda_packages "$CACHE_DIR/node" nodejs=22
+  hash -r
+  npm ci --prefix "$E2B_TESTS" --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null
+}
+
 # expect WHAT WANTED FOUND: fails a check unless the two are equal.
 expect() {
   [[ $2 == "$3" ]] || fail "$1: expected '$2', but found '$3'"

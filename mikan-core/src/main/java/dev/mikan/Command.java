@@ -41,6 +41,7 @@ public final class Command {
     private final @Nullable Duration timeout;
     private final String shell;
     private final boolean mergesOutput;
+    private final boolean readsProfile;
 
     private Command(
             String script,
@@ -49,7 +50,8 @@ public final class Command {
             @Nullable Supplier<InputStream> stdin,
             @Nullable Duration timeout,
             String shell,
-            boolean mergesOutput) {
+            boolean mergesOutput,
+            boolean readsProfile) {
         this.script = script;
         this.cwd = cwd;
         this.env = env;
@@ -57,6 +59,7 @@ public final class Command {
         this.timeout = timeout;
         this.shell = shell;
         this.mergesOutput = mergesOutput;
+        this.readsProfile = readsProfile;
     }
 
     /** A shell string, with no stdin and no timeout. */
@@ -65,7 +68,7 @@ public final class Command {
             throw new MikanException(
                     Kind.TOO_LARGE, "The command is over the limit of 1 MiB. Write it to a file and run that.");
         }
-        return new Command(checked("command", script), null, Map.of(), null, null, DEFAULT_SHELL, false);
+        return new Command(checked("command", script), null, Map.of(), null, null, DEFAULT_SHELL, false, false);
     }
 
     /** A program and its arguments, each of which arrives as one word whatever it holds. */
@@ -86,7 +89,15 @@ public final class Command {
         if (directory.isEmpty()) {
             throw new MikanException(Kind.INVALID, "The working directory is empty. Name one, or leave it out.");
         }
-        return new Command(script, checked("working directory", directory), env, stdin, timeout, shell, mergesOutput);
+        return new Command(
+                script,
+                checked("working directory", directory),
+                env,
+                stdin,
+                timeout,
+                shell,
+                mergesOutput,
+                readsProfile);
     }
 
     /** Adds a variable, which wins over one of the same name in the vault. */
@@ -105,13 +116,15 @@ public final class Command {
             throw new MikanException(
                     Kind.TOO_LARGE, "The command's variables are over the limit of 6 MiB in all. Use a file or stdin.");
         }
-        return new Command(script, cwd, Collections.unmodifiableMap(merged), stdin, timeout, shell, mergesOutput);
+        return new Command(
+                script, cwd, Collections.unmodifiableMap(merged), stdin, timeout, shell, mergesOutput, readsProfile);
     }
 
     /** Gives the command these bytes as its input, each time it runs. */
     public Command withStdin(byte[] bytes) {
         byte[] copy = bytes.clone();
-        return new Command(script, cwd, env, () -> new ByteArrayInputStream(copy), timeout, shell, mergesOutput);
+        return new Command(
+                script, cwd, env, () -> new ByteArrayInputStream(copy), timeout, shell, mergesOutput, readsProfile);
     }
 
     /**
@@ -119,7 +132,7 @@ public final class Command {
      * ended without ever seeing an end of input. The caller closes the stream.
      */
     public Command withStdin(InputStream stream) {
-        return new Command(script, cwd, env, () -> stream, timeout, shell, mergesOutput);
+        return new Command(script, cwd, env, () -> stream, timeout, shell, mergesOutput, readsProfile);
     }
 
     /** Ends the command after this long. Time spent starting the sandbox or waiting for a turn does not count. */
@@ -127,7 +140,7 @@ public final class Command {
         if (!limit.isPositive() || limit.compareTo(MAX_TIMEOUT) > 0) {
             throw new MikanException(Kind.INVALID, "A timeout must be above zero and at most a year, such as 30 s.");
         }
-        return new Command(script, cwd, env, stdin, limit, shell, mergesOutput);
+        return new Command(script, cwd, env, stdin, limit, shell, mergesOutput, readsProfile);
     }
 
     /**
@@ -140,12 +153,24 @@ public final class Command {
             throw new MikanException(
                     Kind.INVALID, "That is not a shell. Give auto, or a name or path with no options, such as bash.");
         }
-        return new Command(script, cwd, env, stdin, timeout, name, mergesOutput);
+        return new Command(script, cwd, env, stdin, timeout, name, mergesOutput, readsProfile);
     }
 
     /** Sends stderr to stdout inside the sandbox, so that the two arrive in the order in which they were written. */
     public Command withMergedOutput() {
-        return new Command(script, cwd, env, stdin, timeout, shell, true);
+        return new Command(script, cwd, env, stdin, timeout, shell, true, readsProfile);
+    }
+
+    /**
+     * Has the shell first read {@code ~/.bash_profile} or else {@code ~/.profile}, as a login does. It does not read {@code
+     * /etc/profile}, which would reset {@code PATH}.
+     */
+    public Command withProfile() {
+        return new Command(script, cwd, env, stdin, timeout, shell, mergesOutput, true);
+    }
+
+    public boolean readsProfile() {
+        return readsProfile;
     }
 
     public String shell() {

@@ -3,10 +3,14 @@ package dev.mikan;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.MikanException.Kind;
+import java.security.SecureRandom;
+import java.util.HexFormat;
 
 /** The caller's name for a conversation: 1 to 200 bytes of UTF-8, with no control character or slash. */
 public record ConversationId(String value) {
     private static final int MAX_BYTES = 200;
+    private static final String TEMPORARY_PREFIX = "mikan-tmp-";
+    private static final int TEMPORARY_DIGITS = 24;
 
     public ConversationId {
         if (value.isEmpty() || value.equals(".") || value.equals("..")) {
@@ -21,6 +25,20 @@ public record ConversationId(String value) {
         if (value.getBytes(UTF_8).length > MAX_BYTES) {
             throw refused("is longer than " + MAX_BYTES + " bytes");
         }
+    }
+
+    /** A new id for {@link Sandboxes#createTemporary}. It is {@code mikan-tmp-} and 24 random hex digits. */
+    public static ConversationId temporary() {
+        byte[] random = new byte[TEMPORARY_DIGITS / 2];
+        new SecureRandom().nextBytes(random);
+        return new ConversationId(TEMPORARY_PREFIX + HexFormat.of().formatHex(random));
+    }
+
+    /** Whether it has the form that {@link #temporary()} gives. */
+    public boolean isTemporary() {
+        return value.length() == TEMPORARY_PREFIX.length() + TEMPORARY_DIGITS
+                && value.startsWith(TEMPORARY_PREFIX)
+                && value.substring(TEMPORARY_PREFIX.length()).chars().allMatch(c -> "0123456789abcdef".indexOf(c) >= 0);
     }
 
     private static MikanException refused(String fault) {

@@ -2,6 +2,7 @@ package dev.mikan;
 
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * What one conversation may reach when {@code sandbox.network} is {@code filtered}. A host is written as {@code
@@ -42,6 +43,19 @@ public interface Egress {
 
     /** Replaces this conversation's list, whole or not at all. It needs {@link Capability#FILTERED_NETWORK}. */
     void setAdded(List<String> hosts);
+
+    /** The hosts that {@link #setLimit} has limited this conversation to, if it has. */
+    Optional<List<String>> limit();
+
+    /**
+     * Narrows this conversation's network, and never widens it. With no hosts, it is {@code none}. With up to 200, it is
+     * {@code filtered}, unless the settings say {@code none}, and a host must be on this list as well as be allowed. Where
+     * the settings say {@code bridge}, every public host counts as allowed. It applies as a changed setting does.
+     */
+    void setLimit(List<String> hosts);
+
+    /** Gives it the network of the settings again. */
+    void removeLimit();
 
     /**
      * What to tell someone who binds a secret to these hosts: that the network is not filtered, or that a host is not

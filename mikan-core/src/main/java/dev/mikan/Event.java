@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
@@ -60,7 +61,7 @@ public interface Event {
     /** A conversation was given a template. The name is empty if it has none now. */
     record TemplateChanged(ConversationId conversation, String template) implements Event {}
 
-    /** A file was changed through {@link SandboxFiles}: {@code write}, {@code edit}, {@code delete} or {@code push}. */
+    /** A file was changed through {@link SandboxFiles}: {@code write}, {@code edit}, {@code mkdir}, {@code delete} or {@code push}. A rename is {@code rename-from} and then {@code rename-to}. */
     record FileChanged(ConversationId conversation, String action, String path) implements Event {}
 
     /** A running sandbox got other limits, because of {@code settings}, a {@code boost} or a {@code request}. */
@@ -103,6 +104,9 @@ public interface Event {
 
     /** A conversation's own list of allowed hosts changed, and is now this. */
     record EgressChanged(ConversationId conversation, List<String> added) implements Event {}
+
+    /** A conversation's {@linkplain dev.mikan.Egress#setLimit network limit} changed. It is empty if there is none now. */
+    record NetworkLimitChanged(ConversationId conversation, Optional<List<String>> hosts) implements Event {}
 
     /** A sandbox went through a transition, for the given reason. */
     record Lifecycle(ConversationId conversation, Transition transition, String reason) implements Event {}

@@ -2,6 +2,7 @@ package dev.mikan;
 
 import java.time.Duration;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /** A command that was started and may still be running. */
 public interface Execution {
@@ -18,4 +19,23 @@ public interface Execution {
 
     /** Like {@link #await()}, but gives up after {@code limit} and leaves the command running. */
     Optional<Completion> await(Duration limit);
+
+    /**
+     * Waits until the command runs, but no longer than {@code limit}. An interrupt cancels it.
+     *
+     * @return the process id of its shell, as the sandbox sees it. It is empty if the command still waits, if it has ended
+     *     without running, and in a mode without {@link Capability#STREAMING}.
+     */
+    default OptionalLong awaitPid(Duration limit) {
+        return OptionalLong.empty();
+    }
+
+    /**
+     * Sends a signal to the command's process group, and returns at once.
+     *
+     * @return false if nothing was sent, because the command has ended or has no {@linkplain #awaitPid process id}
+     */
+    default boolean signal(Signal signal) {
+        return false;
+    }
 }

@@ -56,4 +56,13 @@ public interface Jobs {
 
     /** Ends the job's process tree, if it still runs: TERM, then KILL after 2 s. Its output stays. */
     Job kill(String id);
+
+    /**
+     * Sends a signal to the job's process group, if it still runs. {@link Signal#KILL} is the same as {@link #kill}.
+     *
+     * @return the job as it was just afterwards
+     */
+    default Job signal(String id, Signal signal) {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "These Jobs do not implement signal().");
+    }
 }

@@ -25,6 +25,12 @@ public interface Previews {
     /** Like {@link #create}, on behalf of the operator, who may publish a port of the host too. */
     Preview createAsOperator(int port, Duration lifetime);
 
+    /**
+     * Where a preview of this port would lead, for a server that makes its own links and keeps them secret. Nothing is stored.
+     * As with {@link #create}, connecting is refused where the sandbox shares the host's network.
+     */
+    PreviewTarget target(int port);
+
     /** Those that have not expired, oldest first. */
     List<Preview> list();
 

@@ -15,6 +15,9 @@ public interface SandboxConfig {
     /** The setting {@code sandbox.timeout}, for callers that name no timeout. */
     Duration timeout();
 
+    /** How long the sandbox may go unused before it is stopped. */
+    Duration idleTimeout();
+
     /** The setting {@code sandbox.shell}, for an agent's commands, as {@link Command#withShell} takes it. */
     String shell();
 

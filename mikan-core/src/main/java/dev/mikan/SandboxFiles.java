@@ -95,6 +95,37 @@ public interface SandboxFiles {
         return list(path).stream().limit(limit).toList();
     }
 
+    /** Describes a file or directory. One that does not exist is {@link MikanException.Kind#NOT_FOUND}. */
+    default FileInfo stat(String path) {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "These files lack stat. Use a command.");
+    }
+
+    /** Describes what lies in a directory, down to {@code depth} levels, sorted by path. No link below it is followed. */
+    default List<FileInfo> walk(String path, int depth) {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "These files lack walk. Use list.");
+    }
+
+    /** Makes a directory and its parents. Returns false if it was there already. */
+    default boolean createDirectory(String path) {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "These files lack createDirectory. Use mkdir.");
+    }
+
+    /**
+     * Gives a file or directory another path, and makes that path's parent directories. A file or link that is there is
+     * replaced, and a directory is refused. So are the home, the working directory and their parents as {@code from}.
+     */
+    default void rename(String from, String to) {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "These files lack rename. Use mv.");
+    }
+
+    /**
+     * Starts to watch a directory and, if {@code recursive}, the directories below it. It uses the same helper as terminals,
+     * and so needs {@link Capability#TERMINALS}.
+     */
+    default FileWatch watch(String path, boolean recursive) {
+        throw new MikanException(MikanException.Kind.UNSUPPORTED, "These files lack watch.");
+    }
+
     /** Deletes a file, a symbolic link or an empty directory. */
     void delete(String path);
 

@@ -21,6 +21,9 @@ import java.util.function.Consumer;
  * }
  */
 public interface Sandboxes extends AutoCloseable {
+    /** Where a temporary conversation also sees its home, in a mode with {@link Capability#WORKSPACE_MOUNT}. */
+    String TEMPORARY_HOME = "/home/user";
+
     /** Starts from the defaults: the mode {@code host}, and this process's environment. */
     static Builder builder() {
         return new dev.mikan.internal.runtime.SandboxesBuilder();
@@ -28,6 +31,23 @@ public interface Sandboxes extends AutoCloseable {
 
     /** This conversation's sandbox. Nothing starts until it is used. */
     Sandbox conversation(String id);
+
+    /**
+     * Makes a conversation for one task. It needs {@link Capability#LIFECYCLE}, and differs from the others in three ways:
+     *
+     * <ul>
+     *   <li>It sees only its own directory of the workspace, whatever the mount mode, and none of the shared paths.
+     *   <li>Its home is at {@link #TEMPORARY_HOME} too, whatever the image.
+     *   <li>A purge leaves nothing of it but its lines in the audit log. Any later use is {@link
+     *       MikanException.Kind#NOT_FOUND}.
+     * </ul>
+     *
+     * @param id from {@link ConversationId#temporary()}. Store it first, and a crash leaves nothing that you cannot purge.
+     */
+    default Sandbox createTemporary(ConversationId id) {
+        throw new MikanException(
+                MikanException.Kind.UNSUPPORTED, "These Sandboxes do not implement createTemporary().");
+    }
 
     /** The status of every conversation that the state directory knows, sorted by key. */
     List<SandboxStatus> list();

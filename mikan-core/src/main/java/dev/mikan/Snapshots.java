@@ -42,7 +42,7 @@ public interface Snapshots {
     List<String> fork(String newId);
 
     /**
-     * Makes a new conversation from a snapshot. It gets this one's template, and sees its files at this one's path. It gets
+     * Makes a new conversation from a snapshot. It gets this one's template and network limit, and sees its files at this one's path. It gets
      * none of the vault, the snapshots, the allowed hosts or the mount mode, and it outlives this conversation.
      *
      * @return notices for the user

@@ -18,6 +18,9 @@ public interface Terminal extends AutoCloseable {
 
     String id();
 
+    /** The process id of its program, as the sandbox sees it. */
+    long pid();
+
     /** What it runs, with vault values masked. Empty for the shell. */
     String command();
 

@@ -3,11 +3,13 @@ package dev.mikan.spi;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Output;
+import dev.mikan.Signal;
 import dev.mikan.internal.util.Text;
 import java.io.InputStream;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * A command, ready to run.
@@ -44,6 +46,18 @@ public record Invocation(
     @FunctionalInterface
     public interface Sink {
         void accept(Output stream, byte[] bytes, int offset, int length);
+
+        /** Present if the caller wants to hear when the command runs, which costs a little. A runner need not tell it. */
+        default Optional<StartListener> startListener() {
+            return Optional.empty();
+        }
+    }
+
+    /** Hears that the command has entered its directory and runs. It must not block. */
+    @FunctionalInterface
+    public interface StartListener {
+        /** @param signals sends a signal to the command's process group, if that still runs. It does not block. */
+        void onStart(int pid, Consumer<Signal> signals);
     }
 
     /** The directory could not be entered, so nothing of the command has run. */

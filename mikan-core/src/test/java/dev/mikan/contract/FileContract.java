@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.mikan.Capability;
 import dev.mikan.Command;
+import dev.mikan.FileInfo;
+import dev.mikan.FileWatch;
 import dev.mikan.Job;
 import dev.mikan.Jobs;
 import dev.mikan.MikanException;
@@ -28,10 +30,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.DigestOutputStream;
 import java.security.MessageDigest;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
 
@@ -67,6 +73,84 @@ public abstract class FileContract extends WorkplaceContract {
         assertThat(files.list(directory))
                 .containsExactly(
                         new Entry("d", SandboxFiles.Type.DIRECTORY, 0), new Entry("l", SandboxFiles.Type.SYMLINK, 0));
+    }
+
+    @Case
+    void aTreeIsMadeDescribedAndRenamed() {
+        Sandbox sandbox = sandbox();
+        SandboxFiles files = sandbox.files();
+        String top = "-" + unique();
+        String odd = "it's\na 蜜柑\n";
+        assertThat(List.of(files.createDirectory(top + "/d/deep"), files.createDirectory(top + "/d")))
+                .containsExactly(true, false);
+        String[] said = output(
+                        sandbox,
+                        "cd ./" + top + "; printf 123 >f; chmod 640 f; TZ=UTC touch -t 202001020304.05 f; ln -s "
+                                + Command.quote("..//\n" + odd) + " l; ln -s d into; pwd; id -un || id -u")
+                .split("\n", -1);
+
+        files.rename(top + "/f", top + "/d/" + odd);
+        FileInfo file = files.stat(top + "/d/" + odd);
+        assertThat(file)
+                .isEqualTo(new FileInfo(
+                        said[0] + "/d/" + odd,
+                        SandboxFiles.Type.FILE,
+                        3,
+                        0640,
+                        said[said.length - 2],
+                        file.group(),
+                        Instant.parse("2020-01-02T03:04:05Z"),
+                        Optional.empty()));
+        List<FileInfo> all = files.walk(top + "/", 2);
+        assertThat(all).map(FileInfo::name).containsExactly("d", "deep", odd, "into", "l");
+        assertThat(all).contains(file);
+        assertThat(all.getLast()).isEqualTo(files.stat(top + "/l"));
+        assertThat(all.getLast().linkTarget()).contains("..//\n" + odd);
+
+        assertRefused(
+                MikanException.Kind.CONFLICT,
+                "a directory has the new path",
+                () -> files.rename(top + "/l", top + "/d"));
+        assertRefused(MikanException.Kind.DENIED, "working directory", () -> files.rename(".", top + "/away"));
+        assertRefused(MikanException.Kind.NOT_FOUND, "does not exist", () -> files.stat(top + "/f"));
+        files.rename(top + "/l", top + "/into");
+        assertThat(files.walk(top, 1)).map(FileInfo::name).containsExactly("d", "into");
+        assertThat(files.stat(top + "/into").linkTarget()).contains("..//\n" + odd);
+    }
+
+    @Case
+    void aWatchReportsChangesUntilItsDirectoryGoes() {
+        Sandbox sandbox = sandbox();
+        String top = unique();
+        if (!can(Capability.TERMINALS)) {
+            assertRefused(
+                    MikanException.Kind.UNSUPPORTED,
+                    "Watching",
+                    () -> sandbox.files().watch(".", true));
+            return;
+        }
+        output(sandbox, "mkdir -p " + top + "/old");
+        try (FileWatch watch = sandbox.files().watch(top, true)) {
+            sandbox.files().write(top + "/old/a", new byte[1]);
+            assertThat(changes(watch, 2)).containsExactly("CREATED old/a", "WRITTEN old/a");
+            output(sandbox, "mv " + top + "/old " + top + "/new");
+            assertThat(changes(watch, 2)).containsExactly("MOVED_AWAY old", "CREATED new");
+            output(sandbox, "mkdir -p " + top + "/new/x/y/z");
+            assertThat(changes(watch, 3)).containsExactly("CREATED new/x", "CREATED new/x/y", "CREATED new/x/y/z");
+            output(sandbox, "rm -r " + top);
+            assertThat(changes(watch, 5)).contains("REMOVED new/a", "REMOVED new/x/y/z", "REMOVED new");
+            assertRefused(MikanException.Kind.NOT_FOUND, "directory is gone", () -> watch.poll(TIMEOUT));
+        }
+    }
+
+    private static Set<String> changes(FileWatch watch, int count) {
+        var seen = new LinkedHashSet<String>();
+        while (seen.size() < count) {
+            List<FileWatch.Change> more = watch.poll(TIMEOUT);
+            assertThat(more).as("what follows " + seen).isNotEmpty();
+            more.forEach(change -> seen.add(change.kind() + " " + change.path()));
+        }
+        return seen;
     }
 
     @Case

@@ -3,15 +3,19 @@ package dev.mikan.contract;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.mikan.Capability;
 import dev.mikan.Command;
+import dev.mikan.Execution;
 import dev.mikan.Job;
 import dev.mikan.JobOutput;
 import dev.mikan.Jobs;
 import dev.mikan.Sandbox;
+import dev.mikan.Signal;
 import dev.mikan.internal.store.state.PrivateFiles;
 import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.ResourceLock;
 import tools.jackson.databind.json.JsonMapper;
@@ -19,6 +23,30 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Background jobs, and their output. */
 public abstract class JobContract extends ShellContract {
+    @Case
+    void aJobAndACommandTakeSignals() {
+        Sandbox sandbox = sandbox();
+        String script = "trap 'echo usr1' USR1; trap 'exit 7' INT; echo $$; while :; do sleep 0.1; done 2>/dev/null";
+        Jobs jobs = sandbox.jobs();
+        String id = jobs.start(Command.of(script)).id();
+        long begun = jobs.await(id, 0, TIMEOUT).outputBytes();
+        jobs.signal(id, Signal.USR1);
+        assertThat(jobs.await(id, begun, TIMEOUT).state()).isEqualTo(Job.State.RUNNING);
+        jobs.signal(id, Signal.INT);
+        assertThat(jobs.await(id, Long.MAX_VALUE - 1, TIMEOUT).exitCode()).hasValue(7);
+
+        if (can(Capability.STREAMING)) {
+            var said = new CompletableFuture<String>();
+            Execution command =
+                    sandbox.start(Command.of(script), (stream, bytes) -> said.complete(new String(bytes, UTF_8)));
+            assertThat(command.awaitPid(TIMEOUT))
+                    .hasValue(Long.parseLong(said.join().strip()));
+            assertThat(command.signal(Signal.INT)).isTrue();
+            assertThat(command.await().exitCode()).hasValue(7);
+            assertThat(command.signal(Signal.INT)).isFalse();
+        }
+    }
+
     @Case
     void aWaitEndsWithEachNewPieceOfOutputAndWithTheJob() {
         Sandbox sandbox = sandbox();

@@ -5,19 +5,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mikan.Capability;
 import dev.mikan.Command;
+import dev.mikan.ConversationId;
 import dev.mikan.Execution;
 import dev.mikan.Job;
+import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Outcome;
 import dev.mikan.OutputListener;
 import dev.mikan.Result;
 import dev.mikan.Sandbox;
 import dev.mikan.SandboxStatus;
+import dev.mikan.Sandboxes;
 import dev.mikan.WorkspaceMount;
 import dev.mikan.internal.store.state.PrivateFiles;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -224,6 +228,36 @@ public abstract class SandboxContract extends SnapshotContract {
         assertThat(output(other, script)).isEqualTo(hasCommonVault() ? output(sandbox, script) : "unset");
         sandbox.vault().removeEnv(name);
         assertThat(output(sandbox, script)).isEqualTo("unset");
+    }
+
+    @Case
+    void aTemporaryConversationLeavesNothingAndCannotComeBack() throws Exception {
+        ConversationId id = ConversationId.temporary();
+        if (!can(Capability.LIFECYCLE)) {
+            assertRefused(MikanException.Kind.UNSUPPORTED, "temporary", () -> sandboxes.createTemporary(id));
+            return;
+        }
+        Sandbox sandbox = sandboxes.createTemporary(id);
+        sandbox.egress().setLimit(List.of());
+        sandbox.vault().putEnv("NAME", "value");
+        assertThat(output(sandbox, "echo $NAME >~/note; ls -A /workspace")).isEqualTo(id + "\n");
+        if (can(Capability.WORKSPACE_MOUNT)) {
+            assertThat(sandbox.files().read(Sandboxes.TEMPORARY_HOME + "/note"))
+                    .asString(UTF_8)
+                    .isEqualTo("value\n");
+        }
+
+        sandbox.purge();
+        sandbox.purge();
+        assertRefused(MikanException.Kind.NOT_FOUND, "has been purged", () -> sandbox.run("true"));
+        assertRefused(
+                MikanException.Kind.NOT_FOUND,
+                "has been purged",
+                () -> sandbox.vault().putEnv("NAME", "value"));
+        for (Path top : List.of(state, workspace)) {
+            Process find = new ProcessBuilder("find", top.toString(), "-name", "*" + id + "*").start();
+            assertThat(find.getInputStream()).asString(UTF_8).isEmpty();
+        }
     }
 
     @Case

@@ -115,7 +115,9 @@ final class GuestOutbound implements Outbound {
     private static RefusedException notAllowed(EgressPolicy policy, String name, int port) {
         String rule = HostRule.WEB_PORTS.contains(port) ? name : name + ":" + port;
         return policy.denies(name, port)
-                ? new RefusedException(Refusal.DENIED, rule + " is blocked by sandbox.egress.deny. Use another host.")
+                ? new RefusedException(
+                        Refusal.DENIED,
+                        rule + " is blocked by sandbox.egress.deny or this sandbox's limit. Use another host.")
                 : new RefusedException(
                         Refusal.NOT_ALLOWED,
                         rule

@@ -5,6 +5,7 @@ import dev.mikan.Job;
 import dev.mikan.Jobs;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.Signal;
 import dev.mikan.internal.util.Text;
 import java.io.IOException;
 import java.util.List;
@@ -24,8 +25,8 @@ final class JobTool implements ToolCall.Handler {
         String action = given.isPresent()
                         || call.arguments().has("wait")
                         || call.arguments().has("offset")
-                ? call.arguments().choice("action", "output", "list", "status", "kill")
-                : call.arguments().choice("action", "list", "status", "output", "kill");
+                ? call.arguments().choice("action", "output", "list", "status", "kill", "signal")
+                : call.arguments().choice("action", "list", "status", "output", "kill", "signal");
         if (action.equals("list")) {
             return list(call, jobs.list());
         }
@@ -48,6 +49,9 @@ final class JobTool implements ToolCall.Handler {
         }
         return switch (action) {
             case "kill" -> call.done(describe(jobs.kill(job.id())));
+            case "signal" ->
+                call.done(describe(
+                        jobs.signal(job.id(), Signal.parse(call.arguments().requiredText("signal")))));
             case "status" -> call.done(describe(await(call, job, Long.MAX_VALUE - 1)));
             default -> output(call, job);
         };

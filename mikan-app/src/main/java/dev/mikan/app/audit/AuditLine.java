@@ -93,6 +93,10 @@ final class AuditLine {
             line.egress(egress);
         } else if (event instanceof Event.EgressChanged change) {
             line.about("allowlist", change.conversation()).texts("added", change.added());
+        } else if (event instanceof Event.NetworkLimitChanged change) {
+            line.about("network_limit", change.conversation())
+                    .text("action", change.hosts().isPresent() ? "set" : "remove")
+                    .texts("hosts", change.hosts().orElse(List.of()));
         } else if (event instanceof Event.Lifecycle change) {
             line.about("lifecycle", change.conversation())
                     .text("transition", change.transition().name().toLowerCase(Locale.ROOT))

@@ -2,6 +2,7 @@ package dev.mikan.app.cli;
 
 import dev.mikan.Capability;
 import dev.mikan.Sandboxes;
+import dev.mikan.app.e2b.E2bHandler;
 import dev.mikan.app.http.ApiServer;
 import dev.mikan.app.http.Metrics;
 import dev.mikan.app.login.LoginServer;
@@ -74,6 +75,9 @@ final class ServeCommand implements Callable<Integer> {
             description = "Where browsers reach previews, such as 'https://*.example.com'. Default: under localhost.")
     private @Nullable String previewUrl;
 
+    @Option(names = "--e2b", description = "Also serve E2B's API under /e2b, for programs written with its SDKs.")
+    private boolean e2b;
+
     @Parameters(index = "0", paramLabel = "WORKSPACE", description = ConsoleCommand.WORKSPACE_HELP)
     private Path workspace;
 
@@ -85,7 +89,7 @@ final class ServeCommand implements Callable<Integer> {
         InetSocketAddress address = address();
         Optional<String> token = OwnTokens.configured(System.getenv());
         PreviewOrigins previews = previewOrigins();
-        var settings = new ApiServer.Options(address, token, origins(), previews, grace, Version.number());
+        var settings = new ApiServer.Options(address, token, origins(), previews, e2b, grace, Version.number());
         LibraryLogs.install();
         var metrics = new Metrics();
         var listening = new CompletableFuture<URI>();
@@ -116,6 +120,11 @@ final class ServeCommand implements Callable<Integer> {
             }
             Streams.say("Listening on " + server.uri() + " with " + sandboxes.mode() + ". The token is in "
                     + (token.isPresent() ? "MIKAN_API_TOKEN" : ApiServer.tokenFile(sandboxes.stateDirectory())) + ".");
+            if (e2b) {
+                Streams.say("For E2B's SDKs, set E2B_API_URL=" + server.uri() + "/e2b and E2B_SANDBOX_URL="
+                        + server.uri() + "/e2b/envd. E2B_API_KEY is in "
+                        + E2bHandler.keyFile(sandboxes.stateDirectory()) + ".");
+            }
             stop.join();
             Streams.say("Shutting down.");
         }

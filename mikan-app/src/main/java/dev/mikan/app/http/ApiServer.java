@@ -7,6 +7,7 @@ import dev.mikan.Event;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Sandboxes;
+import dev.mikan.app.e2b.E2bHandler;
 import dev.mikan.app.http.Route.Access;
 import dev.mikan.app.mcp.McpService;
 import dev.mikan.app.preview.PreviewHandler;
@@ -25,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
@@ -41,6 +43,7 @@ public final class ApiServer implements AutoCloseable {
     private final TerminalStreams streams = new TerminalStreams(WebServer.IDLE_TIMEOUT);
     private final List<Route> routes = new ArrayList<>();
     private final Options options;
+    private final Optional<E2bHandler> e2b;
     private final WebServer server;
 
     /**
@@ -49,6 +52,7 @@ public final class ApiServer implements AutoCloseable {
      * @param token the operator's token; without it, one is generated once into {@link #tokenFile}
      * @param origins the web origins that may use MCP and terminal streams besides loopback, in lower case
      * @param previews the host names under which it serves previews
+     * @param e2b whether it serves E2B's API too
      * @param grace how long requests in flight get to end at {@link #close()}
      */
     public record Options(
@@ -56,6 +60,7 @@ public final class ApiServer implements AutoCloseable {
             Optional<String> token,
             Set<String> origins,
             PreviewOrigins previews,
+            boolean e2b,
             Duration grace,
             String version) {
         @Override
@@ -76,17 +81,24 @@ public final class ApiServer implements AutoCloseable {
         this.options = options;
         var tokens = new TokenAuthenticator(sandboxes.stateDirectory(), options.token());
         addRoutes(sandboxes, metrics, events);
+        e2b = options.e2b()
+                ? Optional.of(new E2bHandler(sandboxes, options.previews(), limiter.budget()))
+                : Optional.empty();
         var previews = new PreviewHandler(
-                sandboxes,
+                (secret, headers) ->
+                        e2b.flatMap(door -> door.findPreview(secret, headers)).or(() -> sandboxes.findPreview(secret)),
                 options.previews(),
                 new OwnTokens(sandboxes.stateDirectory(), options.token()),
                 metrics::previewRequest);
         metrics.watch(limiter, streams, previews);
         var dispatcher = new Dispatcher(sandboxes, routes, tokens, limiter, metrics, loginPages);
+        var handlers = new Handler.Sequence(previews);
+        e2b.ifPresent(handlers::addHandler);
+        handlers.addHandler(dispatcher);
         try {
-            server = new WebServer(
-                    options.address(), new Handler.Sequence(previews, dispatcher), Dispatcher::handleError);
+            server = new WebServer(options.address(), handlers, Dispatcher::handleError);
         } catch (IOException e) {
+            e2b.ifPresent(door -> door.shutDown(Duration.ZERO));
             throw new MikanException(
                     Kind.UNAVAILABLE,
                     "Could not listen on " + options.address().getHostString() + ":"
@@ -110,10 +122,13 @@ public final class ApiServer implements AutoCloseable {
     /** Refuses new requests, lets those in flight end within the grace, cancels the rest, and stops listening. */
     @Override
     public void close() {
+        var e2bDown = CompletableFuture.runAsync(
+                () -> e2b.ifPresent(door -> door.shutDown(options.grace())), Thread::startVirtualThread);
         limiter.drain(options.grace());
         limiter.inFlight().forEach(exchange -> exchange.abort(Problem.shuttingDown()));
         limiter.drain(CANCEL_TIMEOUT);
         streams.closeAll(STREAM_CLOSE_TIMEOUT);
+        e2bDown.join();
         server.close();
     }
 

@@ -7,6 +7,7 @@ import dev.mikan.MikanException;
 import dev.mikan.Sandboxes;
 import dev.mikan.app.http.Problem.Code;
 import dev.mikan.app.http.Route.Access;
+import dev.mikan.app.wire.StrictUrlDecoder;
 import dev.mikan.app.wire.WireJson;
 import dev.mikan.internal.util.RequestFields;
 import dev.mikan.internal.util.Text;

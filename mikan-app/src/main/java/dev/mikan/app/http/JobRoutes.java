@@ -3,6 +3,7 @@ package dev.mikan.app.http;
 import dev.mikan.Command;
 import dev.mikan.Job;
 import dev.mikan.Jobs;
+import dev.mikan.Signal;
 import dev.mikan.app.http.Route.Access;
 import dev.mikan.internal.util.RequestFields;
 import java.io.IOException;
@@ -30,6 +31,7 @@ final class JobRoutes {
                 Route.of("GET C/jobs", Access.CONVERSATION, JobRoutes::list),
                 Route.of("GET C/jobs/{job}", Access.CONVERSATION, JobRoutes::get),
                 Route.of("DELETE C/jobs/{job}", Access.CONVERSATION, JobRoutes::kill),
+                Route.of("POST C/jobs/{job}/signal", Access.CONVERSATION, exchange -> signal(exchange, bodies)),
                 Route.of("GET C/jobs/{job}/output?offset&wait", Access.CONVERSATION, JobRoutes::output));
     }
 
@@ -64,6 +66,11 @@ final class JobRoutes {
 
     private static void kill(Exchange exchange) throws IOException {
         exchange.reply(200, fields(exchange.sandbox().jobs().kill(exchange.variable("job"))));
+    }
+
+    private static void signal(Exchange exchange, BodyReader bodies) throws IOException {
+        Signal signal = Signal.parse(bodies.fields(exchange, "signal").requiredText("signal"));
+        exchange.reply(200, fields(exchange.sandbox().jobs().signal(exchange.variable("job"), signal)));
     }
 
     private static void output(Exchange exchange) throws IOException {

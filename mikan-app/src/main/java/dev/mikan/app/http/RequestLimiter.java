@@ -63,6 +63,10 @@ final class RequestLimiter {
         }
     }
 
+    MemoryBudget budget() {
+        return budget;
+    }
+
     synchronized List<Exchange> inFlight() {
         return requests.values().stream().flatMap(own -> own.keySet().stream()).toList();
     }

@@ -1,17 +1,10 @@
 package dev.mikan.app.http;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.app.http.Problem.Code;
 import dev.mikan.app.wire.OwnTokens;
-import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Hex;
-import java.io.IOException;
-import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.Optional;
@@ -36,7 +29,8 @@ final class TokenAuthenticator {
 
     TokenAuthenticator(Path state, Optional<String> configured) {
         conversations = new ConversationTokens(state);
-        String operator = configured.orElseGet(() -> stored(OwnTokens.operatorFile(state)));
+        String operator =
+                configured.orElseGet(() -> OwnTokens.readOrCreate(OwnTokens.operatorFile(state), Hex.random(32)));
         if (!SENDABLE.matcher(operator).matches()) {
             throw new MikanException(
                     Kind.INVALID,
@@ -58,23 +52,5 @@ final class TokenAuthenticator {
             return new Operator();
         }
         return conversations.find(bearer.group(1)).orElseThrow(Problem::wrongToken);
-    }
-
-    private static String stored(Path file) {
-        if (Files.notExists(file)) {
-            Path draft = file.resolveSibling(PrivateFiles.TEMPORARY_PREFIX + Hex.random(8));
-            PrivateFiles.write(draft, (Hex.random(32) + "\n").getBytes(US_ASCII));
-            try {
-                // Unlike a rename, a link never replaces the token of a server that started at the same moment.
-                Files.createLink(file, draft);
-            } catch (FileAlreadyExistsException e) {
-                // Another server created it first. Use its token.
-            } catch (IOException e) {
-                throw PrivateFiles.failure("create", file, e);
-            } finally {
-                PrivateFiles.delete(draft);
-            }
-        }
-        return new String(PrivateFiles.read(file).orElse(new byte[0]), UTF_8).strip();
     }
 }

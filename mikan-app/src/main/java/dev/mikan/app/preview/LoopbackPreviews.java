@@ -94,7 +94,8 @@ public final class LoopbackPreviews implements PreviewLinks, AutoCloseable {
 
     private WebServer listen(Sandboxes opened, int port) throws IOException {
         var tokens = new OwnTokens(opened.stateDirectory(), OwnTokens.configured(System.getenv()));
-        var handler = new PreviewHandler(opened, PreviewOrigins.LOCALHOST, tokens, result -> {});
+        var handler = new PreviewHandler(
+                (secret, headers) -> opened.findPreview(secret), PreviewOrigins.LOCALHOST, tokens, result -> {});
         return new WebServer(
                 new InetSocketAddress(InetAddress.getLoopbackAddress(), port), handler, new ErrorHandler());
     }

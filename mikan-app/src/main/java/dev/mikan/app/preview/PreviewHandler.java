@@ -3,7 +3,6 @@ package dev.mikan.app.preview;
 import dev.mikan.MikanException;
 import dev.mikan.PortConnection;
 import dev.mikan.PreviewTarget;
-import dev.mikan.Sandboxes;
 import dev.mikan.app.wire.OwnTokens;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -11,6 +10,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import org.eclipse.jetty.http.HttpFields;
 import org.eclipse.jetty.io.EofException;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
@@ -27,7 +27,13 @@ public final class PreviewHandler extends Handler.Abstract {
     /** Whoever has a link can repeat a failure, and must not be able to flood the log. */
     private static final Duration WARNING_INTERVAL = Duration.ofMinutes(1);
 
-    private final Sandboxes sandboxes;
+    /** Finds where a request leads, from what its host has before the previews' domain. */
+    @FunctionalInterface
+    public interface Finder {
+        Optional<PreviewTarget> find(String secret, HttpFields headers);
+    }
+
+    private final Finder finder;
     private final PreviewOrigins origins;
     private final OwnTokens tokens;
     private final Consumer<String> results;
@@ -35,8 +41,8 @@ public final class PreviewHandler extends Handler.Abstract {
     private final AtomicLong nextWarning = new AtomicLong(System.nanoTime());
 
     /** @param results gets a word from a fixed set for each request, such as {@code forwarded} or {@code busy} */
-    public PreviewHandler(Sandboxes sandboxes, PreviewOrigins origins, OwnTokens tokens, Consumer<String> results) {
-        this.sandboxes = sandboxes;
+    public PreviewHandler(Finder finder, PreviewOrigins origins, OwnTokens tokens, Consumer<String> results) {
+        this.finder = finder;
         this.origins = origins;
         this.tokens = tokens;
         this.results = results;
@@ -73,7 +79,7 @@ public final class PreviewHandler extends Handler.Abstract {
             return refuse(Refusal.UNSUPPORTED, response);
         }
         try {
-            Optional<PreviewTarget> target = sandboxes.findPreview(match.secret());
+            Optional<PreviewTarget> target = finder.find(match.secret(), request.getHeaders());
             return target.isPresent()
                     ? forward(target.get(), match.origin(), request, response)
                     : refuse(Refusal.UNKNOWN, response);

@@ -27,7 +27,7 @@ public final class PreviewOrigins {
 
     private final Optional<Domain> domain;
 
-    /** It also matches names below a secret. No preview has such a name, and no route may answer there. */
+    /** It also matches a secret with more before it, as in the PORT-ID of an E2B sandbox. No route may answer there. */
     private final Pattern hosts;
 
     /** @param port with its colon, or empty for the scheme's usual one */
@@ -48,7 +48,7 @@ public final class PreviewOrigins {
     private PreviewOrigins(Optional<Domain> domain) {
         this.domain = domain;
         String own = domain.map(each -> Pattern.quote(each.name()) + "|").orElse("");
-        hosts = Pattern.compile("((?:.*\\.)?[0-9a-f]{32})\\.(" + own + "localhost)\\.?");
+        hosts = Pattern.compile("((?:.*[.-])?[0-9a-f]{32})\\.(" + own + "localhost)\\.?");
     }
 
     /** Reads a template such as {@code https://*.example.com}. */
@@ -73,6 +73,12 @@ public final class PreviewOrigins {
     /** The link to a preview of a server that listens on this port. */
     public URI link(String secret, int port) {
         return URI.create(domain.orElseGet(() -> localhost(port)).origin(secret) + "/");
+    }
+
+    /** What follows the secret and its dot in a link's host, with the port. */
+    public String suffix(int port) {
+        Domain used = domain.orElseGet(() -> localhost(port));
+        return used.name() + used.port();
     }
 
     /** Empty if the request is for mikan itself. */

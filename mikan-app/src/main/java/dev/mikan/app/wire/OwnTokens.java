@@ -3,6 +3,10 @@ package dev.mikan.app.wire;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.util.Hex;
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.Map;
@@ -39,6 +43,25 @@ public final class OwnTokens {
         return state.resolve("api-token");
     }
 
+    /** The token in a file, which gets {@code fresh} if it is missing. */
+    public static String readOrCreate(Path file, String fresh) {
+        if (Files.notExists(file)) {
+            Path draft = file.resolveSibling(PrivateFiles.TEMPORARY_PREFIX + Hex.random(8));
+            PrivateFiles.write(draft, (fresh + "\n").getBytes(UTF_8));
+            try {
+                // Unlike a rename, a link never replaces the token of a server that started at the same moment.
+                Files.createLink(file, draft);
+            } catch (FileAlreadyExistsException e) {
+                // Another server created it first. Use its token.
+            } catch (IOException e) {
+                throw PrivateFiles.failure("create", file, e);
+            } finally {
+                PrivateFiles.delete(draft);
+            }
+        }
+        return new String(PrivateFiles.read(file).orElse(new byte[0]), UTF_8).strip();
+    }
+
     /** Whether an {@code Authorization} header holds a token of this server, or of another on its state directory. */
     public boolean isIn(String authorization) {
         Matcher bearer = BEARER.matcher(authorization);
@@ -54,7 +77,7 @@ public final class OwnTokens {
     }
 
     /** Compares in constant time. */
-    private static boolean isEqual(String offered, String secret) {
+    public static boolean isEqual(String offered, String secret) {
         return MessageDigest.isEqual(offered.getBytes(UTF_8), secret.getBytes(UTF_8));
     }
 }

@@ -109,6 +109,7 @@ class OpenApiTest {
                 Map.of("path", "/tmp/note", "oldText", "m", "newText", "", "replaceAll", true));
         ok(scoped, "GET", chat + "/files?path=/tmp/note", "");
         ok(scoped, "GET", chat + "/dir", "");
+        tourFiles(scoped, chat);
         ok(scoped, "DELETE", chat + "/files?path=/tmp/note", "");
 
         ok(scoped, "POST", chat + "/jobs", Map.of("command", "sleep 300", "cwd", "/", "env", Map.of(), "id", "nap"));
@@ -116,6 +117,13 @@ class OpenApiTest {
         assertThat(ok(api, "GET", "/v1/activity", "").json().findValuesAsString("command"))
                 .containsExactly("sleep 300");
         ok(scoped, "DELETE", chat + "/jobs/nap", "");
+        ok(scoped, "POST", chat + "/jobs", Map.of("command", "sleep 300", "id", "doze"));
+        assertThat(scoped.post(chat + "/jobs/doze/signal", Map.of("signal", "STOP"))
+                        .problem(400, "invalid"))
+                .contains("TERM");
+        assertThat(ok(scoped, "POST", chat + "/jobs/doze/signal", Map.of("signal", "SIGKILL"))
+                        .field("state"))
+                .isEqualTo("killed");
 
         var program = Map.of("command", "cat", "cwd", "/", "env", Map.of(), "cols", 100, "rows", 30);
         String terminal = chat + "/terminals/"
@@ -160,6 +168,22 @@ class OpenApiTest {
         ok(api, "DELETE", chat + "?purge=true", "");
         scoped.get(chat).problem(401, "unauthorized");
         ok(api, "DELETE", other + "/tokens", "");
+    }
+
+    private void tourFiles(Api scoped, String chat) {
+        assertThat(ok(scoped, "PUT", chat + "/dir?path=/tmp/new", "").field("created"))
+                .isEqualTo("true");
+        ok(scoped, "POST", chat + "/rename", Map.of("from", "/tmp/new", "to", "/tmp/watched"));
+        assertThat(ok(scoped, "GET", chat + "/stat?path=/tmp/watched", "").field("mode"))
+                .isEqualTo("0755");
+        // The reply ends with the directory, which goes once the watch has its descriptor.
+        String remove =
+                "until grep -qs '^inotify' /proc/*/fdinfo/*; do sleep 0.05; done; mkdir /tmp/watched/x; rm -r /tmp/watched";
+        ok(scoped, "POST", chat + "/jobs", Map.of("command", remove));
+        assertThat(ok(scoped, "GET", chat + "/watch?path=/tmp/watched&recursive=false", "")
+                        .text())
+                .containsSubsequence(
+                        "event: change", "created", "event: change", "removed", "event: error", "not_found");
     }
 
     private void tourSnapshots(Api api, Api scoped, String chat) {

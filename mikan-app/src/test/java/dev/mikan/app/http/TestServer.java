@@ -54,6 +54,7 @@ final class TestServer implements AutoCloseable {
                 Optional.of(TOKEN),
                 Set.of("https://bot.example.com"),
                 PreviewOrigins.LOCALHOST,
+                false,
                 Duration.ZERO,
                 "1.2.3");
         server = new ApiServer(sandboxes, options, metrics, audit, (request, response, callback) -> {

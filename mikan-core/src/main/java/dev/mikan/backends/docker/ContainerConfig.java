@@ -47,7 +47,10 @@ final class ContainerConfig {
         SystemOptions system = ImageOptions.of(spec).system();
         List<String> capabilities = system.capabilities(containerUser.isRoot());
         var mounts = new ArrayList<>(spec.mounts());
-        mounts.add(new Mount(spec.placement().home(), containerUser.imageHome(), false));
+        var home = new Mount(spec.placement().home(), containerUser.imageHome(), false);
+        // A temporary conversation's second path to its home may be the image's own.
+        mounts.remove(home);
+        mounts.add(home);
         mounts.add(new Mount(spec.placement().credentials(), CREDENTIALS, true));
         // A sandbox that can add users must be able to replace the file, so its first shell copies it into place.
         String passwd = capabilities.isEmpty() ? "/etc/passwd" : "/run/mikan/passwd";

@@ -19,10 +19,11 @@ public record EgressPolicy(EgressSettings settings, List<HostRule> added, List<B
                 && allowRules(host).anyMatch(rule -> rule.ports().contains(port));
     }
 
-    /** A rule of {@code deny} that has no port covers every port. */
+    /** Whether {@code deny} or the conversation's limit forbids it. A rule of {@code deny} with no port covers every port. */
     public boolean denies(String host, int port) {
-        return settings.deny().stream()
-                .anyMatch(rule -> rule.matchesName(host) && rule.port().orElse(port) == port);
+        return isBeyondLimit(host, port)
+                || settings.deny().stream()
+                        .anyMatch(rule -> rule.matchesName(host) && rule.port().orElse(port) == port);
     }
 
     /** Every port on which the host may be reached. With none, the name does not resolve. */
@@ -42,6 +43,14 @@ public record EgressPolicy(EgressSettings settings, List<HostRule> added, List<B
     /** The secrets whose values may go to this host. If there are any, the gateway ends the TLS. */
     public List<BoundSecret> secretsFor(String host, int port) {
         return secrets.stream().filter(secret -> secret.isBoundTo(host, port)).toList();
+    }
+
+    private boolean isBeyondLimit(String host, int port) {
+        return settings.limit()
+                .filter(rules -> rules.stream()
+                        .noneMatch(
+                                rule -> rule.matchesName(host) && rule.ports().contains(port)))
+                .isPresent();
     }
 
     private Stream<HostRule> allowRules(String host) {

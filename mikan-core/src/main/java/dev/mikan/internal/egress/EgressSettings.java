@@ -4,6 +4,7 @@ import dev.mikan.spi.SettingValues;
 import dev.mikan.spi.SettingsSection;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -16,15 +17,47 @@ import java.util.stream.Collectors;
  * The keys under {@code sandbox.egress}.
  *
  * @param hosts where a name really goes. The addresses are unresolved, and a port of 0 keeps the connection's own.
+ * @param limit no key, but a conversation's own limit: a host must be on it as well as be allowed
  */
 public record EgressSettings(
-        List<HostRule> allow, List<HostRule> deny, Map<HostRule, InetSocketAddress> hosts, Optional<Path> caFile) {
+        List<HostRule> allow,
+        List<HostRule> deny,
+        Map<HostRule, InetSocketAddress> hosts,
+        Optional<Path> caFile,
+        Optional<List<HostRule>> limit) {
     public static final EgressSettings NONE = new EgressSettings(List.of(), List.of(), Map.of(), Optional.empty());
 
     private static final String RULES =
             "a list of hosts with no scheme or path, such as [\"github.com\", \"*.example.com\", \"db.example.com:5432\"]";
     private static final Pattern TARGET =
             Pattern.compile("(?:\\[([0-9A-Fa-f:.]+)]|([A-Za-z0-9_.-]+))(?::([1-9][0-9]{0,4}))?");
+
+    public EgressSettings(
+            List<HostRule> allow, List<HostRule> deny, Map<HostRule, InetSocketAddress> hosts, Optional<Path> caFile) {
+        this(allow, deny, hosts, caFile, Optional.empty());
+    }
+
+    /** Where these settings already filter the network. */
+    public EgressSettings limitedTo(List<HostRule> rules) {
+        return new EgressSettings(allow, deny, hosts, caFile, Optional.of(rules));
+    }
+
+    /**
+     * Where the network would be open. A name of {@code hosts} may lead to a private address, so it keeps its target only on
+     * the ports for which the operator has allowed it.
+     */
+    public EgressSettings allowingOnly(List<HostRule> rules) {
+        var allowedTargets = new HashMap<HostRule, InetSocketAddress>();
+        for (HostRule name : hosts.keySet()) {
+            allow.stream()
+                    .filter(rule -> rule.matchesName(name.pattern()))
+                    .flatMap(rule -> rule.ports().stream())
+                    .forEach(port -> target(name.pattern(), port)
+                            .ifPresent(
+                                    to -> allowedTargets.put(new HostRule(name.pattern(), OptionalInt.of(port)), to)));
+        }
+        return new EgressSettings(rules, deny, Map.copyOf(allowedTargets), caFile, Optional.of(rules));
+    }
 
     public static EgressSettings read(SettingsSection section) {
         Map<String, String> hosts = section.map(

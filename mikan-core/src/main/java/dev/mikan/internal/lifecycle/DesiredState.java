@@ -19,7 +19,7 @@ record DesiredState(Settings settings, WorkspaceMount mount, Facts.Run run, Stri
     static DesiredState of(
             Conversation conversation, Settings settings, Optional<Workspace> workspace, RunRecords runs) {
         Facts facts = conversation.facts();
-        WorkspaceMount mount = facts.mount().orElse(settings.workspaceMount());
+        WorkspaceMount mount = facts.mountUnder(settings);
         return new DesiredState(
                 settings,
                 mount,

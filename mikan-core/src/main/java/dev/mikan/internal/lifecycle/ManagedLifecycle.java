@@ -121,10 +121,13 @@ public final class ManagedLifecycle implements Lifecycle {
         var notices = new CopyOnWriteArrayList<String>();
         try (Held transition = locks.transition(key)) {
             verified.remove(key);
+            conversation.checkExists();
             new Recovery(snapshots).run(conversation);
             // A fork or a purge may have come since the settings were read.
-            if (!conversation.facts().template().equals(settings.template())) {
-                throw new NotStartedException("The conversation's template changed just now. Try again.", null);
+            Facts facts = conversation.facts();
+            if (!facts.template().equals(settings.template())
+                    || !facts.networkLimit().equals(settings.egress().limit())) {
+                throw new NotStartedException("The conversation's settings changed just now. Try again.", null);
             }
             // Read before the work, so that a change which comes meanwhile is seen by the next command.
             DesiredState desired = planner.desired(conversation, settings);

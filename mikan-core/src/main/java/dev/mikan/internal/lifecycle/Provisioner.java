@@ -197,6 +197,9 @@ final class Provisioner {
                 && !spec.mounts().isEmpty()) {
             return "and " + GuestLayout.WORKSPACE;
         }
+        if (spec.placement().id().isTemporary()) {
+            return "and " + spec.placement().guestDirectory();
+        }
         return spec.placement().guestDirectory()
                 + ", and the shared MEMORY.md, skills and events"
                 + (spec.mounts().isEmpty() ? " if they are mounted" : "");

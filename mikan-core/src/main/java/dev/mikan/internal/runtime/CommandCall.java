@@ -12,6 +12,7 @@ import dev.mikan.Outcome;
 import dev.mikan.Output;
 import dev.mikan.OutputListener;
 import dev.mikan.Result;
+import dev.mikan.Signal;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.spi.Invocation;
@@ -20,13 +21,17 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 
 /** One of a user's commands, from the request to its completion. {@link #execute} tells the whole story. */
 final class CommandCall implements Execution {
     private static final int SAMPLE_BYTES = 8 << 10;
+
+    private record Running(int pid, Consumer<Signal> signals) {}
 
     private final Services services;
     private final Sessions sessions;
@@ -35,6 +40,10 @@ final class CommandCall implements Execution {
     private final Command command;
     private final StopSignal stop = new StopSignal();
     private final CompletableFuture<Completion> completion = new CompletableFuture<>();
+    /** Empty if it ended without running, or its runner does not tell. */
+    private final CompletableFuture<Optional<Running>> running = new CompletableFuture<>();
+
+    private volatile Optional<Invocation.StartListener> startListener = Optional.empty();
     private volatile boolean sent;
 
     CommandCall(Services services, Sessions sessions, ConversationId id, Command command) {
@@ -58,6 +67,8 @@ final class CommandCall implements Execution {
     /** Starts the command, and streams its output. */
     Execution start(Operations operations, OutputListener listener) {
         var pump = new OutputPump(listener, stop);
+        startListener = Optional.of((pid, signals) -> running.complete(Optional.of(new Running(pid, signals))));
+        var unused = completion.whenComplete((ended, failure) -> running.complete(Optional.empty()));
         start(operations, pump, pump::finish);
         return this;
     }
@@ -97,11 +108,7 @@ final class CommandCall implements Execution {
             masked = events.hasListeners() ? lease.mask(command.script()) : "";
             sent = true;
             events.accept(new Event.CommandStarted(id, masked));
-            ended = lease.run(command, (stream, bytes, offset, length) -> {
-                int skipped = Math.max(0, length - SAMPLE_BYTES);
-                sample.add(bytes, offset + skipped, length - skipped);
-                output.accept(stream, bytes, offset, length);
-            });
+            ended = lease.run(command, new SampledOutput(output, sample, startListener));
         }
         events.accept(new Event.CommandEnded(id, masked, ended.outcome(), ended.duration()));
 
@@ -138,5 +145,32 @@ final class CommandCall implements Execution {
     @Override
     public Optional<Completion> await(Duration limit) {
         return Detached.join(completion, this::cancel, TimeUnit.NANOSECONDS.convert(limit));
+    }
+
+    @Override
+    public OptionalLong awaitPid(Duration limit) {
+        return Detached.join(running, this::cancel, TimeUnit.NANOSECONDS.convert(limit))
+                .flatMap(found -> found)
+                .map(found -> OptionalLong.of(found.pid()))
+                .orElse(OptionalLong.empty());
+    }
+
+    @Override
+    public boolean signal(Signal signal) {
+        Optional<Running> target = running.getNow(Optional.empty()).filter(unused -> !completion.isDone());
+        target.ifPresent(found -> found.signals().accept(signal));
+        return target.isPresent();
+    }
+
+    /** Passes the output on, and keeps a sample of it for advice after a failure. */
+    private record SampledOutput(
+            Invocation.Sink target, HeadAndTail sample, Optional<Invocation.StartListener> startListener)
+            implements Invocation.Sink {
+        @Override
+        public void accept(Output stream, byte[] bytes, int offset, int length) {
+            int skipped = Math.max(0, length - SAMPLE_BYTES);
+            sample.add(bytes, offset + skipped, length - skipped);
+            target.accept(stream, bytes, offset, length);
+        }
     }
 }

@@ -27,6 +27,11 @@ record ConversationConfig(Services services, ConversationId id) implements Sandb
     }
 
     @Override
+    public Duration idleTimeout() {
+        return services.store().settingsForUpkeep(id).stopAfter();
+    }
+
+    @Override
     public String shell() {
         return services.store().settingsForUpkeep(id).shell();
     }

@@ -4,6 +4,7 @@ import dev.mikan.Capability;
 import dev.mikan.ConversationId;
 import dev.mikan.Egress;
 import dev.mikan.Event;
+import dev.mikan.MikanException;
 import dev.mikan.internal.egress.EgressPolicy;
 import dev.mikan.internal.egress.HostRule;
 import dev.mikan.internal.store.Store;
@@ -24,6 +25,9 @@ import java.util.stream.Stream;
  */
 record ConversationEgress(Store store, Events events, Optional<Services> services, ConversationId id)
         implements Egress {
+    /** The list is read for each command and each connection. */
+    private static final int MAX_LIMIT_HOSTS = 200;
+
     ConversationEgress(Services services, ConversationId id) {
         this(services.store(), services.events(), Optional.of(services), id);
     }
@@ -92,6 +96,37 @@ record ConversationEgress(Store store, Events events, Optional<Services> service
     }
 
     @Override
+    public Optional<List<String>> limit() {
+        return Detached.call(
+                () -> find().flatMap(found -> found.facts().networkLimit()).map(ConversationEgress::texts));
+    }
+
+    @Override
+    public void setLimit(List<String> hosts) {
+        List<HostRule> rules = hosts.stream().map(HostRule::parse).distinct().toList();
+        if (rules.size() > MAX_LIMIT_HOSTS) {
+            throw new MikanException(
+                    MikanException.Kind.TOO_LARGE,
+                    "A network limit has at most " + MAX_LIMIT_HOSTS + " hosts. Use a form such as *.example.com.");
+        }
+        services.ifPresent(open ->
+                open.require(rules.isEmpty() ? Capability.LIFECYCLE : Capability.FILTERED_NETWORK, "A network limit"));
+        Detached.run(() -> storeLimit(store.conversations().claim(id), Optional.of(rules)));
+    }
+
+    @Override
+    public void removeLimit() {
+        Detached.run(() -> find().ifPresent(found -> storeLimit(found, Optional.empty())));
+    }
+
+    private void storeLimit(Conversation conversation, Optional<List<HostRule>> rules) {
+        if (!conversation.facts().networkLimit().equals(rules)) {
+            conversation.update(facts -> facts.withNetworkLimit(rules));
+            events.accept(new Event.NetworkLimitChanged(id, rules.map(ConversationEgress::texts)));
+        }
+    }
+
+    @Override
     public List<String> bindingNotices(List<String> hosts) {
         if (hosts.isEmpty()) {
             return List.of();
@@ -105,9 +140,9 @@ record ConversationEgress(Store store, Events events, Optional<Services> service
         for (HostRule rule : hosts.stream().map(HostRule::parse).distinct().toList()) {
             int port = rule.port().orElse(HostRule.HTTPS);
             if (policy.denies(rule.pattern(), port)) {
-                notices.add(
-                        rule + " is not allowed, so the secret cannot be used there: sandbox.egress.deny forbids it."
-                                + " Only the operator can change that.");
+                notices.add(rule
+                        + " is not allowed, so the secret cannot be used there: sandbox.egress.deny forbids it, or this conversation's own limit."
+                        + " Only the operator can change that.");
             } else if (!policy.allows(rule.pattern(), port)) {
                 notices.add(rule + " is not allowed, so the secret cannot be used there yet. An administrator can allow"
                         + " it with /pi-sandbox allow " + rule + ", and the operator in sandbox.egress.allow.");

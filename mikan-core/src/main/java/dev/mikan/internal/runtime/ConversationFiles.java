@@ -3,12 +3,15 @@ package dev.mikan.internal.runtime;
 import dev.mikan.Capability;
 import dev.mikan.ConversationId;
 import dev.mikan.Event;
+import dev.mikan.FileInfo;
+import dev.mikan.FileWatch;
 import dev.mikan.MikanException;
 import dev.mikan.SandboxFiles;
 import dev.mikan.SecretMask;
 import dev.mikan.WorkspaceMount;
 import dev.mikan.internal.guest.files.EditRequest;
 import dev.mikan.internal.guest.files.GuestFiles;
+import dev.mikan.internal.guest.files.GuestWatch;
 import dev.mikan.internal.guest.transfer.Transfers;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.spi.Placement;
@@ -24,7 +27,8 @@ import java.util.Set;
 import java.util.function.Function;
 
 /** A conversation's {@link SandboxFiles}. Each call takes a lease. */
-record ConversationFiles(Services services, Sessions sessions, Operations operations, ConversationId id)
+record ConversationFiles(
+        Services services, Sessions sessions, Operations operations, FileWatches watches, ConversationId id)
         implements SandboxFiles {
 
     @Override
@@ -82,6 +86,60 @@ record ConversationFiles(Services services, Sessions sessions, Operations operat
             throw new MikanException(MikanException.Kind.INVALID, "A listing's limit is too low. Give 1 or more.");
         }
         return withFiles(path, files -> files.list(path, OptionalInt.of(limit)));
+    }
+
+    @Override
+    public FileInfo stat(String path) {
+        return withFiles(path, files -> files.stat(path));
+    }
+
+    @Override
+    public List<FileInfo> walk(String path, int depth) {
+        if (depth < 1) {
+            throw new MikanException(MikanException.Kind.INVALID, "A listing's depth is too low. Give 1 or more.");
+        }
+        return withFiles(path, files -> files.walk(path, depth));
+    }
+
+    @Override
+    public boolean createDirectory(String path) {
+        GuestFiles.checkPath(path);
+        return withLease(lease -> {
+            boolean made = files(lease).createDirectory(path);
+            if (made) {
+                announce(lease, "mkdir", path);
+            }
+            return made;
+        });
+    }
+
+    @Override
+    public void rename(String from, String to) {
+        GuestFiles.checkPath(from);
+        GuestFiles.checkPath(to);
+        var unused = withLease(lease -> {
+            files(lease).rename(from, to);
+            announce(lease, "rename-from", from);
+            announce(lease, "rename-to", to);
+            return true;
+        });
+    }
+
+    @Override
+    public FileWatch watch(String path, boolean recursive) {
+        services.require(Capability.TERMINALS, "Watching a directory");
+        GuestFiles.checkPath(path);
+        return withLease(lease -> {
+            String directory = files(lease).findDirectory(path);
+            GuestWatch watch = watches.reserve(id);
+            try {
+                watch.start(lease.shells(), directory, recursive);
+                return watch;
+            } catch (RuntimeException e) {
+                watch.close();
+                throw e;
+            }
+        });
     }
 
     @Override
@@ -170,8 +228,7 @@ record ConversationFiles(Services services, Sessions sessions, Operations operat
 
     private GuestFiles files(Lease lease) {
         Conversation conversation = lease.conversation();
-        WorkspaceMount mount =
-                conversation.facts().mount().orElse(lease.settings().workspaceMount());
+        WorkspaceMount mount = conversation.facts().mountUnder(lease.settings());
         return new GuestFiles(
                 lease.scripts("HOME"),
                 new GuestFiles.Context(

@@ -8,6 +8,7 @@ import dev.mikan.JobOutput;
 import dev.mikan.Jobs;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.Signal;
 import dev.mikan.internal.guest.environment.PreparedCommand;
 import dev.mikan.internal.guest.jobs.GuestJobs;
 import dev.mikan.internal.util.Hex;
@@ -127,6 +128,12 @@ record ConversationJobs(
     public Job kill(String jobId) {
         GuestJobs.checkId(jobId);
         return lookAtOne(Purpose.MANAGE, jobs -> jobs.kill(jobId));
+    }
+
+    @Override
+    public Job signal(String jobId, Signal signal) {
+        GuestJobs.checkId(jobId);
+        return lookAtOne(Purpose.MANAGE, jobs -> jobs.signal(jobId, signal));
     }
 
     private static void checkRange(String jobId, long offset, long end) {

@@ -7,6 +7,7 @@ import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Preview;
 import dev.mikan.PreviewLinks;
+import dev.mikan.PreviewTarget;
 import dev.mikan.Previews;
 import dev.mikan.internal.store.conversation.StoredPreviews;
 import dev.mikan.internal.util.Hex;
@@ -20,7 +21,12 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A conversation's {@link Previews}. */
-record ConversationPreviews(Services services, @Nullable PreviewLinks links, ConversationId id) implements Previews {
+record ConversationPreviews(
+        Services services,
+        Operations operations,
+        PortLinks ports,
+        @Nullable PreviewLinks links,
+        ConversationId id) implements Previews {
     @Override
     public Preview create(int port, Duration lifetime) {
         return create(port, lifetime, false);
@@ -58,6 +64,14 @@ record ConversationPreviews(Services services, @Nullable PreviewLinks links, Con
             services.events().accept(new Event.PreviewChanged(id, "create", entry.id(), port));
             return new Preview(entry.id(), Optional.of(url), port, expires);
         });
+    }
+
+    @Override
+    public PreviewTarget target(int port) {
+        services.require(Capability.PORTS, "A preview");
+        ConversationPorts.checkPort(port);
+        return Detached.call(() -> FoundPreview.unstored(
+                services, operations, ports, services.store().conversations().claim(id), port));
     }
 
     static void requireOwnNetwork(Services services, ConversationId id) {

@@ -146,7 +146,7 @@ final class ConversationSandbox implements Sandbox {
 
     @Override
     public SandboxFiles files() {
-        return new ConversationFiles(services, sessions, operations, id);
+        return new ConversationFiles(services, sessions, operations, streams.watches(), id);
     }
 
     @Override
@@ -166,7 +166,7 @@ final class ConversationSandbox implements Sandbox {
 
     @Override
     public Previews previews() {
-        return new ConversationPreviews(services, previewLinks, id);
+        return new ConversationPreviews(services, operations, streams.ports(), previewLinks, id);
     }
 
     @Override
@@ -258,6 +258,10 @@ final class ConversationSandbox implements Sandbox {
     @Override
     public void setMount(WorkspaceMount mount) {
         services.require(Capability.WORKSPACE_MOUNT, "The mount mode " + mount.label());
+        if (id.isTemporary() && mount != WorkspaceMount.PRIVATE) {
+            throw new MikanException(
+                    Kind.DENIED, "A temporary conversation sees only its own directory. Use another conversation.");
+        }
         Detached.run(() -> claim().update(facts -> facts.withMount(mount)));
         services.events().accept(new Event.MountChanged(id, mount));
     }
@@ -296,8 +300,10 @@ final class ConversationSandbox implements Sandbox {
     public void purge() {
         // Refused before anything is deleted, if the workspace is needed and not known.
         var unusedWorkspace = services.mountedWorkspace();
-        // It may have nothing but a vault that mikan 0.5.3 left.
-        var unused = claim();
+        if (!id.isTemporary()) {
+            // It may have nothing but a vault that mikan 0.5.3 left.
+            var unused = claim();
+        }
         whileUnused("purge", conversation -> {
             var jobs = new JobRecords(services);
             jobs.lose(conversation, jobs.reachable(conversation), TerminalGroup.PURGED);

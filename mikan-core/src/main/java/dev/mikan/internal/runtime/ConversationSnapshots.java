@@ -51,6 +51,7 @@ record ConversationSnapshots(
             Conversation conversation = sessions.claim(id);
             new DiskLimit(services).refuseIfOver(conversation, "take a snapshot");
             try (Held transition = locks().transition(conversation.key())) {
+                conversation.checkExists();
                 Snapshot snapshot = new SnapshotKeeper(context, conversation).create(name, quiet(conversation), stop);
                 // It now has something that a listing must show, even if it was purged before.
                 conversation.touch(services.clock().instant());
@@ -132,6 +133,8 @@ record ConversationSnapshots(
             try (Held transition = locks().transition(original.key());
                     Held both = locks().tryBoth(fork.key(), FORK_LOCK_TIMEOUT)
                             .orElseThrow(() -> Forker.inUse(fork, "is in use"))) {
+                original.checkExists();
+                fork.checkExists();
                 sessions.evict(newId);
                 return new Forker(context, original, fork, stop).run(snapshot, quiet(original));
             }

@@ -132,7 +132,9 @@ final class DiskMeter {
                 conversation.diskUse().delete();
             }
         } catch (MikanException e) {
-            faults.accept(Text.reason(e));
+            if (conversation.isListed()) {
+                faults.accept(Text.reason(e));
+            }
         }
     }
 }

@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -68,6 +69,7 @@ final class DiskSweeper {
                 running.addAll(machines.runningElsewhere());
             });
         }
+        failing.retainAll(all.stream().map(Conversation::key).collect(Collectors.toSet()));
         pausedUntil.values().removeIf(until -> System.nanoTime() - until >= 0);
         var started = new ArrayList<CompletableFuture<Boolean>>();
         for (Conversation conversation : all) {

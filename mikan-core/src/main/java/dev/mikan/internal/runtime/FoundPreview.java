@@ -10,6 +10,7 @@ import dev.mikan.PreviewTarget;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.conversation.StoredPreviews;
 import dev.mikan.internal.util.Hex;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
@@ -28,6 +29,17 @@ record FoundPreview(
                 .findFirst());
     }
 
+    /** A way to a port that no stored link stands behind. Its hash is empty. */
+    static PreviewTarget unstored(
+            Services services, Operations operations, PortLinks links, Conversation owner, int port) {
+        return new FoundPreview(
+                services,
+                operations,
+                links,
+                owner,
+                new StoredPreviews.Entry("port-" + port, "", port, Instant.MAX, false));
+    }
+
     @Override
     public ConversationId conversation() {
         return owner.id();
@@ -42,7 +54,7 @@ record FoundPreview(
     public PortConnection connect() {
         services.require(Capability.PORTS, "A preview");
         return operations.call(stop -> {
-            if (!isStored()) {
+            if (!isValid()) {
                 throw new MikanException(Kind.NOT_FOUND, "This preview has ended. Make another.");
             }
             if (!entry.byOperator()) {
@@ -58,13 +70,14 @@ record FoundPreview(
                 throw new MikanException(
                         Kind.NOT_FOUND, "The preview's sandbox is stopped. Start the server in it again.");
             }
-            return links.connect(owner, entry.port(), this::isStored)
+            return links.connect(owner, entry.port(), this::isValid)
                     .orElseThrow(() -> ConversationPorts.nothingListens(entry.port()));
         });
     }
 
-    private boolean isStored() {
-        return owner.previews().list(services.clock().instant()).contains(entry);
+    private boolean isValid() {
+        return entry.hash().isEmpty()
+                || owner.previews().list(services.clock().instant()).contains(entry);
     }
 
     @Override

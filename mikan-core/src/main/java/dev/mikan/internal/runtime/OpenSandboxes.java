@@ -4,6 +4,7 @@ import dev.mikan.Activity;
 import dev.mikan.Capability;
 import dev.mikan.ConversationId;
 import dev.mikan.LoginLinks;
+import dev.mikan.MikanException;
 import dev.mikan.PreviewLinks;
 import dev.mikan.PreviewTarget;
 import dev.mikan.Sandbox;
@@ -65,6 +66,20 @@ final class OpenSandboxes implements Sandboxes {
                 previewLinks,
                 streams,
                 new ConversationId(id));
+    }
+
+    @Override
+    public Sandbox createTemporary(ConversationId id) {
+        services.require(Capability.LIFECYCLE, "A temporary conversation");
+        if (!id.isTemporary()) {
+            throw new MikanException(
+                    MikanException.Kind.INVALID, "That is no temporary id. Get one from ConversationId.temporary().");
+        }
+        Detached.run(() -> {
+            services.backend().checkReady();
+            services.store().conversations().createTemporary(id);
+        });
+        return conversation(id.value());
     }
 
     @Override

@@ -4,10 +4,10 @@ import dev.mikan.ConversationId;
 import dev.mikan.Outcome;
 import dev.mikan.spi.Locks.Held;
 
-/** What lasts in a sandbox without a lease: the terminals and the port connections of this process. */
-record OpenStreams(TerminalGroups terminals, PortLinks ports) {
+/** What lasts in a sandbox without a lease: the terminals, port connections and directory watches of this process. */
+record OpenStreams(TerminalGroups terminals, PortLinks ports, FileWatches watches) {
     OpenStreams(Services services) {
-        this(new TerminalGroups(services), new PortLinks(services));
+        this(new TerminalGroups(services), new PortLinks(services), new FileWatches());
     }
 
     /** See {@link TerminalGroup#suspendHold}. */
@@ -17,11 +17,13 @@ record OpenStreams(TerminalGroups terminals, PortLinks ports) {
 
     void end(ConversationId id, String reason) {
         ports.close(id);
+        watches.end(id, reason);
         terminals.find(id).ifPresent(group -> group.endAll(new Outcome.Lost(reason)));
     }
 
     void close() {
         ports.close();
+        watches.close();
         terminals.close();
     }
 }

@@ -12,9 +12,9 @@ final class RunningCheck {
 
     /** Why those that are open must end now, if they must: a {@link #refusal}, or so that an idle sandbox can sleep. */
     static Optional<String> reasonToEnd(Services services, Conversation conversation) {
-        Settings settings = services.store()
-                .allSettings()
-                .find(conversation.facts().template())
+        Settings settings = conversation
+                .facts()
+                .findSettings(services.store().allSettings())
                 .orElse(null);
         if (settings == null) {
             return Optional.of("its template is gone from the settings");

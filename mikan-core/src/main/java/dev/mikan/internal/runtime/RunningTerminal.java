@@ -74,6 +74,11 @@ final class RunningTerminal implements Terminal {
     }
 
     @Override
+    public long pid() {
+        return guest.pid();
+    }
+
+    @Override
     public String command() {
         return command;
     }

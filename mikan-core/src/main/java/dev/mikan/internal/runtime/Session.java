@@ -297,7 +297,9 @@ final class Session {
     }
 
     private void syncMemoryFile() {
-        services.mountedWorkspace().ifPresent(workspace -> workspace.syncMemory(notices));
+        if (!conversation.id().isTemporary()) {
+            services.mountedWorkspace().ifPresent(workspace -> workspace.syncMemory(notices));
+        }
     }
 
     /** Keeps the session from being evicted until {@link #release}. Fails if it has been. */

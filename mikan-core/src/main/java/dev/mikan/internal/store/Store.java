@@ -25,7 +25,7 @@ public record Store(StateDirectory state, SettingsFile settingsFile, Conversatio
 
     /** The settings that apply to one conversation. It refuses if the conversation's template is gone. */
     public Settings settings(Conversation conversation) {
-        return allSettings().require(conversation.facts().template());
+        return conversation.facts().settings(allSettings());
     }
 
     /**
@@ -35,9 +35,7 @@ public record Store(StateDirectory state, SettingsFile settingsFile, Conversatio
     public Settings settingsForUpkeep(Conversation conversation) {
         AllSettings all = allSettings();
         try {
-            return all.templates().isEmpty()
-                    ? all.plain()
-                    : all.find(conversation.facts().template()).orElse(all.plain());
+            return conversation.facts().findSettings(all).orElse(all.plain());
         } catch (MikanException damaged) {
             return all.plain();
         }
@@ -45,10 +43,7 @@ public record Store(StateDirectory state, SettingsFile settingsFile, Conversatio
 
     /** Like {@link #settingsForUpkeep(Conversation)}, for an id that may have no key yet. */
     public Settings settingsForUpkeep(ConversationId id) {
-        AllSettings all = allSettings();
-        return all.templates().isEmpty()
-                ? all.plain()
-                : conversations.find(id).map(this::settingsForUpkeep).orElse(all.plain());
+        return conversations.find(id).map(this::settingsForUpkeep).orElseGet(this::settings);
     }
 
     public Locks locks() {

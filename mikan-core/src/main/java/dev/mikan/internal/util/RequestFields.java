@@ -101,6 +101,22 @@ public final class RequestFields {
         return texts;
     }
 
+    /** An object with these fields. It has none if it was left out. */
+    public RequestFields object(String name, String... known) {
+        var fields = new LinkedHashMap<String, @Nullable Object>();
+        if (members.get(name) instanceof Map<?, ?> object) {
+            object.forEach((key, value) -> fields.put(key.toString(), value));
+        } else if (has(name)) {
+            throw mustBe(name, "an object");
+        }
+        return new RequestFields(fields, List.of(known));
+    }
+
+    /** Whether it was left out, or is an empty string, array or object. */
+    public boolean isEmpty(String name) {
+        return !has(name) || List.of("", List.of(), Map.of()).contains(members.get(name));
+    }
+
     /** An array of strings. Empty if it was left out. */
     public List<String> list(String name) {
         if (!has(name)) {

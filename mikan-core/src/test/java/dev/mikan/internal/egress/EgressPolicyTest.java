@@ -3,6 +3,7 @@ package dev.mikan.internal.egress;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -58,6 +59,32 @@ class EgressPolicyTest {
         List<HostRule> parsed = rules.stream().map(rule -> rule.parse(random)).toList();
         assertThat(parsed).allMatch(rule -> HostRule.parse(rule.toString()).equals(rule));
         return parsed;
+    }
+
+    @Test
+    void aConversationsLimitNeverWidensWhatTheOperatorAllows() {
+        var inside = InetSocketAddress.createUnresolved("127.0.0.1", 0);
+        var operator = new EgressSettings(
+                List.of(HostRule.parse("a.example.com"), HostRule.parse("b.example.com")),
+                List.of(HostRule.parse("denied.example.com")),
+                Map.of(HostRule.parse("a.example.com"), inside, HostRule.parse("private.example.com"), inside),
+                Optional.empty());
+        List<HostRule> limit = Stream.of(
+                        "a.example.com", "a.example.com:22", "private.example.com", "denied.example.com")
+                .map(HostRule::parse)
+                .toList();
+
+        var filtered = new EgressPolicy(operator.limitedTo(limit), List.of(HostRule.parse("github.com")), List.of());
+        assertThat(filtered.ports("a.example.com")).containsExactly(80, 443);
+        assertThat(Stream.of("b.example.com", "private.example.com", "denied.example.com", "github.com"))
+                .allMatch(host -> filtered.ports(host).isEmpty());
+
+        EgressSettings open = operator.allowingOnly(limit);
+        assertThat(new EgressPolicy(open, List.of(), List.of()).ports("denied.example.com"))
+                .isEmpty();
+        assertThat(open.target("a.example.com", 443)).contains(InetSocketAddress.createUnresolved("127.0.0.1", 443));
+        assertThat(open.target("a.example.com", 22)).isEmpty();
+        assertThat(open.target("private.example.com", 443)).isEmpty();
     }
 
     @Test

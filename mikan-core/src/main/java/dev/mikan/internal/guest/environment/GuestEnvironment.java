@@ -40,6 +40,10 @@ public final class GuestEnvironment {
     private static final String IGNORE_OWNERS = "export TAR_OPTIONS=\"${TAR_OPTIONS---no-same-owner}\""
             + " GIT_CONFIG_PARAMETERS=\"'safe.directory=*'${GIT_CONFIG_PARAMETERS:+ $GIT_CONFIG_PARAMETERS}\"";
 
+    /** On the command's first line, so that the line numbers in its errors stay right. */
+    private static final String READ_PROFILE =
+            "if [ -r ~/.bash_profile ]; then . ~/.bash_profile; elif [ -r ~/.profile ]; then . ~/.profile; fi </dev/null; :; ";
+
     private final boolean sandboxed;
     private final String tz;
     private final Map<String, String> overrides;
@@ -93,7 +97,7 @@ public final class GuestEnvironment {
                 + underHome
                         .map(cwd -> "cd \"$HOME\"" + Command.quote(cwd.substring(1)) + " || exit 1; ")
                         .orElse("")
-                + Shells.run(command.shell(), command.script());
+                + Shells.run(command.shell(), (command.readsProfile() ? READ_PROFILE : "") + command.script());
         String defaults = all.containsKey("PATH") ? setup : setupWithPath;
         return new PreparedCommand(
                 underHome.isPresent() ? Optional.empty() : command.cwd(),

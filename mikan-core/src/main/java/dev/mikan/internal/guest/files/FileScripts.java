@@ -15,6 +15,9 @@ final class FileScripts {
     /** The status of a read that must be repeated with the file locked. */
     static final int NEEDS_LOCK = 77;
 
+    /** The status for a directory that stands at a new path. */
+    static final int DIRECTORY_EXISTS = 80;
+
     static final Duration TIMEOUT = Duration.ofMinutes(2);
 
     static final GuestScript REAL_PATH = load("real-path.sh");
@@ -25,7 +28,10 @@ final class FileScripts {
     static final GuestScript READ = load("read.sh");
     static final GuestScript WRITE = load("write.sh");
     static final GuestScript LIST = load("list.sh");
-    static final GuestScript DELETE = load("delete.sh");
+    static final GuestScript DESCRIBE = load("describe.sh");
+    static final GuestScript MAKE_DIRECTORY = load("make-directory.sh");
+    static final GuestScript DELETE = load("protect.sh").then(GuestScript.load(FileScripts.class, "delete.sh"));
+    static final GuestScript RENAME = load("protect.sh").then(GuestScript.load(FileScripts.class, "rename.sh"));
 
     private FileScripts() {}
 
@@ -63,6 +69,9 @@ final class FileScripts {
                         Kind.DENIED,
                         start + "it is or holds the home or the working directory. Name something inside it.");
             case 79 -> throw new MikanException(Kind.INVALID, start + "it ends in a dot. Use the directory's name.");
+            case DIRECTORY_EXISTS ->
+                throw new MikanException(
+                        Kind.CONFLICT, start + "a directory has the new path. Delete it, or choose another path.");
             default -> reply.check(action);
         }
     }

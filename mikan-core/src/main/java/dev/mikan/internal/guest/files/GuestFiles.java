@@ -1,6 +1,8 @@
 package dev.mikan.internal.guest.files;
 
 import dev.mikan.Capability;
+import dev.mikan.Command;
+import dev.mikan.FileInfo;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.SandboxFiles;
@@ -66,19 +68,66 @@ public final class GuestFiles {
     }
 
     public List<SandboxFiles.Entry> list(String path, OptionalInt limit) {
-        var listing = new BoundedBuffer(
-                "The listing of " + Text.quoted(path) + " is over the limit of 16 MiB. Use a command such as find.");
+        BoundedBuffer listing = listingBuffer(path);
         FileScripts.check(begin(path).list(limit.isPresent() ? "" + limit.getAsInt() : "", listing), "list", path);
         return ENTRY.matcher(listing.text())
                 .results()
                 .limit(limit.orElse(Integer.MAX_VALUE))
                 .map(entry -> {
-                    SandboxFiles.Type type = type(Integer.parseInt(entry.group(1), 16));
+                    SandboxFiles.Type type = FileDescriptions.type(Integer.parseInt(entry.group(1), 16));
                     return new SandboxFiles.Entry(
                             entry.group(3), type, type == SandboxFiles.Type.FILE ? Long.parseLong(entry.group(2)) : 0);
                 })
                 .sorted(Comparator.comparing(SandboxFiles.Entry::name))
                 .toList();
+    }
+
+    public FileInfo stat(String path) {
+        return describe(path, "", "look at").stream().findFirst().orElseThrow(FileDescriptions::unreadable);
+    }
+
+    public List<FileInfo> walk(String path, int depth) {
+        return describe(path, String.valueOf(depth), "list");
+    }
+
+    /** The absolute path of a directory, or of a link to one. Anything else is refused. */
+    public String findDirectory(String path) {
+        FileInfo found = stat(path);
+        if (found.type() != SandboxFiles.Type.DIRECTORY && found.type() != SandboxFiles.Type.SYMLINK) {
+            throw new MikanException(Kind.CONFLICT, Text.quoted(path) + " is not a directory. Name one.");
+        }
+        return found.path();
+    }
+
+    private List<FileInfo> describe(String path, String depth, String verb) {
+        BoundedBuffer listing = listingBuffer(path);
+        FileScripts.check(
+                guest.run(FileScripts.DESCRIBE.with(path, depth).withTimeout(FileScripts.TIMEOUT), listing),
+                verb,
+                path);
+        return FileDescriptions.parse(listing.text());
+    }
+
+    private static BoundedBuffer listingBuffer(String path) {
+        return new BoundedBuffer(
+                "The listing of " + Text.quoted(path) + " is over the limit of 16 MiB. Use a command such as find.");
+    }
+
+    public boolean createDirectory(String path) {
+        GuestCommands.Reply reply = runSilent(FileScripts.MAKE_DIRECTORY.with(path));
+        if (reply.code() != FileScripts.DIRECTORY_EXISTS) {
+            FileScripts.check(reply, "make the directory", path);
+        }
+        return reply.code() == 0;
+    }
+
+    /** It takes no lock, like a command's {@code mv}. An edit that is under way notices, and fails. */
+    public void rename(String from, String to) {
+        FileScripts.check(runSilent(FileScripts.RENAME.with(from, to)), "rename", from);
+    }
+
+    private GuestCommands.Reply runSilent(Command script) {
+        return guest.run(script.withTimeout(FileScripts.TIMEOUT), OutputStream.nullOutputStream());
     }
 
     public void delete(String path, boolean recursive) {
@@ -87,18 +136,7 @@ public final class GuestFiles {
 
     /** Whether a managed sandbox's next replacement discards the file, although it is in no place for temporary files. */
     public boolean isLostAtReplacement(String path) {
-        return guest.run(FileScripts.KEPT.with(path).withTimeout(FileScripts.TIMEOUT), OutputStream.nullOutputStream())
-                        .code()
-                == FileScripts.NOT_KEPT;
-    }
-
-    private static SandboxFiles.Type type(int mode) {
-        return switch (mode >> 12) {
-            case 0x8 -> SandboxFiles.Type.FILE;
-            case 0x4 -> SandboxFiles.Type.DIRECTORY;
-            case 0xA -> SandboxFiles.Type.SYMLINK;
-            default -> SandboxFiles.Type.OTHER;
-        };
+        return runSilent(FileScripts.KEPT.with(path)).code() == FileScripts.NOT_KEPT;
     }
 
     /** First deletes what the uploads of a killed mikan have left. */

@@ -7,6 +7,7 @@ import dev.mikan.Job;
 import dev.mikan.JobOutput;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.Signal;
 import dev.mikan.internal.guest.BoundedBuffer;
 import dev.mikan.internal.guest.GuestCommands;
 import dev.mikan.internal.guest.GuestScript;
@@ -144,6 +145,13 @@ public final class GuestJobs {
 
     public Job kill(String id) {
         return one(GuestScript.processTree().then(SCRIPT).with(dataDirectory, "kill", id), "kill", id);
+    }
+
+    /** KILL would also end the processes that record the job's output and status, so it goes through {@link #kill}. */
+    public Job signal(String id, Signal signal) {
+        return signal == Signal.KILL
+                ? kill(id)
+                : one(SCRIPT.with(dataDirectory, "signal", id, signal.name()), "signal", id);
     }
 
     /** Ends every job, and deletes the data directory. */

@@ -16,10 +16,11 @@ import java.nio.ByteBuffer;
  * connection has {@link #OWN_CREDIT} to pay with, and may borrow up to a quarter of {@link #SHARED_CREDIT}. So a guest can
  * make mikan hold 4 MB at most, and stalled connections can slow the others' uploads but never stop them.
  *
- * <p>A terminal's helper uses only READY, DATA, CREDIT, RESIZE, CLOSE and EXIT, with the id 0 and credit of its own.
+ * <p>A terminal's helper uses only READY, DATA, CREDIT, RESIZE, CLOSE and EXIT, with the id 0 and credit of its own. A
+ * watch's uses READY, DATA and EXIT, as {@code helper/watch.c} says.
  */
 public enum Frame {
-    /** The helper's first frame. The id is the {@link #VERSION}, and the payload its process id. */
+    /** The helper's first frame. The id is the {@link #VERSION}, and the payload its process id, or its terminal's program's. */
     READY(1, 4, 4),
     /** A program connected to this endpoint. */
     OPEN(2, Frame.ENDPOINT, Frame.ENDPOINT),

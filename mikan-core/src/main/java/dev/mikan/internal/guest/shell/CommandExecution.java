@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.mikan.Command;
 import dev.mikan.MikanException;
 import dev.mikan.Outcome;
+import dev.mikan.Signal;
 import dev.mikan.internal.guest.GuestScript;
 import dev.mikan.internal.guest.shell.CommandState.Mark;
 import dev.mikan.internal.util.Hex;
@@ -16,6 +17,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
@@ -142,11 +144,19 @@ final class CommandExecution {
         return state.received(Mark.READY).orElseThrow();
     }
 
+    private void signal(Signal signal) {
+        Thread.startVirtualThread(() -> shell.send(state, "signal " + signal.name() + "\n"));
+    }
+
     private void begin() {
+        Optional<Invocation.StartListener> listener = invocation.output().startListener();
+        listener.ifPresent(found -> state.onGo(() -> found.onStart(sessionLeader(), this::signal)));
+        boolean hasInput = invocation.stdin().isPresent();
         String preamble = "cd " + Command.quote(invocation.cwd()) + " 2>/dev/null || { "
                 + CommandState.printMark(Mark.NOCWD) + "; exit 1; }; "
-                + (invocation.stdin().isPresent() ? CommandState.printMark(Mark.GO) : "exec </dev/null")
-                + "; unset OLDPWD mikan_mark; ";
+                + (hasInput || listener.isPresent() ? CommandState.printMark(Mark.GO) + "; " : "")
+                + (hasInput ? "" : "exec </dev/null; ")
+                + "unset OLDPWD mikan_mark; ";
         String prefix = CommandScript.prefix(preamble, invocation.env(), invocation.setup());
         String body = CommandScript.body(invocation.script(), tag);
         boolean cached = shell.hasCachedPrefix(prefix);
@@ -154,11 +164,11 @@ final class CommandExecution {
         boolean inline = lines.length() <= MAX_INLINE_SCRIPT;
         String script = "script " + Shell.countLines(lines) + (cached ? " cached\n" : "\n");
         shell.send(state, "begin " + sessionLeader() + " " + tag + "\n" + (inline ? script + lines + "\n" : ""));
-        if (!inline || invocation.stdin().isPresent()) {
+        if (!inline || hasInput) {
             Thread.startVirtualThread(() -> {
                 try {
                     boolean sent = inline || sendScript((prefix + body + CommandScript.SUFFIX).getBytes(UTF_8));
-                    if (sent && invocation.stdin().isPresent()) {
+                    if (sent && hasInput) {
                         sendInput(invocation.stdin().get());
                     }
                 } catch (Throwable e) {

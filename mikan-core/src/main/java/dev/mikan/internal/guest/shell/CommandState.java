@@ -69,6 +69,7 @@ final class CommandState {
     private final AtomicReference<String> startupOutput = new AtomicReference<>("");
     private final AtomicBoolean readyReported = new AtomicBoolean();
     private volatile Invocation.@Nullable Sink sink;
+    private volatile Runnable onGo = () -> {};
     private volatile @Nullable String failure;
     private volatile @Nullable String missingTools;
     private final AtomicInteger deliveries = new AtomicInteger();
@@ -99,6 +100,11 @@ final class CommandState {
     /** Sets where the command's output goes, or with null that it goes nowhere. */
     void sendOutputTo(Invocation.@Nullable Sink target) {
         sink = target;
+    }
+
+    /** Sets a quick action for the {@code GO} mark. */
+    void onGo(Runnable action) {
+        onGo = action;
     }
 
     /** Records that the shell can no longer be used. The first reason stands. */
@@ -225,6 +231,9 @@ final class CommandState {
         }
 
         private void record(Mark mark, int number) {
+            if (mark == Mark.GO) {
+                onGo.run();
+            }
             monitor.change(() -> {
                 if (stream == Output.STDOUT) {
                     received.put(mark, number);

@@ -68,6 +68,10 @@ public final class GuestTerminal {
         renderer.start();
     }
 
+    public long pid() {
+        return link.pid();
+    }
+
     private final class Listener implements TerminalLink.Listener {
         @Override
         public void onOutput(byte[] bytes) {

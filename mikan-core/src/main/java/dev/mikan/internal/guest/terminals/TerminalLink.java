@@ -47,7 +47,7 @@ final class TerminalLink implements ShellConnector.Receiver {
 
     private final Listener listener;
     private final FrameReader reader = new FrameReader(this::onFrame);
-    private final CompletableFuture<Boolean> ready = new CompletableFuture<>();
+    private final CompletableFuture<Integer> ready = new CompletableFuture<>();
     private final Monitor monitor = new Monitor();
 
     private final ByteArrayOutputStream said = new ByteArrayOutputStream();
@@ -66,6 +66,11 @@ final class TerminalLink implements ShellConnector.Receiver {
 
     TerminalLink(Listener listener) {
         this.listener = listener;
+    }
+
+    /** The program's process id, once {@link #start} has returned. */
+    int pid() {
+        return ready.join();
     }
 
     /**
@@ -209,7 +214,7 @@ final class TerminalLink implements ShellConnector.Receiver {
         Frame.require(!isClosed(), "a frame after the end");
         Frame.require(ready.isDone() != (type == Frame.READY), "no greeting, or a second one");
         switch (type) {
-            case READY -> ready.complete(true);
+            case READY -> ready.complete(ByteBuffer.wrap(payload).getInt());
             case DATA -> {
                 Frame.require(monitor.call(() -> (outputRoom -= payload.length) >= 0), "more than it had credit for");
                 listener.onOutput(payload);

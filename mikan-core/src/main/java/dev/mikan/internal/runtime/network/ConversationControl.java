@@ -51,8 +51,7 @@ final class ConversationControl implements EgressControl {
     /** After a change to {@code bridge} the lists stay in force, for the jobs that keep the sandbox from being replaced. */
     @Override
     public EgressPolicy policy() {
-        Settings settings =
-                settingsFile.allOrThrow().require(conversation.facts().template());
+        Settings settings = conversation.facts().settings(settingsFile.allOrThrow());
         return settings.network() == Network.NONE
                 ? EgressPolicy.CLOSED
                 : new EgressPolicy(settings.egress(), allowedHosts.read(), vault.boundSecrets());

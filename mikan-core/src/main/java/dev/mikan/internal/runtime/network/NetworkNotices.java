@@ -36,7 +36,9 @@ final class NetworkNotices {
                                 ? " An administrator can allow it with /pi-sandbox allow " + host
                                         + ", and the operator in sandbox.egress.allow."
                                 : "");
-            case DENIED -> refused + ", which sandbox.egress.deny forbids. Only the operator can change that.";
+            case DENIED ->
+                refused
+                        + ", which sandbox.egress.deny forbids, or this conversation's own limit. Only the operator can change that.";
             case PRIVATE_ADDRESS ->
                 refused + ", because its address is private or the host's own. If it is meant to be reached, the"
                         + " operator can name it in sandbox.egress.hosts.";

@@ -66,7 +66,24 @@ public final class Conversation {
     public Facts facts() {
         return PrivateFiles.read(factsFile)
                 .map(content -> Facts.parse(content, factsFile))
-                .orElseGet(() -> Facts.fresh(id()));
+                .orElseGet(() -> id().isTemporary() ? Facts.purged(id()) : Facts.fresh(id()));
+    }
+
+    /** Refuses a temporary conversation that has been purged. */
+    public void checkExists() {
+        if (isGone()) {
+            throw gone(id());
+        }
+    }
+
+    private boolean isGone() {
+        return id().isTemporary() && !factsFile.toFile().exists();
+    }
+
+    static MikanException gone(ConversationId id) {
+        return new MikanException(
+                MikanException.Kind.NOT_FOUND,
+                "The temporary conversation " + id + " has been purged. Create another.");
     }
 
     /** Changes the entry atomically, and writes nothing if it stays the same. */
@@ -74,8 +91,10 @@ public final class Conversation {
         state.locks().run("facts:" + key(), () -> {
             Facts before = facts();
             Facts after = change.apply(before);
-            if (!after.equals(before)) {
-                if (after.template().isPresent() || after.forkedName().isPresent()) {
+            if (!after.equals(before) && !isGone()) {
+                if (after.template().isPresent()
+                        || after.forkedName().isPresent()
+                        || after.networkLimit().isPresent()) {
                     state.raiseFormat();
                 }
                 PrivateFiles.write(factsFile, after.format());
@@ -90,7 +109,7 @@ public final class Conversation {
 
     /** Records a use as a file's time, which costs no write to disk. */
     public void touch(Instant now) {
-        if (!usedFile.toFile().setLastModified(now.toEpochMilli())) {
+        if (!usedFile.toFile().setLastModified(now.toEpochMilli()) && !isGone()) {
             PrivateFiles.write(usedFile, new byte[0]);
             var unused = usedFile.toFile().setLastModified(now.toEpochMilli());
         }
@@ -104,13 +123,17 @@ public final class Conversation {
     /** Writes the entry, unless there is one. */
     void createFacts() {
         if (!factsFile.toFile().exists()) {
-            state.locks().run("facts:" + key(), () -> PrivateFiles.write(factsFile, facts().format()));
+            state.locks().run("facts:" + key(), () -> {
+                if (!factsFile.toFile().exists()) {
+                    PrivateFiles.write(factsFile, Facts.fresh(id()).format());
+                }
+            });
         }
     }
 
     /** Notes that its guest did not say whether jobs run. Returns false if that was noted already. */
     public boolean markUnanswered() {
-        if (unansweredFile().toFile().exists()) {
+        if (unansweredFile().toFile().exists() || isGone()) {
             return false;
         }
         PrivateFiles.writeUnsynced(unansweredFile(), "");
@@ -154,11 +177,22 @@ public final class Conversation {
         return factsFile.resolveSibling("links");
     }
 
-    /** Forgets all about it but its key. */
+    /** Forgets all about it but its key. A temporary one gives that up too. */
     void markPurged() {
+        if (id().isTemporary()) {
+            state.locks().run("facts:" + key(), this::deleteEntry);
+            return;
+        }
         PrivateFiles.delete(usedFile);
         clearUnanswered();
         update(facts -> Facts.purged(id()));
+    }
+
+    /** Moves it away first, since the sweeper may be writing a file into it. */
+    private void deleteEntry() {
+        Path entry = directory(state).resolve(key());
+        Path away = PrivateFiles.createDirectories(state.root().resolve("tmp")).resolve(PrivateFiles.temporaryName());
+        PrivateFiles.delete(entry.toFile().renameTo(away.toFile()) ? away : entry);
     }
 
     /** Whether it belongs in a listing: a purged conversation does not, until it is used again. */

@@ -27,7 +27,7 @@ import java.util.function.Consumer;
  *
  * <p>A purge has two steps. {@link #deleteSecrets} touches only what mikan wrote. {@link #deleteFiles} deletes what
  * commands wrote, which can be slow or fail. Either can be repeated. The claim on the key stays, since other processes
- * may still rely on it.
+ * may still rely on it, unless the conversation is temporary.
  */
 public final class ConversationData {
     /** The records of projected files are not among these: they stay until their sandbox has given the files back. */
@@ -53,6 +53,7 @@ public final class ConversationData {
                 .call(
                         "links:" + conversation.key(),
                         () -> PrivateFiles.read(file).orElseGet(() -> {
+                            conversation.checkExists();
                             byte[] made = Hex.random(16).getBytes(UTF_8);
                             PrivateFiles.write(file, made);
                             return made;

@@ -50,6 +50,7 @@ public final class Conversations implements VaultStore.Keys {
             String plain = Keys.plain(id);
             boolean free = Keys.isUsable(plain)
                     && !isCommonVault.test(plain)
+                    && id.isTemporary() == new ConversationId(plain).isTemporary()
                     && owners.findOrRefuse(plain).orElse(id).equals(id);
             return new Conversation(state, id, free ? plain : Keys.hashed(id));
         });
@@ -58,6 +59,9 @@ public final class Conversations implements VaultStore.Keys {
     /** The conversation, whose key is recorded if this is its first use. */
     public Conversation claim(ConversationId id) {
         Optional<Conversation> known = find(id);
+        if (id.isTemporary()) {
+            return known.orElseThrow(() -> Conversation.gone(id));
+        }
         if (known.isEmpty()) {
             state.prepare();
             return state.locks().call("claim:" + Keys.plain(id), () -> find(id).orElseGet(() -> record(preview(id))));
@@ -68,6 +72,12 @@ public final class Conversations implements VaultStore.Keys {
             // One record is enough to work with, so a full disk need not stop the conversation.
         }
         return known.get();
+    }
+
+    /** The only way in which a temporary id gets its key. So a use that comes after its purge cannot bring it back. */
+    public void createTemporary(ConversationId id) {
+        state.raiseFormat();
+        new Conversation(state, id, Keys.plain(id)).createFacts();
     }
 
     /** The claimed keys, sorted. */

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 /**
  * Tells which id owns a key. That is written twice: in the conversation's {@link Facts}, and in a file beside the vaults.
  * So when the facts are lost, or only the vaults were restored, another spelling of the id cannot take the key and its
- * vault. A vault with neither record is one that mikan 0.5.3 left.
+ * vault. A vault with neither record is one that mikan 0.5.3 left. A temporary id is its own key, and has only the first record.
  */
 final class KeyOwners {
     private final StateDirectory state;
@@ -37,7 +37,7 @@ final class KeyOwners {
                 .anyMatch(directory ->
                         Files.isDirectory(state.root().resolve(directory).resolve(key)));
         Optional<ConversationId> owner = find(key);
-        if (used && owner.isEmpty()) {
+        if (used && owner.isEmpty() && !new ConversationId(key).isTemporary()) {
             throw Facts.unusable(Conversation.factsFile(state, key), "is missing", null);
         }
         return owner;

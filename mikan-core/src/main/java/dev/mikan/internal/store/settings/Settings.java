@@ -5,12 +5,14 @@ import dev.mikan.EnvName;
 import dev.mikan.Limits;
 import dev.mikan.WorkspaceMount;
 import dev.mikan.internal.egress.EgressSettings;
+import dev.mikan.internal.egress.HostRule;
 import dev.mikan.spi.BackendSettings;
 import dev.mikan.spi.ModeArguments;
 import dev.mikan.spi.Network;
 import dev.mikan.spi.SettingValues;
 import dev.mikan.spi.SettingsSection;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -112,6 +114,39 @@ public record Settings(
                         "a size from 16m up, such as \"512m\" or \"2g\"",
                         text -> cpus.withMemoryBytes(Limits.parseMemory(text)))
                 .orElse(cpus);
+    }
+
+    /**
+     * These settings for a conversation that may reach only these hosts. An empty list takes its network away, and any other
+     * filters it. Nothing becomes reachable that was not.
+     */
+    public Settings withNetworkLimit(Optional<List<HostRule>> limit) {
+        if (limit.isEmpty()) {
+            return this;
+        }
+        List<HostRule> hosts = limit.get();
+        return new Settings(
+                template,
+                image,
+                limits,
+                boost,
+                max,
+                idleTimeout,
+                timeout,
+                maxRunning,
+                hosts.isEmpty() || network == Network.NONE ? Network.NONE : Network.FILTERED,
+                network == Network.BRIDGE ? egress.allowingOnly(hosts) : egress.limitedTo(hosts),
+                workspaceMount,
+                sharedReadOnly,
+                projectFiles,
+                defaultSharedVault,
+                shell,
+                env,
+                jobOutput,
+                maxSnapshots,
+                disk,
+                removeAfter,
+                modeOptions);
     }
 
     /** How long a sandbox may run unused. One that is due for removal is stopped first. */

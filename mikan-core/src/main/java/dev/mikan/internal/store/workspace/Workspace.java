@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
+import dev.mikan.Sandboxes;
 import dev.mikan.WorkspaceMount;
 import dev.mikan.internal.store.state.NamedLocks;
 import dev.mikan.internal.store.state.PrivateFiles;
@@ -67,6 +68,11 @@ public final class Workspace {
             Placement placement, WorkspaceMount mode, boolean sharedReadOnly, Consumer<String> notices) {
         create();
         ensureDirectory(placement.directoryName());
+        if (placement.id().isTemporary()) {
+            return List.of(
+                    new Mount(root.resolve(placement.directoryName()), placement.guestDirectory(), false),
+                    new Mount(placement.home(), Sandboxes.TEMPORARY_HOME, false));
+        }
         SHARED_DIRECTORIES.forEach(this::ensureDirectory);
         refuseLink(root.resolve(MemoryFile.NAME));
         memory.ensure(notices);
@@ -109,6 +115,9 @@ public final class Workspace {
      */
     public String identity(Placement placement, WorkspaceMount mode) {
         var identity = new StringBuilder().append(inode(root.resolve(placement.directoryName())));
+        if (placement.id().isTemporary()) {
+            return identity.toString();
+        }
         SHARED.forEach(name -> identity.append(',').append(inode(root.resolve(name))));
         if (coversOriginal(placement, mode)) {
             // A mount ends with the directory that it covers, which would bare the original's files.

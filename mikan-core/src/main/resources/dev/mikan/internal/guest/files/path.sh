@@ -2,11 +2,19 @@
 # The start of every file script: sets path from the first parameter, in a form that no tool takes for an option.
 # FileScripts.java turns the statuses from 70 up into errors.
 
-case $1 in
-\~ | \~/*) path=$HOME${1#?} ;;
-/*) path=$1 ;;
-*) path=./$1 ;;
-esac
+set_path() {
+    case $1 in
+    \~ | \~/*) path=$HOME${1#?} ;;
+    /*) path=$1 ;;
+    *) path=./$1 ;;
+    esac
+}
+set_path "$1"
+
+# With a final slash, a link would stand for the directory that it leads to.
+drop_final_slashes() {
+    while [ "$path" != / ] && [ "${path%/}" != "$path" ]; do path=${path%/}; done
+}
 
 # Says whether nothing is at the path, or a directory on the way to it cannot be searched.
 absent() {

@@ -110,7 +110,7 @@ read_part() {
 # shellcheck disable=SC2016
 {
     publish='mv "$2/$1" "$2/status"'
-    run='trap : HUP INT QUIT TERM; sh -s 4>&1 >/dev/null; echo $? >"$2/$1"; exec >/dev/null'
+    run='trap : HUP INT QUIT TERM USR1 USR2; sh -s 4>&1 >/dev/null; echo $? >"$2/$1"; exec >/dev/null'
     backstop='[ -e "$2/killed" ] || { sleep 1; '$publish'; }'
     begin='cd "$2" || exit; cap=$3 limit=$(($3 / 2)) file=output base=0 size=0 gone=0; set --; exec >>"$file"'
     rotate='base=$((base + size)) size=0 limit=$((cap / 8)); file=output.$base; set -- "$@" $base; exec >>"$file"'
@@ -121,8 +121,8 @@ read_part() {
     grown=$grown'; fifth() { now=$5; }; fifth $row; [ "$now" -ne "$size" ] || exit; size=$now'
     room='room=$(((limit - size) / 65536)) free=$(((cap - base - size + gone) / 65536))'
     step="$room; if [ \$room -lt 8 ]; then $rotate; elif [ \$free -lt 8 ]; then $drop; else $copy; $grown; fi"
-    record="trap '' HUP INT QUIT TERM; trap 'exec cat' EXIT; $begin; while :; do $step; done"
-    keeper='trap : HUP INT QUIT TERM; echo $$; exec >/dev/null; '"{ $run; $backstop & } | { $record; }; $publish"
+    record="trap '' HUP INT QUIT TERM USR1 USR2; trap 'exec cat' EXIT; $begin; while :; do $step; done"
+    keeper='trap : HUP INT QUIT TERM USR1 USR2; echo $$; exec >/dev/null; '"{ $run; $backstop & } | { $record; }; $publish"
 }
 
 # Deletes all but the 100 jobs that ended last. One that only looks lost may be running in another process's sandbox.
@@ -189,6 +189,11 @@ kill)
         true >"$job/killed"
         mikan_end_tree "$pid" "$tag"
     fi
+    describe "$job"
+    ;;
+signal) # ID NAME
+    [ -s "$job/about" ] || exit 70
+    ! is_running "$job" || kill -"$4" "-$pid"
     describe "$job"
     ;;
 erase)

@@ -36,6 +36,7 @@
 #   close                  The input has ended.
 #   ping                   Answered by "pong".
 #   memory                 Answered by "memory".
+#   signal NAME            Send this signal to the command's process group.
 #   stop                   End the command's process tree. Answered by "stopped".
 #   done                   The host has finished with this command. "next" follows.
 #   next NONCE [LINES]     Prepare for another command. With LINES, a script prefix follows, to be cached.
@@ -44,7 +45,7 @@
 #
 #   ready [PID]    On both streams: the command shell is waiting for its script.
 #   nocwd          The working directory does not exist.
-#   go             The script has been parsed, so input may follow.
+#   go             The script has been parsed and runs, so input may follow.
 #   got            A block has been read from the host, which may send requests again.
 #   taken STATUS   The command has read the block (0), or has closed its input (1).
 #   end [STATUS]   On both streams: the command shell has exited.
@@ -168,6 +169,7 @@ mikan_handle_requests() {
             mikan_count_oom_kills
             mikan_send_mark memory $((kills - oom_kills_before)) >&3
             ;;
+        signal) kill -"$first" "-$leader" ;;
         stop)
             mikan_end_tree "$leader" "$tag"
             mikan_send_mark stopped >&3

@@ -1,9 +1,10 @@
-package dev.mikan.app.http;
+package dev.mikan.app.wire;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.mikan.app.http.Problem.Code;
+import dev.mikan.MikanException;
+import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.util.Text;
 import java.net.URLDecoder;
 import java.nio.charset.CharacterCodingException;
@@ -17,11 +18,11 @@ import org.jspecify.annotations.Nullable;
  * Decodes a URL's path segments and query, and refuses malformed UTF-8. A lenient decoder would turn every malformed
  * byte into the same character, or drop what follows a ';', so that two different ids would name one conversation.
  */
-final class StrictUrlDecoder {
+public final class StrictUrlDecoder {
     private StrictUrlDecoder() {}
 
     /** Each parameter as a string, or as a list of strings if it is one of {@code lists}. */
-    static Map<String, Object> query(@Nullable String query, List<String> lists) {
+    public static Map<String, Object> query(@Nullable String query, List<String> lists) {
         var given = new HashMap<String, List<String>>();
         for (String pair :
                 query == null ? new String[0] : query.replace('+', ' ').split("&", -1)) {
@@ -34,14 +35,14 @@ final class StrictUrlDecoder {
         var parameters = new HashMap<String, Object>();
         given.forEach((name, values) -> {
             if (values.size() > 1 && !lists.contains(name)) {
-                throw new Problem(Code.INVALID, "The query has " + Text.quoted(name) + " twice. Send it once.");
+                throw new MikanException(Kind.INVALID, "The query has " + Text.quoted(name) + " twice. Send it once.");
             }
             parameters.put(name, lists.contains(name) ? values : values.getFirst());
         });
         return parameters;
     }
 
-    static String decode(String encoded) {
+    public static String decode(String encoded) {
         // Jetty has already replaced each malformed byte that was not percent-encoded with U+FFFD.
         if (encoded.indexOf('\ufffd') >= 0) {
             throw malformed();
@@ -57,7 +58,7 @@ final class StrictUrlDecoder {
         }
     }
 
-    private static Problem malformed() {
-        return new Problem(Code.INVALID, "The URL is not percent-encoded UTF-8. Write a '%' itself as %25.");
+    private static MikanException malformed() {
+        return new MikanException(Kind.INVALID, "The URL is not percent-encoded UTF-8. Write a '%' itself as %25.");
     }
 }

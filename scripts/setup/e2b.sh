@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# E2B's API is tested with E2B's own SDK.
+install_e2b_sdk
