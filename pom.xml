@@ -157,12 +157,6 @@
           <version>3.16.0</version>
           <configuration>
             <proc>none</proc>
-            <compilerArgs>
-              <!-- javac is short-lived: the optimising compiler costs more than it gives. -->
-              <arg>-J-XX:TieredStopAtLevel=1</arg>
-              <arg>-J-XX:+UseSerialGC</arg>
-            </compilerArgs>
-            <fork>true</fork>
           </configuration>
         </plugin>
         <plugin>
@@ -221,7 +215,8 @@
         <archive.format>dir</archive.format>
       </properties>
     </profile>
-    <!-- -Plint adds the format check, Error Prone and NullAway. The formatter needs Maven itself on JDK 21 or newer. -->
+    <!-- -Plint adds the format check, Error Prone and NullAway. They need Maven itself on JDK 21 or newer,
+         and .mvn/jvm.config opens the compiler to them. -->
     <profile>
       <id>lint</id>
       <build>
@@ -264,16 +259,6 @@
                 </path>
               </annotationProcessorPaths>
               <compilerArgs combine.children="append">
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.api=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.file=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.main=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.model=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.parser=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.processing=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.tree=ALL-UNNAMED</arg>
-                <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.util=ALL-UNNAMED</arg>
-                <arg>-J--add-opens=jdk.compiler/com.sun.tools.javac.code=ALL-UNNAMED</arg>
-                <arg>-J--add-opens=jdk.compiler/com.sun.tools.javac.comp=ALL-UNNAMED</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>-XDaddTypeAnnotationsToSymbol=true</arg>
                 <arg>--should-stop=ifError=FLOW</arg>

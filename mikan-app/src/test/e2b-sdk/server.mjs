@@ -56,7 +56,7 @@ export class Server {
 
 /** Waits until the condition gives something true, and returns that. */
 export async function eventually(condition) {
-  const deadline = Date.now() + Number(process.env.W ?? 120_000);
+  const deadline = Date.now() + 120_000;
   for (;;) {
     const result = await condition();
     if (result) return result;

@@ -16,6 +16,7 @@ public final class Bench {
         SCENARIOS.put("local", LocalScenario::new);
         SCENARIOS.put("kubernetes", KubernetesScenario::new);
         SCENARIOS.put("api", ApiScenario::new);
+        SCENARIOS.put("e2b", E2bScenario::new);
         SCENARIOS.put("terminal", TerminalScenario::new);
         SCENARIOS.put("preview", PreviewScenario::new);
         SCENARIOS.put("snapshot", () -> new SnapshotScenario("local"));

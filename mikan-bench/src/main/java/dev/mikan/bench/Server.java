@@ -14,6 +14,7 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -41,7 +42,7 @@ final class Server implements AutoCloseable {
     private volatile Process process;
 
     /** Starts it with this content in settings.json, and waits until it answers. */
-    Server(String mode, Path scratch, String settings) throws IOException, InterruptedException {
+    Server(String mode, Path scratch, String settings, String... flags) throws IOException, InterruptedException {
         Path state = scratch.resolve("state");
         PrivateFiles.write(state.resolve("settings.json"), settings.getBytes(UTF_8));
         try (var free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
@@ -57,6 +58,7 @@ final class Server implements AutoCloseable {
                         scratch.resolve("workspace").toString())
                 .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                 .redirectError(ProcessBuilder.Redirect.INHERIT);
+        launch.command().addAll(2, List.of(flags));
         launch.environment().put("MIKAN_API_TOKEN", token);
         process = start();
     }

@@ -56,7 +56,7 @@ public record Invocation(
     /** Hears that the command has entered its directory and runs. It must not block. */
     @FunctionalInterface
     public interface StartListener {
-        /** @param signals sends a signal to the command's process group, if that still runs. It does not block. */
+        /** {@code signals} sends a signal to the process group of the command, if that still runs. It does not block. */
         void onStart(int pid, Consumer<Signal> signals);
     }
 

@@ -44,7 +44,9 @@ final class Streams {
         switch (event) {
             case Event.Warning warning -> say("warning: " + warning.message());
             case Event.Progress progress -> say(progress.message());
-            case Event.Deleted deleted ->
+            // Temporary conversations come and go by the thousand.
+            case Event.Deleted deleted
+            when !deleted.conversation().isTemporary() ->
                 say("Deleted " + Text.name(deleted.path().toString()));
             default -> {}
         }

@@ -11,7 +11,6 @@ import dev.mikan.internal.util.RequestFields;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.OptionalLong;
 
 /** An {@link E2bProcess} that is a command. */
 final class CommandProcess extends E2bProcess {
@@ -44,15 +43,14 @@ final class CommandProcess extends E2bProcess {
     /** Waits for its sandbox and its turn. If the request is given up meanwhile, the command is too. */
     void awaitStart(Call call) throws IOException {
         try {
-            OptionalLong found;
-            while ((found = execution.awaitPid(ConnectStream.POLL_INTERVAL)).isEmpty()) {
+            while (execution.awaitPid(ConnectStream.POLL_INTERVAL).isEmpty()) {
                 if (execution.await(Duration.ZERO).isPresent()
                         && execution.awaitPid(Duration.ZERO).isEmpty()) {
                     throw new E2bError(Code.FAILED, "The command ended before it ran. Try again.");
                 }
                 call.checkWanted();
             }
-            pid = found.getAsLong();
+            pid = execution.awaitPid(Duration.ZERO).orElseThrow();
         } catch (IOException | RuntimeException e) {
             abort();
             throw e;

@@ -115,7 +115,7 @@ abstract class E2bProcess {
     /** @param stream {@code stdout}, {@code stderr} or {@code pty} */
     final void publish(String stream, byte[] bytes) {
         followed.join();
-        for (ConnectStream follower : followers) {
+        for (ConnectStream follower : List.copyOf(followers)) {
             try {
                 follower.send(List.of(event("data", Map.of(stream, bytes))));
             } catch (IOException e) {

@@ -70,7 +70,7 @@ final class E2bSandboxes {
     List<E2bSandbox> findSnapshots(String snapshotId) {
         return records(true)
                 .filter(record -> record.snapshotId().equals(snapshotId))
-                .sorted(Comparator.comparing(SandboxRecord::started).reversed())
+                .sorted(Comparator.comparingLong(SandboxRecord::started).reversed())
                 .flatMap(record -> Stream.ofNullable(byId.get(record.id())))
                 .toList();
     }

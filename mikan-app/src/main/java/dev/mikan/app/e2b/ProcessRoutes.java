@@ -100,7 +100,9 @@ final class ProcessRoutes {
 
     private static void streamInput(Call call, E2bSandbox owner) throws IOException {
         E2bProcess process = find(owner, call.json("start").object("start", "process"));
-        for (Optional<RequestFields> next; (next = call.nextMessage("data", "keepalive")).isPresent(); ) {
+        for (var next = call.nextMessage("data", "keepalive");
+                next.isPresent();
+                next = call.nextMessage("data", "keepalive")) {
             if (next.get().has("data")) {
                 process.write(next.get().object("data", "input").object("input", "stdin", "pty"));
             }

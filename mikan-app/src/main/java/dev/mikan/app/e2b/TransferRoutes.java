@@ -55,7 +55,7 @@ final class TransferRoutes {
         }
         var form = new FormFiles(body, type);
         var written = new ArrayList<Map<String, String>>();
-        for (Optional<String> name; (name = form.nextFile()).isPresent(); ) {
+        for (Optional<String> name = form.nextFile(); name.isPresent(); name = form.nextFile()) {
             if (written.size() == (query.isEmpty("path") ? MAX_FILES : 1)) {
                 throw new E2bError(
                         Code.INVALID,
