@@ -19,10 +19,10 @@ after(async () => {
 
 for (const suite of [sandboxes, commands, files, network, snapshots, restarts]) suite();
 
-test('nothing is left of all those sandboxes, and mikan has had nothing to warn of', () => {
+test('nothing is left of all those sandboxes, and mikan has had nothing to warn of but a full disk', () => {
   assert.deepEqual(
     server.paths().filter((path) => path.includes('mikan-tmp-')),
     [],
   );
-  assert.doesNotMatch(server.log, /warn|error|exception/i);
+  assert.doesNotMatch(server.log.replace(/.*sandbox\.disk.*/g, ''), /warn|error|exception/i);
 });

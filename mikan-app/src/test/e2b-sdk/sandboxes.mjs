@@ -3,6 +3,8 @@ import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   AuthenticationError,
+  NotEnoughSpaceError,
+  RateLimitError,
   Sandbox,
   SandboxError,
   SandboxNotFoundError,
@@ -133,6 +135,30 @@ export function sandboxes() {
       const pid = (await output(sandbox, 'nohup sleep 300 >/dev/null 2>&1 & echo $!')).trim();
       await sleep(6000);
       assert.equal(await output(sandbox, `cat /proc/${pid}/comm`), 'sleep\n');
+    });
+
+    test("the operator's limits give the SDK's exceptions, and the operator's purge ends it", async (t) => {
+      const sandbox = await create(t, { template: 'drowsy' });
+      for (let count = 0; count < 16; count++) await sandbox.files.watchDir('/tmp', () => {}, { timeoutMs: 0 });
+      await rejects(
+        sandbox.files.watchDir('/tmp', () => {}),
+        RateLimitError,
+        /16 watches/,
+      );
+      await sandbox.commands.run('head -c 20M /dev/zero > big');
+      const failure = await eventually(() =>
+        sandbox.files.write('small', '').then(
+          () => false,
+          (error) => error,
+        ),
+      );
+      assert.ok(failure instanceof NotEnoughSpaceError, failure.message);
+
+      assert.equal(
+        (await operator('DELETE', `/v1/conversations/${await conversationOf(sandbox)}?purge=true`)).ok,
+        true,
+      );
+      await eventually(async () => !(await sandbox.isRunning()));
     });
 
     test('requests with one idempotency key make one sandbox', async (t) => {

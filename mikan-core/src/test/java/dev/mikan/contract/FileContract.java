@@ -86,7 +86,7 @@ public abstract class FileContract extends WorkplaceContract {
         String[] said = output(
                         sandbox,
                         "cd ./" + top + "; printf 123 >f; chmod 640 f; TZ=UTC touch -t 202001020304.05 f; ln -s "
-                                + Command.quote("..//\n" + odd) + " l; ln -s d into; pwd; id -un || id -u")
+                                + Command.quote("..//\n" + odd) + " l; ln -s d into; pwd; id -un 2>/dev/null || id -u")
                 .split("\n", -1);
 
         files.rename(top + "/f", top + "/d/" + odd);

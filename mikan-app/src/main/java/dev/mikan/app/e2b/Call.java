@@ -243,8 +243,7 @@ final class Call implements AutoCloseable {
         var unused = Thread.interrupted();
     }
 
-    /** Gives back the memory of the last body, for a call that goes on for long without it. */
-    void releaseMemory() {
+    private void releaseMemory() {
         if (memory != null) {
             memory.close();
             memory = null;

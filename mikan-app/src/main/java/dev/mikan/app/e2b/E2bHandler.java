@@ -60,12 +60,10 @@ public final class E2bHandler extends Handler.Abstract {
         this.budget = budget;
         this.key = readKey(keyFile(state));
         this.unlock = StateDirectory.open(state, Optional.empty())
-                        .locks()
-                        .tryExclusive("e2b", Duration.ofSeconds(1))
-                        .orElseThrow(() -> new MikanException(
-                                MikanException.Kind.CONFLICT,
-                                "Another mikan serves E2B's API from " + state
-                                        + ". Stop it, or choose another --state-dir."))::close;
+                .tryTakeRole("e2b")
+                .orElseThrow(() -> new MikanException(
+                        MikanException.Kind.CONFLICT,
+                        "Another mikan serves E2B's API from " + state + ". Stop it, or choose another --state-dir."));
         this.sandboxes = new E2bSandboxes(library);
         this.platform = new PlatformRoutes(sandboxes, previews);
         envd.put("GET /health", (call, sandbox) -> call.replyEmpty());

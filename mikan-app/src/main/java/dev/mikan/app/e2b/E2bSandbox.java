@@ -209,8 +209,7 @@ final class E2bSandbox {
     /** Counts as use, so that it is not stopped for being idle before its lifetime ends. It starts none that has stopped. */
     void keepAwake() {
         SandboxStatus status = sandbox.status();
-        if (status.state() == SandboxStatus.State.ABSENT && status.lastUse().isEmpty()) {
-            // The operator has purged its conversation.
+        if (status.state() == SandboxStatus.State.ABSENT && wasPurgedByOperator()) {
             kill();
         } else if (status.state() == SandboxStatus.State.RUNNING
                 && !processes.hasRunningCommand()
@@ -222,6 +221,15 @@ final class E2bSandbox {
             } finally {
                 changing.unlock();
             }
+        }
+    }
+
+    private boolean wasPurgedByOperator() {
+        try {
+            var unused = sandbox.key();
+            return false;
+        } catch (MikanException e) {
+            return e.kind() == MikanException.Kind.NOT_FOUND;
         }
     }
 

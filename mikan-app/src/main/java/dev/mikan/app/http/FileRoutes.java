@@ -112,7 +112,7 @@ final class FileRoutes {
 
     /** The reply begins once the watch is in place. */
     private static void watch(Exchange exchange) throws IOException {
-        String path = exchange.query().text("path").orElse(".");
+        String path = exchange.requiredQuery("path");
         var events = new EventStream(exchange);
         try (FileWatch watch =
                 exchange.sandbox().files().watch(path, exchange.query().flag("recursive"))) {

@@ -124,9 +124,7 @@ public final class ManagedLifecycle implements Lifecycle {
             conversation.checkExists();
             new Recovery(snapshots).run(conversation);
             // A fork or a purge may have come since the settings were read.
-            Facts facts = conversation.facts();
-            if (!facts.template().equals(settings.template())
-                    || !facts.networkLimit().equals(settings.egress().limit())) {
+            if (!conversation.facts().matches(settings)) {
                 throw new NotStartedException("The conversation's settings changed just now. Try again.", null);
             }
             // Read before the work, so that a change which comes meanwhile is seen by the next command.

@@ -70,9 +70,7 @@ public record Forker(SnapshotContext context, Conversation original, Conversatio
                 if (!system.isEmpty()) {
                     work.systems().orElseThrow().share(original.key(), system, fork.key());
                 }
-                settings.egress()
-                        .limit()
-                        .ifPresent(hosts -> fork.update(facts -> facts.withNetworkLimit(Optional.of(hosts))));
+                fork.update(facts -> facts.inheritingLimit(original.facts()));
                 Restorer.commit(work, List.of(), system);
                 Recovery.finish(work, note);
                 return notices;

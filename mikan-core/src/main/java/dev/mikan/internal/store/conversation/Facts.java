@@ -89,6 +89,17 @@ public record Facts(
         return all.require(template).withNetworkLimit(networkLimit);
     }
 
+    /** Whether these settings were made for its present template and network limit. */
+    public boolean matches(Settings settings) {
+        return template.equals(settings.template())
+                && networkLimit.equals(settings.egress().limit());
+    }
+
+    /** For a fork, which must not reach more than its original. */
+    public Facts inheritingLimit(Facts original) {
+        return original.networkLimit.isPresent() ? withNetworkLimit(original.networkLimit) : this;
+    }
+
     /** Like {@link #settings}, but empty if the template is gone. */
     public Optional<Settings> findSettings(AllSettings all) {
         return all.find(template).map(found -> found.withNetworkLimit(networkLimit));

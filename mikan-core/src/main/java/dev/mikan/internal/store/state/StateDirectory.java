@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -102,6 +103,11 @@ public final class StateDirectory {
         return locks;
     }
 
+    /** Takes a role that one process at a time may have, unless another has it. The result gives it up again. */
+    public Optional<Runnable> tryTakeRole(String name) {
+        return locks.tryExclusive("role:" + name, Duration.ofSeconds(1)).map(held -> held::close);
+    }
+
     /** Makes the directory private and records its format. Call it before storing anything; it is cheap to repeat. */
     public void prepare() {
         var unused = instance();
@@ -157,7 +163,16 @@ public final class StateDirectory {
             throw refused("lies inside the workspace " + workspace + ", where commands could read and change it."
                     + " Choose another with --state-dir, or another workspace.");
         }
-        if (Stream.of("vaults", "homes", "credentials", "conversations", "local", "network", "snapshots", "activity")
+        if (Stream.of(
+                        "vaults",
+                        "homes",
+                        "credentials",
+                        "conversations",
+                        "local",
+                        "network",
+                        "snapshots",
+                        "activity",
+                        "e2b")
                 .anyMatch(name -> workspace.startsWith(root.resolve(name)))) {
             throw refused("keeps its own files at the workspace " + workspace + ". Choose another workspace.");
         }
