@@ -23,7 +23,7 @@ export const server = new Server(program, mode, directory, {
   templates: {
     offline: { network: 'none', env: { FROM_TEMPLATE: 'offline' } },
     filtered: { network: 'filtered' },
-    drowsy: { network: 'none', idleTimeout: '3s', disk: '16m' },
+    drowsy: { network: 'none', idleTimeout: '6s', disk: '16m' },
   },
 });
 

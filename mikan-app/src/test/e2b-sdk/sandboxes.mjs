@@ -133,7 +133,7 @@ export function sandboxes() {
     test('it is not stopped for being idle before its lifetime ends', async (t) => {
       const sandbox = await create(t, { template: 'drowsy' });
       const pid = (await output(sandbox, 'nohup sleep 300 >/dev/null 2>&1 & echo $!')).trim();
-      await sleep(6000);
+      await sleep(10_000);
       assert.equal(await output(sandbox, `cat /proc/${pid}/comm`), 'sleep\n');
     });
 

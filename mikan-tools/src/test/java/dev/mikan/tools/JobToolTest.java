@@ -169,6 +169,17 @@ class JobToolTest extends ToolsFixture {
     }
 
     @Test
+    void aJobTakesASignal() {
+        String id = start("trap 'exit 7' INT; echo ready; while :; do sleep 0.1; done");
+        assertThat(ok("job", "action", "output", "id", id, "wait", 60)).startsWith("ready\n");
+
+        assertThat(failed("job", "action", "signal", "id", id, "signal", "pause"))
+                .contains("INT");
+        ok("job", "action", "signal", "id", id, "signal", "sigint");
+        assertThat(ok("job", "action", "status", "id", id, "wait", 60)).contains("exited with code 7");
+    }
+
+    @Test
     void aNearMissGetsTheWayForward() {
         String id = finish("echo hi");
         finish("true");

@@ -26,6 +26,8 @@ final class OpenApiFile {
             "OutputEvent",
             "stderr",
             "OutputEvent",
+            "change",
+            "ChangeEvent",
             "end",
             "EndEvent",
             "error",
