@@ -174,6 +174,7 @@ export function commands() {
 
     test('a malformed call gets an error that says why', async () => {
       for (const [body, headers, code, words] of [
+        [{}, { Authorization: 'Basic !' }, 'invalid_argument', /Base64/],
         ['{', {}, 'invalid_argument', /not valid JSON/],
         [{ process: { pid: 1 }, colour: 'red' }, {}, 'invalid_argument', /no field 'colour'/],
         ['', { 'Content-Type': 'application/proto' }, 'unimplemented', /JSON/],

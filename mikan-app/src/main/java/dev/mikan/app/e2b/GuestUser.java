@@ -48,8 +48,13 @@ final class GuestUser {
     /** Refuses a request whose {@code Authorization} header names another user. */
     void check(Call call) {
         String header = call.header("Authorization");
-        if (header.startsWith("Basic ")) {
-            check(new String(Base64.getMimeDecoder().decode(header.substring(6)), UTF_8).split(":", 2)[0]);
+        if (!header.startsWith("Basic ")) {
+            return;
+        }
+        try {
+            check(new String(Base64.getDecoder().decode(header.substring(6)), UTF_8).split(":", 2)[0]);
+        } catch (IllegalArgumentException e) {
+            throw new E2bError(E2bError.Code.INVALID, "The user in the Authorization header is not Base64. Encode it.");
         }
     }
 

@@ -42,7 +42,9 @@ public record EgressPolicy(EgressSettings settings, List<HostRule> added, List<B
 
     /** The secrets whose values may go to this host. If there are any, the gateway ends the TLS. */
     public List<BoundSecret> secretsFor(String host, int port) {
-        return secrets.stream().filter(secret -> secret.isBoundTo(host, port)).toList();
+        return secrets.stream()
+                .filter(secret -> settings.usesSecrets() && secret.isBoundTo(host, port))
+                .toList();
     }
 
     private boolean isBeyondLimit(String host, int port) {

@@ -18,13 +18,15 @@ import java.util.stream.Collectors;
  *
  * @param hosts where a name really goes. The addresses are unresolved, and a port of 0 keeps the connection's own.
  * @param limit no key, but a conversation's own limit: a host must be on it as well as be allowed
+ * @param usesSecrets false where only that limit filters the network. The operator has then allowed no use of bound secrets.
  */
 public record EgressSettings(
         List<HostRule> allow,
         List<HostRule> deny,
         Map<HostRule, InetSocketAddress> hosts,
         Optional<Path> caFile,
-        Optional<List<HostRule>> limit) {
+        Optional<List<HostRule>> limit,
+        boolean usesSecrets) {
     public static final EgressSettings NONE = new EgressSettings(List.of(), List.of(), Map.of(), Optional.empty());
 
     private static final String RULES =
@@ -34,12 +36,12 @@ public record EgressSettings(
 
     public EgressSettings(
             List<HostRule> allow, List<HostRule> deny, Map<HostRule, InetSocketAddress> hosts, Optional<Path> caFile) {
-        this(allow, deny, hosts, caFile, Optional.empty());
+        this(allow, deny, hosts, caFile, Optional.empty(), true);
     }
 
     /** Where these settings already filter the network. */
     public EgressSettings limitedTo(List<HostRule> rules) {
-        return new EgressSettings(allow, deny, hosts, caFile, Optional.of(rules));
+        return new EgressSettings(allow, deny, hosts, caFile, Optional.of(rules), usesSecrets);
     }
 
     /**
@@ -56,7 +58,7 @@ public record EgressSettings(
                             .ifPresent(
                                     to -> allowedTargets.put(new HostRule(name.pattern(), OptionalInt.of(port)), to)));
         }
-        return new EgressSettings(rules, deny, Map.copyOf(allowedTargets), caFile, Optional.of(rules));
+        return new EgressSettings(rules, deny, Map.copyOf(allowedTargets), caFile, Optional.of(rules), false);
     }
 
     public static EgressSettings read(SettingsSection section) {

@@ -131,7 +131,7 @@ record ConversationEgress(Store store, Events events, Optional<Services> service
         if (hosts.isEmpty()) {
             return List.of();
         }
-        if (!isFiltered()) {
+        if (!isFiltered() || !settings().egress().usesSecrets()) {
             return List.of("The network is not filtered, so commands do not get a bound secret at all. The operator can"
                     + " set sandbox.network to \"filtered\", in local, image: or kubernetes:.");
         }

@@ -64,9 +64,13 @@ final class SessionNetwork {
     }
 
     Map<String, String> withPlaceholders(Map<String, String> variables, Settings settings, VaultSnapshot snapshot) {
-        return services.isFiltered(settings)
+        return usesSecrets(settings)
                 ? ToolVariables.withPlaceholders(variables, Placeholders.variables(snapshot.boundSecrets()))
                 : variables;
+    }
+
+    private boolean usesSecrets(Settings settings) {
+        return services.isFiltered(settings) && settings.egress().usesSecrets();
     }
 
     /** Makes sure of the helper, and tells of withheld secrets. Returns whether the network is filtered. */
@@ -76,7 +80,9 @@ final class SessionNetwork {
             network().connect(Guest.scriptsAtRoot(runner)).ifPresent(notices);
         }
         if (services.can(Capability.VAULT_ENV)) {
-            placeholders.noticesOfWithheld(snapshot, filtered, command.script()).forEach(notices);
+            placeholders
+                    .noticesOfWithheld(snapshot, usesSecrets(settings), command.script())
+                    .forEach(notices);
         }
         return filtered;
     }

@@ -8,6 +8,7 @@ import dev.mikan.ConversationId;
 import dev.mikan.Event;
 import dev.mikan.MikanException;
 import dev.mikan.internal.egress.EgressPolicy;
+import dev.mikan.internal.egress.HostRule;
 import dev.mikan.internal.egress.Refusal;
 import dev.mikan.internal.store.conversation.BlockedHosts;
 import dev.mikan.internal.store.conversation.Conversation;
@@ -74,6 +75,17 @@ class ConversationControlTest {
         assertThatThrownBy(control::policy).isInstanceOf(MikanException.class);
         save("'network': 'none', 'egress': {'allow': ['example.com']}");
         assertThat(control.policy()).isEqualTo(EgressPolicy.CLOSED);
+    }
+
+    @Test
+    void aLimitThatFiltersAnOpenNetworkUnlocksNoSecret() throws IOException {
+        vault.putEnv("TOKEN", SECRET, List.of("example.com"));
+        conversation.update(facts -> facts.withNetworkLimit(Optional.of(List.of(HostRule.parse("example.com")))));
+        assertThat(control.policy().secretsFor("example.com", 443)).hasSize(1);
+
+        save("'network': 'bridge'");
+        assertThat(control.policy().allows("example.com", 443)).isTrue();
+        assertThat(control.policy().secretsFor("example.com", 443)).isEmpty();
     }
 
     @Test
