@@ -100,6 +100,15 @@ conda_install() {
   echo "$*" >"$prefix/packages"
 }
 
+# unpack_build DIRECTORY: unpacks this checkout's archive for a check, and sets the variables to run it with.
+unpack_build() {
+  mkdir -p "$1"
+  tar -C "$1" --strip-components=1 -xzf "$ROOT"/mikan-app/target/mikan-*.tar.gz
+  # These runs are too short to gain from the optimising compiler, or from a class archive made in the background.
+  export MIKAN_JAVA_OPTS=-XX:TieredStopAtLevel=1 MIKAN_CACHE_DIR=/dev/null/cache
+  unset MIKAN_API_TOKEN
+}
+
 E2B_TESTS=$ROOT/mikan-app/src/test/e2b-sdk
 
 # E2B's SDK needs Node 22.19 or newer. This puts the one that install_e2b_sdk fetched first on the PATH, if there is one.

@@ -11,11 +11,7 @@ for_each_release() {
   mapfile -t releases < <(grep -v '^#' "$ROOT/scripts/compatibility/releases")
   ((${#releases[@]} > 0)) || fail 'scripts/compatibility/releases lists no release'
   CURRENT=$MIKAN_TEST_SCRATCH/current
-  mkdir "$CURRENT"
-  tar -C "$CURRENT" --strip-components=1 -xzf "$ROOT"/mikan-app/target/mikan-*.tar.gz
-  # These runs are too short to gain from the optimising compiler, or from a class archive made in the background.
-  export MIKAN_JAVA_OPTS=-XX:TieredStopAtLevel=1 MIKAN_CACHE_DIR=/dev/null/cache
-  unset MIKAN_API_TOKEN
+  unpack_build "$CURRENT"
   for release in "${releases[@]}"; do
     read -r VERSION commit <<<"$release"
     require_commit "$commit"

@@ -3,8 +3,7 @@ package dev.mikan;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.MikanException.Kind;
-import java.security.SecureRandom;
-import java.util.HexFormat;
+import dev.mikan.internal.util.Hex;
 
 /** The caller's name for a conversation: 1 to 200 bytes of UTF-8, with no control character or slash. */
 public record ConversationId(String value) {
@@ -29,9 +28,7 @@ public record ConversationId(String value) {
 
     /** A new id for {@link Sandboxes#createTemporary}. It is {@code mikan-tmp-} and 24 random hex digits. */
     public static ConversationId temporary() {
-        byte[] random = new byte[TEMPORARY_DIGITS / 2];
-        new SecureRandom().nextBytes(random);
-        return new ConversationId(TEMPORARY_PREFIX + HexFormat.of().formatHex(random));
+        return new ConversationId(TEMPORARY_PREFIX + Hex.random(TEMPORARY_DIGITS / 2));
     }
 
     /** Whether it has the form that {@link #temporary()} gives. */

@@ -77,9 +77,6 @@ final class Call implements AutoCloseable {
 
     RequestFields query(String... known) {
         Map<String, Object> given = StrictUrlDecoder.query(request.getHttpURI().getQuery(), List.of());
-        if (known.length == 0 && !given.isEmpty()) {
-            throw new E2bError(Code.INVALID, "This route takes no query. Leave it out.");
-        }
         return new RequestFields(given, List.of(known));
     }
 

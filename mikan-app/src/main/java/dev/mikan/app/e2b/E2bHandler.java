@@ -83,11 +83,7 @@ public final class E2bHandler extends Handler.Abstract {
     /** Some releases of the SDKs take only this form. */
     private static String readKey(Path file) {
         String key = OwnTokens.readOrCreate(file, "e2b_" + Hex.random(20));
-        if (!key.matches("[!-~]+")) {
-            throw new MikanException(
-                    MikanException.Kind.INVALID,
-                    file + " must hold one word of ASCII. Correct it, or remove it to have a key generated.");
-        }
+        OwnTokens.checkSendable(key, file.toString());
         return key;
     }
 

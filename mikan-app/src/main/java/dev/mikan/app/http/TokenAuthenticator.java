@@ -1,7 +1,5 @@
 package dev.mikan.app.http;
 
-import dev.mikan.MikanException;
-import dev.mikan.MikanException.Kind;
 import dev.mikan.app.http.Problem.Code;
 import dev.mikan.app.wire.OwnTokens;
 import dev.mikan.internal.util.Hex;
@@ -9,13 +7,10 @@ import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.Optional;
 import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Identifies a request's caller from its bearer token: the operator, or the holder of a conversation's token. */
 final class TokenAuthenticator {
-    private static final Pattern SENDABLE = Pattern.compile("[!-~]+");
-
     private final ConversationTokens conversations;
     private final byte[] operatorHash;
 
@@ -31,12 +26,11 @@ final class TokenAuthenticator {
         conversations = new ConversationTokens(state);
         String operator =
                 configured.orElseGet(() -> OwnTokens.readOrCreate(OwnTokens.operatorFile(state), Hex.random(32)));
-        if (!SENDABLE.matcher(operator).matches()) {
-            throw new MikanException(
-                    Kind.INVALID,
-                    (configured.isPresent() ? "MIKAN_API_TOKEN" : OwnTokens.operatorFile(state))
-                            + " must hold one word of ASCII. Correct it, or remove it to have a token generated.");
-        }
+        OwnTokens.checkSendable(
+                operator,
+                configured.isPresent()
+                        ? "MIKAN_API_TOKEN"
+                        : OwnTokens.operatorFile(state).toString());
         operatorHash = ConversationTokens.hash(operator);
     }
 

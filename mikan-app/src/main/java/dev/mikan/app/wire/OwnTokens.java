@@ -2,6 +2,7 @@ package dev.mikan.app.wire;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.mikan.MikanException;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Hex;
 import java.io.IOException;
@@ -60,6 +61,15 @@ public final class OwnTokens {
             }
         }
         return new String(PrivateFiles.read(file).orElse(new byte[0]), UTF_8).strip();
+    }
+
+    /** Refuses a token that no header could carry. {@code source} is the file or variable that it came from. */
+    public static void checkSendable(String token, String source) {
+        if (!token.matches("[!-~]+")) {
+            throw new MikanException(
+                    MikanException.Kind.INVALID,
+                    source + " must hold one word of ASCII. Correct it, or remove it to have a token generated.");
+        }
     }
 
     /** Whether an {@code Authorization} header holds a token of this server, or of another on its state directory. */

@@ -23,23 +23,23 @@ record ConversationConfig(Services services, ConversationId id) implements Sandb
 
     @Override
     public Duration timeout() {
-        return services.store().settingsForUpkeep(id).timeout();
+        return services.store().settingsApartFromNetwork(id).timeout();
     }
 
     @Override
     public Duration idleTimeout() {
-        return services.store().settingsForUpkeep(id).stopAfter();
+        return services.store().settingsApartFromNetwork(id).stopAfter();
     }
 
     @Override
     public String shell() {
-        return services.store().settingsForUpkeep(id).shell();
+        return services.store().settingsApartFromNetwork(id).shell();
     }
 
     @Override
     public Limits maxLimits() {
         ManagedLifecycle lifecycle = services.managed(Capability.LIMITS, "A limit");
-        return Detached.call(() -> lifecycle.maxLimits(services.store().settingsForUpkeep(id)));
+        return Detached.call(() -> lifecycle.maxLimits(services.store().settingsApartFromNetwork(id)));
     }
 
     @Override

@@ -46,6 +46,12 @@ public record Store(StateDirectory state, SettingsFile settingsFile, Conversatio
         return conversations.find(id).map(this::settingsForUpkeep).orElseGet(this::settings);
     }
 
+    /** Like {@link #settingsForUpkeep(ConversationId)}, for keys other than the network's. With no templates it reads no file of the conversation's. */
+    public Settings settingsApartFromNetwork(ConversationId id) {
+        AllSettings all = allSettings();
+        return all.templates().isEmpty() ? all.plain() : settingsForUpkeep(id);
+    }
+
     public Locks locks() {
         return state.locks();
     }
