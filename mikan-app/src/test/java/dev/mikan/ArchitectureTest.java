@@ -1,6 +1,7 @@
 package dev.mikan;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.ArchConfiguration;
@@ -94,6 +95,18 @@ class ArchitectureTest {
         mayUse(SPI, UTIL);
         mayUse(EGRESS, SPI, UTIL);
         mayUse(GATEWAY, EGRESS, STATE, UTIL);
+    }
+
+    /** {@code OwnUser} says why. */
+    @Test
+    void oneClassAsksTheSystemForTheUsersIds() {
+        noClasses()
+                .that()
+                .doNotHaveSimpleName("OwnUser")
+                .should()
+                .dependOnClassesThat()
+                .haveFullyQualifiedName("com.sun.security.auth.module.UnixSystem")
+                .check(PRODUCT);
     }
 
     @Test

@@ -1,9 +1,9 @@
 package dev.mikan.backends.docker;
 
-import com.sun.security.auth.module.UnixSystem;
 import dev.mikan.MikanException;
 import dev.mikan.backends.docker.engine.EngineInfo;
 import dev.mikan.internal.store.state.StateDirectory;
+import dev.mikan.internal.util.OwnUser;
 import dev.mikan.internal.util.Text;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -30,7 +30,7 @@ record ContainerUser(String user, MountAccess access, String imageHome, Optional
     /** The user that mikan runs as, and whether the engine makes that user a container's root. */
     record HostUser(int uid, int gid, boolean rootless) {
         static HostUser of(EngineInfo info) {
-            return new HostUser(StateDirectory.userId(), (int) new UnixSystem().getGid(), info.mapsUserToRoot());
+            return new HostUser(StateDirectory.userId(), (int) OwnUser.GID, info.mapsUserToRoot());
         }
 
         /** The same user, by the numbers that it has in a container. */

@@ -3,9 +3,9 @@ package dev.mikan.backends.local;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
-import com.sun.security.auth.module.UnixSystem;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
+import dev.mikan.internal.util.OwnUser;
 import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.Network;
@@ -34,7 +34,7 @@ record JailSpec(List<JailMount> mounts, Map<String, String> environment, boolean
     /** The ids that commands see, which are mikan's own. */
     static final int UID = StateDirectory.userId();
 
-    static final long GID = new UnixSystem().getGid();
+    static final long GID = OwnUser.GID;
 
     private static final String RESOLV_CONF = "/etc/resolv.conf";
     private static final String USER = UID == 0 ? "root" : "sandbox";

@@ -6,6 +6,7 @@ import dev.mikan.ConversationId;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.util.Hex;
+import dev.mikan.internal.util.OwnUser;
 import dev.mikan.internal.util.Text;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -62,7 +63,7 @@ public final class StateDirectory {
 
     /** The numeric id of the user that mikan runs as. */
     public static int userId() {
-        return Math.toIntExact(new com.sun.security.auth.module.UnixSystem().getUid());
+        return Math.toIntExact(OwnUser.UID);
     }
 
     /** The directory, which may not exist yet. */
