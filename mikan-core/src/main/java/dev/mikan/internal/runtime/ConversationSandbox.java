@@ -323,8 +323,10 @@ final class ConversationSandbox implements Sandbox {
         }));
     }
 
+    /** A session that was in use during a purge outlives it, so only the store knows whether a temporary one exists. */
     private Conversation claim() {
         return sessions.peek(id)
+                .filter(unused -> !id.isTemporary())
                 .map(Session::conversation)
                 .orElseGet(() ->
                         Detached.call(() -> services.store().conversations().claim(id)));
