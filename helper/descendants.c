@@ -4,22 +4,13 @@
 
 enum { ROUND_MILLIS = 10, POLITE_ROUNDS = 100, ALL_ROUNDS = 400 };
 
-// Reads the parent from /proc/PID/stat, which is "PID (NAME) STATE PARENT ...". The name may hold any character.
-static long parent_of(long proc, const char *pid) {
-    char path[32], stat[128];
-    *append(append(path, pid), "/stat") = 0;
-    long file = sys(openat, proc, path, O_RDONLY);
-    if (file < 0) return 0;
-    long at = sys(read, file, stat, sizeof stat - 1);
-    sys(close, file);
-    if (at <= 0) return 0;
-    stat[at] = 0;
-    while (at > 0 && stat[at] != ')') at--;
-    return at + 4 < (long)sizeof stat ? leading_number(stat + at + 4) : 0;
-}
+static long self;
+static bool politely;
 
 // The group too, if the process leads one, so that a shell does not see its child die and go on to its next line.
-static void signal_child(long pid, bool politely) {
+static void signal_if_child(const struct process *process) {
+    if (process->parent != self) return;
+    long pid = process->pid;
     long target = sys(kill, -pid, 0) == 0 ? -pid : pid;
     if (politely) {
         sys(kill, target, SIGHUP);
@@ -31,27 +22,15 @@ static void signal_child(long pid, bool politely) {
     }
 }
 
-static void signal_children(bool politely) {
-    static _Alignas(struct directory_entry) char entries[8192];
-    long self = sys(getpid), proc = sys(openat, AT_FDCWD, "/proc", O_RDONLY);
-    for (long size; (size = sys(getdents64, proc, entries, sizeof entries)) > 0;) {
-        for (long at = 0; at < size;) {
-            const struct directory_entry *entry = (const void *)(entries + at);
-            long pid = leading_number(entry->name);
-            if (pid > 1 && parent_of(proc, entry->name) == self) signal_child(pid, politely);
-            at += entry->length;
-        }
-    }
-    sys(close, proc);
-}
-
 void end_descendants(void) {
+    self = sys(getpid);
     for (int round = 0; round < ALL_ROUNDS; round++) {
         bool has_new_children = round == 0;
         long ended;
         while ((ended = sys(wait4, -1, NULL, WNOHANG_ANY_CHILD)) > 0) has_new_children = true;
         if (ended < 0) return;
-        if (has_new_children || round >= POLITE_ROUNDS) signal_children(round < POLITE_ROUNDS);
+        politely = round < POLITE_ROUNDS;
+        if (has_new_children || !politely) for_each_process(signal_if_child);
         sys(ppoll, NULL, 0, &((struct timespec){0, ROUND_MILLIS * 1000000L}));
     }
 }

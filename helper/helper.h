@@ -21,6 +21,7 @@ char *append(char *end, const char *text);
 char *append_number(char *end, long number);
 
 bool equal(const char *a, const char *b);
+bool starts_with(const char *text, const char *start);
 
 // The number that the text begins with, or 0.
 long leading_number(const char *text);
@@ -61,6 +62,33 @@ _Noreturn void watch_serve(const char *top, bool whole_tree);
 
 // Sends HUP and TERM, and KILL after a second. Returns when all have ended, or after four seconds.
 void end_descendants(void);
+
+struct process {
+    long pid, parent, group, session;
+    bool is_zombie;
+};
+
+// Visits every process but the first.
+void for_each_process(void (*visit)(const struct process *));
+
+// Like fork. The child has a new session, and these descriptors as its stdin, stdout and stderr.
+long fork_into_session(const int streams[3], bool wait_for_exec);
+
+void unblock_signals(void);
+
+// Becomes the sh on the environment's PATH, with no signal blocked.
+_Noreturn void execute_shell(char **arguments, char **environment);
+
+// Sends a command's process tree TERM, and KILL after 2 s, and returns when it is gone. It calls `pause` to wait.
+void end_command(long session, const char *tag, void (*pause)(void));
+
+// The subcommands `can-supervise` and `supervise`.
+_Noreturn void supervisor_check(void);
+_Noreturn void supervisor_serve(const char *oom_path, char **environment);
+
+// The subcommands `listen` and `launch`. With no name, the launcher takes descriptor 3 for its socket.
+_Noreturn void launcher_listen_and_run(const char *name, char **arguments, char **environment);
+_Noreturn void launcher_serve(const char *name, char **environment);
 
 // The subcommands `probe-listen` and `probe-connect`.
 _Noreturn void probe_listen(const char *address, const char *port);

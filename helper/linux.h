@@ -15,6 +15,7 @@ enum {
     SYS_accept4 = BY_PROCESSOR(288, 242),
     SYS_bind = BY_PROCESSOR(49, 200),
     SYS_capset = BY_PROCESSOR(126, 91),
+    SYS_chdir = BY_PROCESSOR(80, 49),
     SYS_clock_gettime = BY_PROCESSOR(228, 113),
     SYS_clone = BY_PROCESSOR(56, 220),
     SYS_close = BY_PROCESSOR(3, 57),
@@ -49,6 +50,7 @@ enum {
     SYS_mremap = BY_PROCESSOR(25, 216),
     SYS_munmap = BY_PROCESSOR(11, 215),
     SYS_openat = BY_PROCESSOR(257, 56),
+    SYS_pipe2 = BY_PROCESSOR(293, 59),
     SYS_ppoll = BY_PROCESSOR(271, 73),
     SYS_prctl = BY_PROCESSOR(157, 167),
     SYS_pread64 = BY_PROCESSOR(17, 67),
@@ -91,7 +93,7 @@ enum { SIG_SETMASK = 2, SIGHUP = 1, SIGKILL = 9, SIGTERM = 15, SIGCHLD = 17, SIG
 enum { TCGETS = 0x5401, TCSETS = 0x5402, TIOCSCTTY = 0x540e, TIOCSWINSZ = 0x5414, IUTF8 = 040000 };
 enum { TIOCSPTLCK = 0x40045431, TIOCGPTN = 0x80045430 };
 enum { POLLIN = 1, POLLOUT = 4, POLLERR = 8, POLLHUP = 16 };
-enum { AF_INET = 2, AF_INET6 = 10, SOCK_STREAM = 1, SOCK_DGRAM = 2, SHUT_WR = 1, MSG_TRUNC = 0x20 };
+enum { AF_UNIX = 1, AF_INET = 2, AF_INET6 = 10, SOCK_STREAM = 1, SOCK_DGRAM = 2, SHUT_WR = 1, MSG_TRUNC = 0x20 };
 enum { SOL_SOCKET = 1, SO_REUSEADDR = 2, SO_ERROR = 4, SO_RCVBUF = 8, SO_LINGER = 13, SO_REUSEPORT = 15 };
 enum { SOL_TCP = 6, TCP_NODELAY = 1, TCP_SYNCNT = 7, TCP_NOTSENT_LOWAT = 25 };
 enum { CLONE_NEWUSER = 0x10000000, CLONE_NEWNET = 0x40000000, NS_GET_USERNS = 0xb701 };
@@ -103,6 +105,7 @@ enum { AT_SYMLINK_NOFOLLOW = 0x100, AT_NO_AUTOMOUNT = 0x800, AT_EMPTY_PATH = 0x1
 enum { STATX_BASIC_STATS = 0x7ff, STATX_ATTR_MOUNT_ROOT = 0x2000, SEEK_DATA = 3, SEEK_HOLE = 4, MREMAP_MAYMOVE = 1 };
 enum { S_IFMT = 0170000, S_IFIFO = 0010000, S_IFDIR = 0040000, S_IFREG = 0100000, S_IFLNK = 0120000, S_SET_IDS = 06000 };
 enum { F_SETLEASE = 1024, F_RDLCK = 0, F_UNLCK = 2, LOCK_EX = 2, CLOCK_REALTIME = 0, CLOCK_REALTIME_COARSE = 5 };
+enum { F_SETFD = 2, FD_CLOEXEC = 1, FIONREAD = 0x541b, CLONE_VFORK = 0x4000, CLOCK_MONOTONIC = 1, SIG_DFL = 0, SIG_IGN = 1 };
 enum { NAME_BYTES = 1088, TARGET_BYTES = 4097 };
 
 #define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal) - 1))
@@ -128,6 +131,11 @@ struct sockaddr_in6 {
     uint32_t flow;
     uint8_t address[16];
     uint32_t scope;
+};
+
+struct sockaddr_un {
+    uint16_t family;
+    char path[108];
 };
 
 struct termios {

@@ -6,6 +6,9 @@
 //   helper terminal COLUMNS ROWS PATH...  runs a program on a pseudo-terminal
 //   helper trees                          saves and rebuilds directory trees, for snapshots
 //   helper watch | watch-tree PATH        reports the changes in a directory, or in all that lies below it
+//   helper supervise OOM_FILE             runs mikan's commands, one at a time; can-supervise says whether it could
+//   helper launch [SOCKET]                starts a shell for every three connections to this socket, or to descriptor 3
+//   helper listen SOCKET PATH...          runs a program with this socket as descriptor 3
 //   helper probe-listen ADDRESS PORT      takes TCP connections and closes them; an address is 8 or 32 hex digits
 //   helper probe-connect ADDRESS PORT     tries once to connect, and prints "open" or "closed"
 //
@@ -62,7 +65,7 @@ long must(long result, const char *action) {
 }
 
 static _Noreturn void usage(void) {
-    static const char line[] = "usage: helper [--once] relay | ports | terminal | trees | watch | probe-listen | probe-connect\n";
+    static const char line[] = "usage: helper [--once] relay | ports | terminal | trees | watch | supervise | launch | ...\n";
     sys(write, STDERR, line, sizeof line - 1);
     quit(2);
 }
@@ -70,6 +73,11 @@ static _Noreturn void usage(void) {
 bool equal(const char *a, const char *b) {
     while (*a && *a == *b) a++, b++;
     return *a == *b;
+}
+
+bool starts_with(const char *text, const char *start) {
+    while (*start && *text == *start) text++, start++;
+    return !*start;
 }
 
 static long user_id(const char *digits) {
@@ -120,6 +128,10 @@ __attribute__((used)) static _Noreturn void start(long *stack) {
     if (count == 2 && equal(arguments[1], "trees")) trees_serve();
     if (count == 3 && equal(arguments[1], "watch")) watch_serve(arguments[2], false);
     if (count == 3 && equal(arguments[1], "watch-tree")) watch_serve(arguments[2], true);
+    if (count == 2 && equal(arguments[1], "can-supervise")) supervisor_check();
+    if (count == 3 && equal(arguments[1], "supervise")) supervisor_serve(arguments[2], environment);
+    if (count >= 2 && count <= 3 && equal(arguments[1], "launch")) launcher_serve(arguments[2], environment);
+    if (count >= 4 && equal(arguments[1], "listen")) launcher_listen_and_run(arguments[2], arguments + 3, environment);
     if (count == 4 && equal(arguments[1], "probe-listen")) probe_listen(arguments[2], arguments[3]);
     if (count == 4 && equal(arguments[1], "probe-connect")) probe_connect(arguments[2], arguments[3]);
     usage();

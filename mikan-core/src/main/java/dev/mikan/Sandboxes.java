@@ -62,6 +62,11 @@ public interface Sandboxes extends AutoCloseable {
         return List.of();
     }
 
+    /** How many of the sandboxes that {@code sandbox.spares} asks for are started, and wait for a new conversation. */
+    default int spares() {
+        return 0;
+    }
+
     /** Stops the sandboxes that are idle, clears what crashes left behind, and returns whose sandboxes it stopped. */
     List<ConversationId> prune();
 
@@ -132,6 +137,14 @@ public interface Sandboxes extends AutoCloseable {
 
         /** Whether to stop idle sandboxes in the background. On by default; a one-off command turns it off. */
         Builder sweep(boolean enabled);
+
+        /**
+         * Whether to keep the sandboxes of {@code sandbox.spares} started. It is on by default, and needs {@link #sweep}. A
+         * program that serves one conversation turns it off.
+         */
+        default Builder spares(boolean enabled) {
+            return this;
+        }
 
         /** The clock by which idleness is judged. */
         Builder clock(InstantSource clock);

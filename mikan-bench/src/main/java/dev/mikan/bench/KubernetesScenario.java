@@ -65,7 +65,7 @@ final class KubernetesScenario implements Scenario {
         for (int n = 0; n < FLEET; n++) {
             Sandbox sandbox = sandboxes.conversation("c" + n);
             first.take(1, () -> Tools.run(sandbox, "true"));
-            // A conversation's second command opens its spare shell.
+            // A conversation's second command opens its second shell.
             Samples.warmUp(3, () -> Tools.run(sandbox, "true"));
         }
         Costs after = Costs.now();

@@ -24,7 +24,7 @@ final class ScaleScenario implements Scenario {
                 server.run(id, "true");
                 stop(server, id);
             });
-            // A conversation's second command opens its spare shell.
+            // A conversation's second command opens its second shell.
             each(KNOWN - RUNNING, KNOWN, id -> Samples.warmUp(3, () -> server.run(id, "true")));
             long running = count("ps", "-q");
             long known = count("ps", "-aq");

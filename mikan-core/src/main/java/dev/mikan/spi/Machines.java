@@ -72,6 +72,11 @@ public interface Machines {
         return Optional.empty();
     }
 
+    /** Present where machines can be started ahead of their conversations. */
+    default Optional<Spares> spares() {
+        return Optional.empty();
+    }
+
     /** The most that one machine can be given. A part is empty when it is not known. */
     Limits capacity();
 

@@ -34,6 +34,11 @@ public interface Runner extends AutoCloseable {
     /** Lets go of what idle commands hold open. Running commands go on, and the runner stays usable. */
     void reset();
 
+    /** Closes the runner of the {@link Spares spare} that this sandbox was, and keeps its open connections if it can. */
+    default void takeOver(Runner other) {
+        other.close();
+    }
+
     @Override
     void close();
 }

@@ -24,6 +24,14 @@ public interface ShellConnector {
         return false;
     }
 
+    /**
+     * Where the guest may have this release's build of mikan's helper. If it runs there, it supervises the commands, which
+     * is faster than {@code sh} and takes less memory.
+     */
+    default Optional<String> helperPath() {
+        return Optional.empty();
+    }
+
     /** The outcome of a command whose shell went away. It may ask the engine, briefly, whether memory was the cause. */
     default Outcome explainLoss(String reason) {
         return new Outcome.Lost(reason);
@@ -58,6 +66,11 @@ public interface ShellConnector {
     interface Channel {
         /** Writes to its stdin and flushes. Calls never overlap, and may block. */
         void write(byte[] bytes, int offset, int length) throws IOException;
+
+        /** Whether a write that blocks frees a virtual thread's carrier, as one to a socket does and one to a pipe does not. */
+        default boolean suitsVirtualThreads() {
+            return false;
+        }
 
         /** Closes the streams, so that the shell reads the end of its input. Sends no signal and does not block. */
         void close();

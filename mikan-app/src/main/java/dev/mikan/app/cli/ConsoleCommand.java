@@ -81,6 +81,7 @@ final class ConsoleCommand implements Callable<Integer> {
         try (var login = new LoginServer(SandboxOptions.environment());
                 var previews = new LoopbackPreviews(options.conversation(), LibraryLogs::install);
                 Sandboxes sandboxes = options.builder()
+                        .spares(false)
                         .workspace(workspace)
                         .loginLinks(quietly(login))
                         .previewLinks(previews)

@@ -30,6 +30,7 @@ final class McpCommand implements Callable<Integer> {
         LibraryLogs.install();
         try (var previews = new LoopbackPreviews(options.conversation(), () -> {});
                 Sandboxes sandboxes = options.builder()
+                        .spares(false)
                         .workspace(workspace)
                         .previewLinks(previews)
                         .open()) {

@@ -31,6 +31,7 @@ public final class Metrics implements Consumer<Event> {
 
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private volatile List<SandboxStatus> sandboxes = List.of();
+    private volatile int spares;
     private volatile boolean engineUp;
 
     public Metrics() {
@@ -45,6 +46,7 @@ public final class Metrics implements Consumer<Event> {
                     .tag("state", state.label())
                     .register(registry);
         }
+        Gauge.builder("mikan.spares", () -> spares).register(registry);
         Gauge.builder("mikan.engine.up", () -> engineUp ? 1 : 0).register(registry);
     }
 
@@ -106,6 +108,7 @@ public final class Metrics implements Consumer<Event> {
     }
 
     byte[] scrape(Sandboxes source) {
+        spares = source.spares();
         try {
             sandboxes = source.list();
             engineUp = true;

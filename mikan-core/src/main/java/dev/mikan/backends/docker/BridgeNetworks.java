@@ -152,8 +152,7 @@ final class BridgeNetworks implements NetworkDriver {
     /** Connects a stopped container to a new network, if its old one was deleted when it stopped. */
     @Override
     public void reconnect(Container container, MachineSpec spec) {
-        NetworkInfo network =
-                ensure(spec.placement().key(), ImageOptions.of(spec).subnetPool(), notice -> {});
+        NetworkInfo network = ensure(container.firstKey(), ImageOptions.of(spec).subnetPool(), notice -> {});
         if (network.id().equals(container.networks().get(network.name()))) {
             return;
         }
@@ -166,7 +165,7 @@ final class BridgeNetworks implements NetworkDriver {
     /** Leaves alone any other network that the operator has connected it to. */
     private void detach(Container container) {
         for (String name : container.networks().keySet()) {
-            if (isNameOf(container.label(Labels.KEY), name)) {
+            if (isNameOf(container.firstKey(), name)) {
                 try {
                     engine.post(
                             "/networks/" + name + "/disconnect", Map.of("Container", container.id(), "Force", true));

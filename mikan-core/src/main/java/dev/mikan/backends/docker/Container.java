@@ -75,6 +75,16 @@ record Container(
         return labels.getOrDefault(name, "");
     }
 
+    /** The key of the conversation or the spare that it belongs to. */
+    String key() {
+        return ManagedContainers.keyOf(label(Labels.KEY), name);
+    }
+
+    /** The key under which it was made, which its network has too. It differs from {@link #key} in a spare that was claimed. */
+    String firstKey() {
+        return label(Labels.KEY);
+    }
+
     /** Its path in the Engine API. */
     String path() {
         return "/containers/" + id;

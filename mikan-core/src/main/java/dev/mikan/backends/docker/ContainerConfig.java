@@ -6,6 +6,7 @@ import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
 import dev.mikan.backends.docker.engine.EngineInfo;
 import dev.mikan.internal.guest.SystemOptions;
+import dev.mikan.internal.guest.relay.InstalledHelper;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.util.CgroupLimits;
 import dev.mikan.internal.util.Text;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.TreeSet;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -34,7 +36,11 @@ final class ContainerConfig {
 
     private ContainerConfig() {}
 
-    /** The request for a conversation's container. It holds no secret: vault values travel with each command. */
+    /**
+     * The request for a conversation's container. It holds no secret: vault values travel with each command.
+     *
+     * @param redirect changes the mounts of a spare
+     */
     static Map<String, Object> sandbox(
             Engine engine,
             Image image,
@@ -42,7 +48,8 @@ final class ContainerConfig {
             MachineSpec spec,
             Map<String, String> ownLabels,
             NetworkDriver.ContainerNetwork network,
-            Path stateDirectory) {
+            Path stateDirectory,
+            UnaryOperator<List<Mount>> redirect) {
         ContainerUser containerUser = details.containerUser();
         SystemOptions system = ImageOptions.of(spec).system();
         List<String> capabilities = system.capabilities(containerUser.isRoot());
@@ -52,6 +59,7 @@ final class ContainerConfig {
         mounts.remove(home);
         mounts.add(home);
         mounts.add(new Mount(spec.placement().credentials(), CREDENTIALS, true));
+        mounts.add(new Mount(InstalledHelper.directory(stateDirectory), InstalledHelper.GUEST_DIRECTORY, true));
         // A sandbox that can add users must be able to replace the file, so its first shell copies it into place.
         String passwd = capabilities.isEmpty() ? "/etc/passwd" : "/run/mikan/passwd";
         details.passwd().ifPresent(file -> mounts.add(new Mount(file, passwd, true)));
@@ -82,7 +90,8 @@ final class ContainerConfig {
                 Labels.ACCESS,
                 containerUser.access().label()));
 
-        Map<String, Object> host = host(engine, mounts, ImageOptions.of(spec).runtime(), capabilities);
+        Map<String, Object> host =
+                host(engine, redirect.apply(mounts), ImageOptions.of(spec).runtime(), capabilities);
         host.putAll(ContainerLimits.atCreation(spec.limits()));
         host.put("NetworkMode", network.mode());
         host.put("ShmSize", system.shmBytes());
@@ -224,9 +233,13 @@ final class ContainerConfig {
                         + " state directory with it at the same paths.");
     }
 
-    /** Why a container no longer matches the spec. Unsafe reasons come first. A deleted image tag alone is none. */
-    static Optional<Drift> drift(Container container, MachineSpec spec, Engine engine) {
-        if (!container.label(Labels.MOUNTS).equals(mounts(spec))) {
+    /**
+     * Why a container no longer matches the spec. Unsafe reasons come first. A deleted image tag alone is none.
+     *
+     * @param mounts what {@link #mounts} gave for the container's present mounts
+     */
+    static Optional<Drift> drift(Container container, String mounts, MachineSpec spec, Engine engine) {
+        if (!mounts.equals(mounts(spec))) {
             return Optional.of(new Drift("its mounts changed", true));
         }
         SystemOptions system = ImageOptions.of(spec).system();
@@ -259,7 +272,7 @@ final class ContainerConfig {
         return same ? Optional.empty() : Optional.of(new Drift("its image changed", false));
     }
 
-    private static String mounts(MachineSpec spec) {
+    static String mounts(MachineSpec spec) {
         var text = new StringJoiner("\n");
         for (Mount mount : spec.mounts()) {
             text.add(mount.source() + " " + mount.target() + (mount.readOnly() ? " ro" : " rw"));

@@ -88,7 +88,7 @@ final class ContainerLimits {
             return container.limits();
         }
         String run = runId(container);
-        return PrivateFiles.read(record(container.label(Labels.KEY)))
+        return PrivateFiles.read(record(container.key()))
                 .map(bytes -> new String(bytes, UTF_8))
                 .filter(text -> text.startsWith(run))
                 // A file with no numbers means that an update was interrupted, so read the cgroup itself.
@@ -168,7 +168,7 @@ final class ContainerLimits {
         // Podman 5 removes any limit that the update leaves out.
         body.putAll(cpu || to.cpus().isPresent() ? Map.of("cpu", Map.of("quota", quota, "period", PERIOD)) : Map.of());
         body.putAll(memory || bytes > 0 ? Map.of("memory", Map.of("limit", bytes, "swap", bytes)) : Map.of());
-        Path record = record(container.label(Labels.KEY));
+        Path record = record(container.key());
         PrivateFiles.write(record, runId(container).getBytes(UTF_8));
         engine.post("/libpod" + container.path() + "/update", body);
         PrivateFiles.write(record, (runId(container) + quota(to) + " " + PERIOD + " " + bytes + "\n").getBytes(UTF_8));

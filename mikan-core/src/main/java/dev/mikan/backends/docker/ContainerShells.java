@@ -5,9 +5,11 @@ import dev.mikan.Outcome;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
 import dev.mikan.internal.guest.GuestSystem;
+import dev.mikan.internal.guest.relay.InstalledHelper;
 import dev.mikan.spi.ShellConnector;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -23,20 +25,23 @@ final class ContainerShells implements ShellConnector {
     private final Engine engine;
     private final Supplier<Optional<Container>> lastSeen;
     private final Supplier<Optional<Container>> lookUp;
-    private final boolean madeByMikan;
+    private final Optional<Path> stateDirectory;
 
     /** {@code lastSeen} makes no call and may be out of date. {@code lookUp} is asked when it was. */
     ContainerShells(Engine engine, Supplier<Optional<Container>> lastSeen, Supplier<Optional<Container>> lookUp) {
-        this(engine, lastSeen, lookUp, false);
+        this(engine, lastSeen, lookUp, Optional.empty());
     }
 
-    /** @param madeByMikan whether the container has its own PID namespace, and {@code sh -s} as its main process */
+    /**
+     * @param stateDirectory present if mikan made the container. It then has its own PID namespace, {@code sh -s} as its main
+     *     process and, unless an earlier release made it, the {@link InstalledHelper}.
+     */
     ContainerShells(
             Engine engine,
             Supplier<Optional<Container>> lastSeen,
             Supplier<Optional<Container>> lookUp,
-            boolean madeByMikan) {
-        this.madeByMikan = madeByMikan;
+            Optional<Path> stateDirectory) {
+        this.stateDirectory = stateDirectory;
         this.engine = engine;
         this.lastSeen = lastSeen;
         this.lookUp = lookUp;
@@ -75,7 +80,7 @@ final class ContainerShells implements ShellConnector {
         boolean shared = MountAccess.of(container) instanceof MountAccess.ThroughGroup;
         Channel shell = engine.exec(
                 container.id(), shared ? List.of("sh", "-c", "umask 002; exec sh") : List.of("sh"), receiver);
-        return madeByMikan ? GuestSystem.prepare(shell) : shell;
+        return stateDirectory.isPresent() ? GuestSystem.prepare(shell) : shell;
     }
 
     @Override
@@ -85,7 +90,12 @@ final class ContainerShells implements ShellConnector {
 
     @Override
     public Optional<Resumer> resumer() {
-        return madeByMikan ? Optional.of(new ContainerResumer(engine, lastSeen, this)) : Optional.empty();
+        return stateDirectory.map(unused -> new ContainerResumer(engine, lastSeen, this));
+    }
+
+    @Override
+    public Optional<String> helperPath() {
+        return stateDirectory.flatMap(InstalledHelper::install).map(unused -> InstalledHelper.GUEST_PATH);
     }
 
     @Override

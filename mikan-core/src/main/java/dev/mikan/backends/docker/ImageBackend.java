@@ -43,9 +43,7 @@ final class ImageBackend implements Backend {
 
     @Override
     public Runner runner(Placement placement) {
-        String key = placement.key();
-        return context.shellPools()
-                .apply(new ContainerShells(engine, () -> containers.lastSeen(key), () -> containers.find(key), true));
+        return machines.runner(placement.key());
     }
 
     @Override

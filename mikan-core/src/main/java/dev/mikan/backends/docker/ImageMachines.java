@@ -7,6 +7,7 @@ import dev.mikan.Usage;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
 import dev.mikan.backends.docker.engine.EngineInfo;
+import dev.mikan.internal.guest.relay.InstalledHelper;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.BackendContext;
@@ -14,11 +15,14 @@ import dev.mikan.spi.Drift;
 import dev.mikan.spi.FileAccess;
 import dev.mikan.spi.Machine;
 import dev.mikan.spi.MachineSpec;
+import dev.mikan.spi.MachineSpec.Mount;
 import dev.mikan.spi.Machines;
 import dev.mikan.spi.Network;
 import dev.mikan.spi.NotStartedException;
 import dev.mikan.spi.Placement;
+import dev.mikan.spi.Runner;
 import dev.mikan.spi.SavedSystems;
+import dev.mikan.spi.Spares;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,6 +32,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
 /**
@@ -47,6 +52,7 @@ final class ImageMachines implements Machines {
     private final ImageInspector inspector;
     private final MountPermissions permissions;
     private final SystemImages systems;
+    private final ImageSpares spares;
 
     ImageMachines(Engine engine, String imageName, BackendContext context, ManagedContainers containers) {
         Path files = context.stateDirectory().resolve("image");
@@ -59,6 +65,7 @@ final class ImageMachines implements Machines {
         this.inspector = new ImageInspector(engine, containers, context.locks(), files);
         this.permissions = new MountPermissions(files.resolve("users"));
         this.systems = new SystemImages(engine, containers, context, this::removeContainer);
+        this.spares = new ImageSpares(this, engine, context, containers, networks, files.resolve("spares"));
     }
 
     @Override
@@ -71,6 +78,16 @@ final class ImageMachines implements Machines {
         return context.settings().get().image().orElse(imageName);
     }
 
+    /** Runs commands in whichever container has this key at the time. */
+    Runner runner(String key) {
+        return context.shellPools()
+                .apply(new ContainerShells(
+                        engine,
+                        () -> containers.lastSeen(key),
+                        () -> containers.find(key),
+                        Optional.of(context.stateDirectory())));
+    }
+
     @Override
     public Optional<Machine> find(String key) {
         return containers.find(key).map(this::machine);
@@ -78,18 +95,18 @@ final class ImageMachines implements Machines {
 
     private Machine machine(Container container) {
         return new Machine(
-                container.label(Labels.KEY),
+                container.key(),
                 container.id(),
                 container.running(),
                 container.startedAt(),
                 containerLimits.inForce(container));
     }
 
-    private Machine found(String key) {
+    Machine found(String key) {
         return find(key).orElseThrow(() -> gone(key));
     }
 
-    private static NotStartedException gone(String key) {
+    static NotStartedException gone(String key) {
         return new NotStartedException(
                 "The container " + ManagedContainers.plainName(key)
                         + " was removed while mikan worked on it. Try again.",
@@ -100,6 +117,9 @@ final class ImageMachines implements Machines {
     public List<Machine> list() {
         var machines = new TreeMap<String, Machine>();
         for (ManagedContainers.Listed entry : containers.list(true)) {
+            if (Spares.isSpare(entry.key())) {
+                continue;
+            }
             if (entry.running() || entry.temporary()) {
                 find(entry.key()).ifPresent(machine -> machines.put(entry.key(), machine));
             } else {
@@ -112,7 +132,7 @@ final class ImageMachines implements Machines {
     @Override
     public Set<String> runningKeys() {
         return containers.list(false).stream()
-                .filter(entry -> entry.running() && !entry.copiesFiles())
+                .filter(entry -> entry.running() && !entry.copiesFiles() && !Spares.isSpare(entry.key()))
                 .map(ManagedContainers.Listed::key)
                 .collect(Collectors.toSet());
     }
@@ -129,7 +149,7 @@ final class ImageMachines implements Machines {
             if (existing.isPresent()) {
                 resume(existing.get(), spec);
             } else {
-                create(spec);
+                create(spec, UnaryOperator.identity());
             }
         } catch (MikanException e) {
             throw undo(e, () -> stop(key));
@@ -137,9 +157,10 @@ final class ImageMachines implements Machines {
         return found(key);
     }
 
-    private void create(MachineSpec spec) {
+    /** Creates and starts a container. {@code redirect} changes its mounts. */
+    void create(MachineSpec spec, UnaryOperator<List<Mount>> redirect) {
         String key = spec.placement().key();
-        Map<String, Object> request = prepare(spec);
+        Map<String, Object> request = prepare(spec, redirect);
         systems.current(key, Image.obtain(engine, spec.image(), context))
                 .ifPresent(restored -> request.put("Image", restored));
         String plain = ManagedContainers.plainName(key);
@@ -161,7 +182,7 @@ final class ImageMachines implements Machines {
     }
 
     /** Prepares the image, the directories and the network, and returns the request that creates the container. */
-    private Map<String, Object> prepare(MachineSpec spec) {
+    private Map<String, Object> prepare(MachineSpec spec, UnaryOperator<List<Mount>> redirect) {
         String key = spec.placement().key();
         ContainerConfig.checkEngine(engine, ImageOptions.of(spec), spec.limits());
         Image image = Image.obtain(engine, spec.image(), context);
@@ -176,7 +197,7 @@ final class ImageMachines implements Machines {
         NetworkDriver.ContainerNetwork network =
                 spec.network() == Network.BRIDGE ? networks.prepare(spec) : NetworkDriver.ContainerNetwork.NONE;
         return ContainerConfig.sandbox(
-                engine, image, details, spec, containers.labels(key), network, context.stateDirectory());
+                engine, image, details, spec, containers.labels(key), network, context.stateDirectory(), redirect);
     }
 
     private String explainingFailure(MachineSpec spec, Supplier<String> creation) {
@@ -207,6 +228,8 @@ final class ImageMachines implements Machines {
     private void resume(Container container, MachineSpec spec) {
         String key = spec.placement().key();
         permissions.grant(MountAccess.of(container), spec);
+        // The container mounts it, and a backup need not hold it.
+        var unused = InstalledHelper.directory(context.stateDirectory());
         if (ContainerConfig.hasOwnNetwork(container.label(Labels.NETWORK))) {
             networks.reconnect(container, spec);
         }
@@ -227,7 +250,7 @@ final class ImageMachines implements Machines {
                 .filter(seen ->
                         seen.id().equals(machine.handle()) && seen.startedAt().equals(machine.run()))
                 .or(() -> Container.inspect(engine, machine.handle()))
-                .flatMap(container -> ContainerConfig.drift(container, spec, engine));
+                .flatMap(container -> ContainerConfig.drift(container, spares.mountsOf(container), spec, engine));
     }
 
     @Override
@@ -239,7 +262,7 @@ final class ImageMachines implements Machines {
         }
         String id;
         try {
-            Map<String, Object> request = prepare(spec);
+            Map<String, Object> request = prepare(spec, UnaryOperator.identity());
             id = explainingFailure(
                     spec, () -> containers.createOrRefuse(key, containers.replacementName(key), request));
             run(id, spec);
@@ -253,6 +276,7 @@ final class ImageMachines implements Machines {
             });
         }
         containers.promote(key, id);
+        spares.afterRemoval(before.get());
         systems.forgetCurrent(key);
         if (spec.network() != Network.BRIDGE) {
             networks.release(key, Optional.empty());
@@ -304,8 +328,16 @@ final class ImageMachines implements Machines {
             }
             container = containers.find(key);
         }
-        networks.release(key, container);
+        releaseNetworks(key, container);
         containerLimits.forget(key);
+    }
+
+    private void releaseNetworks(String key, Optional<Container> container) {
+        networks.release(key, container);
+        container
+                .map(Container::firstKey)
+                .filter(Spares::isSpare)
+                .ifPresent(first -> networks.release(first, container));
     }
 
     @Override
@@ -318,7 +350,10 @@ final class ImageMachines implements Machines {
     }
 
     private void removeContainer(String key) {
-        recoverReplacement(key).ifPresent(container -> containers.remove(container.id()));
+        recoverReplacement(key).ifPresent(container -> {
+            containers.remove(container.id());
+            spares.afterRemoval(container);
+        });
         systems.forgetCurrent(key);
     }
 
@@ -339,6 +374,11 @@ final class ImageMachines implements Machines {
     @Override
     public Optional<SavedSystems> savedSystems() {
         return Optional.of(systems);
+    }
+
+    @Override
+    public Optional<Spares> spares() {
+        return Optional.of(spares);
     }
 
     @Override
@@ -383,8 +423,12 @@ final class ImageMachines implements Machines {
         List<ManagedContainers.Listed> entries = containers.list(true);
         entries.stream()
                 .filter(entry -> entry.running() && entry.networked())
-                .forEach(entry -> keys.remove(entry.key()));
+                .forEach(entry -> keys.remove(entry.firstKey()));
+        entries.stream()
+                .filter(entry -> Spares.isSpare(entry.firstKey()) && keys.contains(entry.firstKey()))
+                .forEach(entry -> keys.add(entry.key()));
         entries.stream().filter(ManagedContainers.Listed::temporary).forEach(entry -> keys.add(entry.key()));
+        keys.removeIf(Spares::isSpare);
         return new TreeSet<>(keys);
     }
 
@@ -394,7 +438,7 @@ final class ImageMachines implements Machines {
             containers.named(key, name).ifPresent(leftover -> containers.remove(leftover.id()));
         }
         Optional<Container> container = recoverReplacement(key);
-        networks.release(key, container);
+        releaseNetworks(key, container);
         if (container.filter(Container::running).isEmpty()) {
             containerLimits.forget(key);
         }

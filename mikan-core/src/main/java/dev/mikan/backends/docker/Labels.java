@@ -11,6 +11,7 @@ final class Labels {
     /** The owner: the state directory and the conversation. */
     static final String INSTANCE = PREFIX + "instance";
 
+    /** A spare that was claimed keeps the spare's key here, and has its conversation's in its name. */
     static final String KEY = PREFIX + "key";
 
     /** What the container was made from. When one of these would now be different, it has drifted. */

@@ -4,6 +4,7 @@ import dev.mikan.MikanException;
 import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.backends.docker.engine.EngineException;
 import dev.mikan.internal.util.JsonValue;
+import dev.mikan.spi.Spares;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -29,7 +30,14 @@ final class ManagedContainers {
     /**
      * One container of a listing. {@code temporary} marks one that is used to replace a sandbox, inspect an image or copy files.
      */
-    record Listed(String key, String id, boolean running, boolean networked, boolean temporary, boolean copiesFiles) {}
+    record Listed(
+            String key,
+            String firstKey,
+            String id,
+            boolean running,
+            boolean networked,
+            boolean temporary,
+            boolean copiesFiles) {}
 
     private final Engine engine;
     private final Supplier<String> instance;
@@ -42,6 +50,13 @@ final class ManagedContainers {
 
     static String plainName(String key) {
         return PREFIX + key;
+    }
+
+    /** Labels cannot change, so only its name says which conversation has claimed a spare. */
+    static String keyOf(String firstKey, String name) {
+        return Spares.isSpare(firstKey) && name.startsWith(PREFIX)
+                ? name.substring(PREFIX.length()).replaceFirst("_.*", "")
+                : firstKey;
     }
 
     /** The name to use when another container has the plain one. It cannot clash, because no key has an underscore. */
@@ -94,7 +109,7 @@ final class ManagedContainers {
 
     private boolean owns(String key, Container container) {
         return container.label(Labels.INSTANCE).equals(instance.get())
-                && container.label(Labels.KEY).equals(key);
+                && container.key().equals(key);
     }
 
     /** A full listing also drops from {@link #lastSeen} the containers that another process has removed. */
@@ -104,16 +119,18 @@ final class ManagedContainers {
         var entries = new ArrayList<Listed>();
         for (JsonValue item : engine.get("/containers/json?all=" + stoppedToo + "&" + Labels.filter(instance.get()))
                 .items()) {
-            String key = item.text("Labels", Labels.KEY);
-            gone.remove(key);
+            String firstKey = item.text("Labels", Labels.KEY);
             for (JsonValue listed : item.items("Names")) {
                 String name = Container.bareName(listed.text());
+                String key = keyOf(firstKey, name);
+                gone.remove(key);
                 boolean temporary = name.equals(replacementName(key))
                         || name.equals(inspectionName(key))
                         || name.equals(filesName(key));
                 if (temporary || name.equals(plainName(key)) || name.equals(suffixedName(key))) {
                     entries.add(new Listed(
                             key,
+                            firstKey,
                             item.text("Id"),
                             Container.isRunning(item.text("State")),
                             ContainerConfig.hasOwnNetwork(item.text("Labels", Labels.NETWORK)),
@@ -143,8 +160,9 @@ final class ManagedContainers {
                         "A container that mikan did not make is called " + name + ". Rename it or remove it."));
     }
 
-    /** Renames a replacement to the plain name, or to the suffixed name if that is taken. */
+    /** Renames a replacement or a spare to the plain name, or to the suffixed name if that is taken. */
     void promote(String key, String id) {
+        seenRunning.values().removeIf(seen -> seen.id().equals(id));
         for (String name : List.of(plainName(key), suffixedName(key))) {
             Supplier<String> rename = () -> {
                 engine.post("/containers/" + id + "/rename?name=" + name, null);

@@ -104,7 +104,7 @@ final class SystemImages implements SavedSystems {
 
     /** Returns whether the container was paused meanwhile. */
     private boolean commit(Container container, String id, String layers, boolean pause) {
-        String key = container.label(Labels.KEY);
+        String key = container.key();
         String changes = "LABEL " + Labels.LAYERS + "=\"" + layers + "\" " + Labels.SNAPSHOT_OF + "=" + repository(key);
         try {
             engine.postSlowly("/commit?container=" + container.id() + "&repo=" + Engine.escape(repository(key))

@@ -25,8 +25,9 @@ final class Bubblewrap {
     /** Who root's sandboxes are to the kernel: an id above those of accounts, and of the ranges given to containers. */
     static final String UNPRIVILEGED_ID = "2000000000";
 
+    static final String FILTER_DESCRIPTOR = "9";
+
     private static final GuestScript LEAVE_ROOT = GuestScript.load(Bubblewrap.class, "leave-root.pl");
-    private static final GuestScript GATE = GuestScript.load(Bubblewrap.class, "gate.sh");
     private static final String NO_NESTING = "--disable-userns";
 
     private final Path program;
@@ -95,26 +96,17 @@ final class Bubblewrap {
 
     /** The process that makes a trial sandbox, with its errors in its output. It dies with the thread that starts it. */
     ProcessBuilder command(JailSpec jailSpec, List<String> guestCommand) {
-        return process(jailSpec, words(jailSpec, List.of(), guestCommand));
+        return process(jailSpec, words(jailSpec, false, guestCommand));
     }
 
-    /** As {@link #command}, for a conversation. It does nothing until it has read one line. */
-    ProcessBuilder gatedCommand(JailSpec jailSpec, Optional<Path> syscallFilter, List<String> guestCommand) {
-        var words = new ArrayList<>(List.of(
-                "/bin/sh",
-                "-c",
-                GATE.text(),
-                "sh",
-                syscallFilter.map(Path::toString).orElse("")));
-        words.addAll(words(jailSpec, syscallFilter.isPresent() ? List.of("--seccomp", "9") : List.of(), guestCommand));
-        return process(jailSpec, words);
-    }
-
-    private List<String> words(JailSpec jailSpec, List<String> options, List<String> guestCommand) {
+    /** The command line of a sandbox. With {@code filtered}, the system call filter must be open at {@link #FILTER_DESCRIPTOR}. */
+    List<String> words(JailSpec jailSpec, boolean filtered, List<String> guestCommand) {
         var staged = new ArrayList<String>();
         var words = new ArrayList<String>(List.of(program.toString()));
         add(words, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try");
-        words.addAll(options);
+        if (filtered) {
+            add(words, "--seccomp", FILTER_DESCRIPTOR);
+        }
         if (jailSpec.offline()) {
             add(words, "--unshare-net");
         }
@@ -156,7 +148,6 @@ final class Bubblewrap {
         var builder = new ProcessBuilder(DefaultSignals.before(command))
                 .directory(new File("/"))
                 .redirectErrorStream(true);
-        // Not --clearenv: bubblewrap stays in the sandbox as its init, where commands can read its environment.
         builder.environment().clear();
         builder.environment().putAll(jailSpec.environment());
         return builder;

@@ -1,6 +1,7 @@
 package dev.mikan.backends.local;
 
 import dev.mikan.internal.guest.relay.HelperBinaries;
+import dev.mikan.internal.guest.relay.InstalledHelper;
 import dev.mikan.spi.NetworkFiles;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,7 +14,7 @@ import java.util.regex.Pattern;
 
 /** mikan's helper, as a program of the host. */
 final class HelperProgram {
-    static final String PROCESSOR = System.getProperty("os.arch", "").replace("amd64", "x86_64");
+    static final String PROCESSOR = InstalledHelper.PROCESSOR;
 
     /** How the JDK reports ETXTBSY. */
     private static final Pattern BUSY = Pattern.compile("error(=|: )26\\b");

@@ -1,19 +1,19 @@
 package dev.mikan.backends.local;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
 
+import dev.mikan.Command;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.guest.GuestScript;
+import dev.mikan.internal.guest.relay.InstalledHelper;
 import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.util.HostProcesses;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.ShellConnector;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
+import java.net.ConnectException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,70 +21,84 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
-import org.jspecify.annotations.Nullable;
 
 /** One running sandbox: a bubblewrap process, and the launcher inside it that starts shells. */
 final class Jail {
     private static final GuestScript LAUNCHER = GuestScript.load(Jail.class, "launcher.sh");
     private static final Optional<byte[]> SYSCALL_FILTER = SyscallFilter.forProcessor(HelperProgram.PROCESSOR);
-    private static final long TIMEOUT_SECONDS = 30;
-    private static final int MAX_LINE_BYTES = 1000;
-    private static final int MAX_LINES = 100;
 
-    private final Path runtime;
-    private final List<JailMount> own;
+    private final HostProgram outer;
+    private final ShellConnector shells;
     private final List<String> identities;
-    private final CompletableFuture<Process> process = new CompletableFuture<>();
-    private final CompletableFuture<List<String>> ready = new CompletableFuture<>();
-    private final Map<String, CompletableFuture<Void>> opening = new ConcurrentHashMap<>();
-    private final Set<Process> companions = ConcurrentHashMap.newKeySet();
-    private final AtomicLong shells = new AtomicLong();
-    private volatile boolean ended;
+    private final Set<HostProgram> companions = ConcurrentHashMap.newKeySet();
+    private volatile List<Path> sources;
 
-    private Jail(Path runtime, List<JailMount> own) {
-        this.runtime = runtime;
-        this.own = own;
-        this.identities = identities(own);
+    private Jail(HostProgram outer, ShellConnector shells, List<Path> sources) {
+        this.outer = outer;
+        this.shells = shells;
+        this.sources = sources;
+        this.identities = identities(sources);
+        var unused = outer.ended().thenRunAsync(this::endCompanions, Thread::startVirtualThread);
     }
 
     /**
      * Starts a sandbox, and waits until shells can be opened.
      *
-     * @param runtime what the spec mounts at {@link JailSpec#RUNTIME}
      * @param confine is given the id of the first process, before that has started any other
      */
-    static Jail start(Bubblewrap bubblewrap, JailSpec jailSpec, Path runtime, LongConsumer confine) {
+    static Jail start(
+            Bubblewrap bubblewrap,
+            HostLauncher launcher,
+            JailSpec jailSpec,
+            RuntimeDirectories.Directory runtime,
+            LongConsumer confine) {
         List<JailMount> own = jailSpec.mounts().stream()
                 .filter(mount -> mount.kind() == JailMount.Kind.OWN)
                 .toList();
-        var guestCommand = new ArrayList<>(List.of("sh", "-c", LAUNCHER.text(), "launcher", JailSpec.RUNTIME));
+        Optional<Path> helper = launcher.helper();
+        var guestCommand = new ArrayList<>(List.of("sh", "-c", LAUNCHER.text(), "launcher"));
+        guestCommand.add(helper.isPresent() ? InstalledHelper.GUEST_PATH : "");
+        guestCommand.add(JailSpec.RUNTIME);
         own.forEach(mount -> guestCommand.add(mount.target()));
-        ProcessBuilder command = bubblewrap.gatedCommand(jailSpec, writeSyscallFilter(runtime), guestCommand);
+        Optional<Path> filter = writeSyscallFilter(runtime.path());
+        var words = new ArrayList<String>();
+        helper.ifPresent(program -> words.addAll(
+                List.of(program.toString(), "listen", runtime.socket().toString())));
+        words.addAll(bubblewrap.words(jailSpec, filter.isPresent(), guestCommand));
 
-        var jail = new Jail(runtime, own);
-        // Bubblewrap dies with the thread that started it, so the sandbox gets a thread for life.
-        Thread.ofPlatform().daemon().name("mikan-local").stackSize(256 << 10).start(() -> jail.live(command));
+        var output = new LauncherOutput();
+        HostProgram outer = null;
         try {
-            confine.accept(await(jail.process).pid());
-            jail.ask("");
-            // The first shell's, while bubblewrap is at work.
-            NamedPipes.make(runtime, "1");
+            outer = HostProgram.open(launcher, output);
+            ShellConnector shells = helper.isPresent()
+                    ? new SocketShells(launcher.shortPath(runtime.socket()))
+                    : new NamedPipes(runtime.guestFiles(), outer.channel(), output);
+            var jail =
+                    new Jail(outer, shells, own.stream().map(JailMount::source).toList());
+            confine.accept(jail.pid());
+            outer.become(setup(jailSpec, filter), words);
             // A conversation that sees the whole workspace could have swapped a directory for a link meanwhile.
-            if (!await(jail.ready).containsAll(jail.identities)) {
+            if (!HostProgram.await(output.ready()).containsAll(jail.identities)) {
                 throw new MikanException(
                         Kind.CONFLICT, "A part of the workspace was replaced while the sandbox started. Try again.");
             }
             return jail;
         } catch (IOException | MikanException e) {
-            jail.stop();
+            Optional.ofNullable(outer).ifPresent(Jail::stop);
             throw e instanceof MikanException known ? known : Bubblewrap.failure(Text.reason(e));
         }
+    }
+
+    /** The variables are set before bubblewrap starts, because it stays in the sandbox as its init, where commands can read its own. */
+    private static String setup(JailSpec jailSpec, Optional<Path> syscallFilter) {
+        var script = new StringBuilder("exec 2>&1; unset PWD;");
+        jailSpec.environment()
+                .forEach((name, value) -> script.append(" export " + name + "=" + Command.quote(value) + ";"));
+        syscallFilter.ifPresent(file ->
+                script.append(" exec " + Bubblewrap.FILTER_DESCRIPTOR + "<" + Command.quote(file.toString()) + ";"));
+        return script.toString();
     }
 
     private static Optional<Path> writeSyscallFilter(Path runtime) {
@@ -98,14 +112,18 @@ final class Jail {
 
     /** Whether the host now has other files at the paths that were mounted. */
     boolean mountsAreStale() {
-        return !identities(own).equals(identities);
+        return !identities(sources).equals(identities);
+    }
+
+    /** Notes that mounted directories were renamed on the host. */
+    void onRenamed(Map<Path, Path> newPaths) {
+        sources =
+                sources.stream().map(path -> newPaths.getOrDefault(path, path)).toList();
     }
 
     /** As the launcher reports them. */
-    private static List<String> identities(List<JailMount> mounts) {
-        return mounts.stream()
-                .map(mount -> "mounted " + identity(mount.source()))
-                .toList();
+    private static List<String> identities(List<Path> sources) {
+        return sources.stream().map(source -> "mounted " + identity(source)).toList();
     }
 
     private static String identity(Path path) {
@@ -118,132 +136,60 @@ final class Jail {
         }
     }
 
-    private void live(ProcessBuilder command) {
-        var said = new ArrayList<String>();
-        try {
-            process.complete(command.start());
-            try (InputStream output = process.join().getInputStream()) {
-                for (String line = readLine(output); line != null; line = readLine(output)) {
-                    if (ready.isDone()) {
-                        Optional.ofNullable(opening.get(line)).ifPresent(waiter -> waiter.complete(null));
-                    } else if (line.equals("ready")) {
-                        ready.complete(List.copyOf(said));
-                    } else if (said.size() < MAX_LINES) {
-                        said.add(line);
-                    }
-                }
-            }
-        } catch (IOException e) {
-            said.add(Text.reason(e));
-            process.completeExceptionally(e);
-        } finally {
-            end();
-            ready.completeExceptionally(new IOException(String.join(" ", said)));
-            opening.values().forEach(waiter -> waiter.completeExceptionally(gone()));
-        }
-    }
-
-    /** Commands can write to the launcher's output, so a line is bounded. */
-    private static @Nullable String readLine(InputStream in) throws IOException {
-        var line = new ByteArrayOutputStream();
-        for (int next = in.read(); next != '\n'; next = in.read()) {
-            if (next < 0) {
-                return line.size() == 0 ? null : line.toString(UTF_8);
-            }
-            if (line.size() < MAX_LINE_BYTES) {
-                line.write(next);
-            }
-        }
-        return line.toString(UTF_8);
-    }
-
     boolean running() {
-        return !ended && process.join().isAlive();
+        return !outer.ended().isDone();
     }
 
     /** The id of the bubblewrap process outside the sandbox. */
     long pid() {
-        return process.join().pid();
+        return outer.process().pid();
     }
 
     /** The processes inside the sandbox. */
     List<ProcessHandle> processes() {
-        return process.join().descendants().toList();
+        return outer.process().descendants().toList();
     }
 
     ShellConnector.Channel openShell(ShellConnector.Receiver receiver) throws IOException {
-        String name = String.valueOf(shells.incrementAndGet());
-        var opened = new CompletableFuture<Void>();
-        opening.put("opened " + name, opened);
-        try {
-            if (!running()) {
-                throw gone();
-            }
-            return NamedPipes.connect(runtime, name, receiver, () -> {
-                try {
-                    ask(name);
-                    await(opened);
-                } catch (IOException e) {
-                    // Without its launcher the sandbox is of no use, and the next command should get a new one.
-                    stop();
-                    throw e;
-                }
-            });
-        } finally {
-            opening.remove("opened " + name);
+        if (!running()) {
+            throw gone();
         }
-    }
-
-    private void ask(String name) throws IOException {
-        OutputStream requests = process.join().getOutputStream();
-        // On another thread, because a command could have filled this pipe.
-        await(NamedPipes.offCarrier(() -> {
-            requests.write((name + "\n").getBytes(UTF_8));
-            requests.flush();
-        }));
+        try {
+            return shells.open(receiver);
+        } catch (ConnectException | NamedPipes.NoAnswerException e) {
+            // Without its launcher the sandbox is of no use, and the next command should get a new one.
+            stop();
+            throw gone();
+        }
     }
 
     /** Ends every process of the sandbox, and waits until they are gone. */
     void stop() {
-        Process outer = process.exceptionally(failure -> null).join();
-        if (outer != null) {
-            // Its child is the sandbox's init. The kernel reports that one's end only after the end of all the rest.
-            List<ProcessHandle> children = outer.children().toList();
-            children.forEach(ProcessHandle::destroyForcibly);
-            if (children.isEmpty()) {
-                outer.toHandle().destroyForcibly();
-            }
-            outer.onExit().completeOnTimeout(outer, 5, TimeUnit.SECONDS).join();
-            outer.toHandle().destroyForcibly();
+        stop(outer);
+        endCompanions();
+    }
+
+    private static void stop(HostProgram outer) {
+        // Its child is the sandbox's init. The kernel reports that one's end only after the end of all the rest.
+        List<ProcessHandle> children = HostProcesses.children(outer.process());
+        children.forEach(ProcessHandle::destroyForcibly);
+        if (!children.isEmpty()) {
+            var unused = HostProgram.awaitEnd(outer.ended());
         }
-        end();
+        outer.kill();
     }
 
     /** Makes a process outside the sandbox end when the sandbox does. */
-    void endAlong(Process companion) {
+    void endAlong(HostProgram companion) {
         companions.add(companion);
-        var unused = companion.onExit().thenRun(() -> companions.remove(companion));
-        if (ended) {
-            end();
+        var unused = companion.ended().thenRun(() -> companions.remove(companion));
+        if (!running()) {
+            endCompanions();
         }
     }
 
-    private void end() {
-        ended = true;
-        for (Process companion : companions) {
-            companion.toHandle().destroyForcibly();
-            companion.onExit().completeOnTimeout(companion, 5, TimeUnit.SECONDS).join();
-        }
-    }
-
-    private static <T> T await(CompletableFuture<T> answer) throws IOException {
-        try {
-            return answer.orTimeout(TIMEOUT_SECONDS, TimeUnit.SECONDS).join();
-        } catch (CompletionException e) {
-            throw e.getCause() instanceof IOException known
-                    ? known
-                    : new IOException("the sandbox did not answer within " + TIMEOUT_SECONDS + " s", e);
-        }
+    private void endCompanions() {
+        companions.forEach(HostProgram::kill);
     }
 
     static IOException gone() {

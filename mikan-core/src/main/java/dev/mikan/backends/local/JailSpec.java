@@ -3,6 +3,8 @@ package dev.mikan.backends.local;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import dev.mikan.internal.guest.MountPoints;
+import dev.mikan.internal.guest.relay.InstalledHelper;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.util.OwnUser;
@@ -10,6 +12,7 @@ import dev.mikan.spi.BackendContext;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.Network;
 import dev.mikan.spi.NetworkFiles;
+import dev.mikan.spi.Spares;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,7 +29,7 @@ record JailSpec(List<JailMount> mounts, Map<String, String> environment, boolean
     static final String CREDENTIALS = "/run/mikan/credentials";
     static final String HOSTNAME = "sandbox";
 
-    /** Where the sandbox sees, read-only, the directory that holds its pipes and its own files for {@code /etc}. */
+    /** Where the sandbox sees, read-only, the directory that holds its own files for {@code /etc}, and any {@link NamedPipes}. */
     static final String RUNTIME = "/run/mikan/local";
 
     static final String SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
@@ -58,11 +61,22 @@ record JailSpec(List<JailMount> mounts, Map<String, String> environment, boolean
         // As in a container, so that mikan's shells can count memory kills, and Java or Node can size themselves.
         group.ifPresent(own -> mounts.add(JailMount.system(own.path(), Cgroup.ROOT.toString())));
         mounts.add(JailMount.own(runtime, RUNTIME, true));
+        mounts.add(JailMount.own(
+                InstalledHelper.directory(context.stateDirectory()), InstalledHelper.GUEST_DIRECTORY, true));
         mounts.add(JailMount.own(StateDirectory.realPath(spec.placement().home()), HOME, false));
         mounts.add(JailMount.own(StateDirectory.realPath(spec.placement().credentials()), CREDENTIALS, true));
+        if (Spares.isSpare(spec.placement().key()) && MountPoints.needRenaming(spec)) {
+            MachineSpec.Mount points = mountPoints(runtime).create(spec);
+            mounts.add(JailMount.own(points.source(), points.target(), true));
+        }
         spec.mounts().forEach(mount -> mounts.add(JailMount.own(mount.source(), mount.target(), mount.readOnly())));
         return new JailSpec(
                 mounts, Map.of("HOME", HOME, "USER", USER, "LOGNAME", USER, "PATH", path, "LANG", "C.UTF-8"), offline);
+    }
+
+    /** A spare's {@code /workspace}, given the directory that it sees at {@link #RUNTIME}. */
+    static MountPoints mountPoints(Path runtime) {
+        return new MountPoints(runtime.resolveSibling("workspace"));
     }
 
     private static void showNetworkFiles(Path files, List<JailMount> mounts) {

@@ -5,6 +5,8 @@ import dev.mikan.Event;
 import dev.mikan.Limits;
 import dev.mikan.Outcome;
 import dev.mikan.Usage;
+import dev.mikan.internal.guest.MountPoints;
+import dev.mikan.internal.guest.relay.InstalledHelper;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.spi.BackendContext;
@@ -17,6 +19,7 @@ import dev.mikan.spi.Network;
 import dev.mikan.spi.NotStartedException;
 import dev.mikan.spi.RelayConnector;
 import dev.mikan.spi.ShellConnector;
+import dev.mikan.spi.Spares;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
@@ -47,6 +50,7 @@ final class LocalMachines implements Machines {
     private final BackendContext context;
     private final Optional<CgroupTree> cgroups;
     private final RuntimeDirectories directories;
+    private final HostLauncher launcher;
     private final Map<String, Entry> entries = new ConcurrentHashMap<>();
 
     /** All that is kept of a sandbox that was stopped, so that its status is not "absent". */
@@ -60,6 +64,7 @@ final class LocalMachines implements Machines {
         this.context = context;
         this.cgroups = cgroups;
         this.directories = new RuntimeDirectories(context.stateDirectory(), context.locks());
+        this.launcher = new HostLauncher(context.stateDirectory());
     }
 
     /** Reaches whichever sandbox the conversation has at the time. */
@@ -75,6 +80,11 @@ final class LocalMachines implements Machines {
             @Override
             public boolean hasOwnCgroup() {
                 return cgroups.isPresent();
+            }
+
+            @Override
+            public Optional<String> helperPath() {
+                return Optional.of(InstalledHelper.GUEST_PATH);
             }
 
             @Override
@@ -106,7 +116,7 @@ final class LocalMachines implements Machines {
                 if (entry.spec().network() != Network.FILTERED) {
                     throw new IOException("the sandbox was not started with a filtered network");
                 }
-                return LocalRelay.open(context.stateDirectory(), entry.jail(), receiver);
+                return LocalRelay.open(context.stateDirectory(), launcher, entry.jail(), receiver);
             }
 
             @Override
@@ -142,6 +152,7 @@ final class LocalMachines implements Machines {
     public List<Machine> list() {
         return Stream.concat(entries.keySet().stream(), stopped.stream())
                 .distinct()
+                .filter(key -> !Spares.isSpare(key))
                 .flatMap(key -> find(key).stream())
                 .toList();
     }
@@ -155,6 +166,7 @@ final class LocalMachines implements Machines {
         return entries.entrySet().stream()
                 .filter(entry -> entry.getValue().jail().running() == running)
                 .map(Map.Entry::getKey)
+                .filter(key -> !Spares.isSpare(key))
                 .collect(Collectors.toSet());
     }
 
@@ -231,11 +243,11 @@ final class LocalMachines implements Machines {
         Optional<Cgroup> group = cgroups.map(tree -> tree.create(directory.run(), spec.limits()));
         Jail jail = null;
         try {
-            Path runtime = StateDirectory.realPath(directory.path());
             jail = Jail.start(
                     bubblewrap,
-                    JailSpec.prepare(spec, context, runtime, group),
-                    runtime,
+                    launcher,
+                    JailSpec.prepare(spec, context, StateDirectory.realPath(directory.guestFiles()), group),
+                    directory,
                     pid -> cgroups.ifPresent(tree -> tree.move(pid, group.orElseThrow())));
             directory.announce(spec.placement().key(), jail.pid());
             return new Entry(jail, directory, spec, group, group.map(MemoryKills::new));
@@ -322,6 +334,33 @@ final class LocalMachines implements Machines {
     }
 
     @Override
+    public Optional<Spares> spares() {
+        return Optional.of(new LocalSpares(this, context));
+    }
+
+    /** Files a spare under its conversation's key. Its directories have been renamed to those of the spec. */
+    Machine reassign(String spareKey, MachineSpec spec, Map<Path, Path> renamed) {
+        Entry spare = Optional.ofNullable(entries.get(spareKey))
+                .orElseThrow(() -> new NotStartedException("A spare sandbox ended just now.", null));
+        if (MountPoints.needRenaming(spec)) {
+            JailSpec.mountPoints(spare.directory().guestFiles())
+                    .rename(
+                            spare.spec().placement().guestName(),
+                            spec.placement().guestName());
+        }
+        if (!spec.limits().equals(spare.spec().limits())) {
+            spare.group().orElseThrow().setLimits(spec.limits());
+        }
+        String key = spec.placement().key();
+        spare.jail().onRenamed(renamed);
+        spare.directory().announce(key, spare.jail().pid());
+        var entry = new Entry(spare.jail(), spare.directory(), spec, spare.group(), spare.kills());
+        entries.put(key, entry);
+        entries.remove(spareKey);
+        return machine(key, entry);
+    }
+
+    @Override
     public Limits capacity() {
         var system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
         return Limits.NONE.withCpus(system.getAvailableProcessors()).withMemoryBytes(system.getTotalMemorySize());
@@ -341,6 +380,7 @@ final class LocalMachines implements Machines {
     void close() {
         closed = true;
         entries.keySet().forEach(this::stop);
+        launcher.close();
         cgroups.ifPresent(CgroupTree::close);
     }
 

@@ -6,6 +6,7 @@ import dev.mikan.Finding;
 import dev.mikan.MikanException;
 import dev.mikan.internal.guest.shell.ProcessChannel;
 import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.util.HostProcesses;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.NetworkFiles;
 import dev.mikan.spi.ShellConnector;
@@ -24,17 +25,16 @@ import java.util.Map;
 final class LocalRelay {
     private LocalRelay() {}
 
-    static ShellConnector.Channel open(Path stateDirectory, Jail jail, ShellConnector.Receiver receiver)
+    static ShellConnector.Channel open(
+            Path stateDirectory, HostLauncher launcher, Jail jail, ShellConnector.Receiver receiver)
             throws IOException {
         HelperProgram.requireProcessor();
-        Process helper = start(
-                NetworkFiles.hostDirectory(stateDirectory).resolve(NetworkFiles.helper(HelperProgram.PROCESSOR)),
-                "relay",
-                jail.pid());
-        ShellConnector.Channel pipes = ProcessChannel.over(
-                helper.getOutputStream(), helper.getInputStream(), helper.getErrorStream(), receiver);
+        Path program = NetworkFiles.hostDirectory(stateDirectory).resolve(NetworkFiles.helper(HelperProgram.PROCESSOR));
+        List<String> words = words(program, "relay", jail.pid());
+        HostProgram helper = HostProgram.open(launcher, receiver);
         jail.endAlong(helper);
-        return pipes;
+        helper.become("cd /;", words);
+        return helper.channel();
     }
 
     /** Starts a helper that connects to the ports of another process's sandbox, where this one can open no shell. */
@@ -62,12 +62,17 @@ final class LocalRelay {
     private static Path network(long bubblewrapPid) throws IOException {
         // Bubblewrap itself stays in the host's namespaces. Its child is the sandbox's init.
         ProcessHandle init = ProcessHandle.of(bubblewrapPid)
-                .flatMap(outer -> outer.children().findAny())
+                .flatMap(outer -> HostProcesses.children(outer).stream().findAny())
                 .orElseThrow(Jail::gone);
         return Path.of("/proc/" + init.pid() + "/ns/net");
     }
 
     private static Process start(Path program, String subcommand, long bubblewrapPid) throws IOException {
+        return HelperProgram.start(
+                new ProcessBuilder(words(program, subcommand, bubblewrapPid)).directory(new File("/")));
+    }
+
+    private static List<String> words(Path program, String subcommand, long bubblewrapPid) throws IOException {
         var command = new ArrayList<>(List.of(
                 program.toAbsolutePath().toString(),
                 subcommand,
@@ -75,7 +80,7 @@ final class LocalRelay {
         if (Bubblewrap.AS_ROOT) {
             command.add(Bubblewrap.UNPRIVILEGED_ID);
         }
-        return HelperProgram.start(new ProcessBuilder(command).directory(new File("/")));
+        return command;
     }
 
     /** Starts a trial sandbox, and has a helper listen in it. */

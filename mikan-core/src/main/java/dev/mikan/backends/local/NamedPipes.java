@@ -20,36 +20,53 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * A shell's three streams. They are named pipes in a directory that the sandbox sees read-only, so no command can put
- * a link where the host is about to open one.
+ * Opens shells in a sandbox where the helper cannot run. A shell's three streams are named pipes, in a directory that the
+ * sandbox sees read-only, so no command can put a link where the host is about to open one.
  */
-final class NamedPipes {
+final class NamedPipes implements ShellConnector {
     private static final ExecutorService WRITERS = Executors.newCachedThreadPool(
             Thread.ofPlatform().daemon().name("mikan-local-writer").factory());
 
-    interface Step {
+    /** launcher.sh did not start the shell. */
+    static final class NoAnswerException extends IOException {
+        private static final long serialVersionUID = 1;
+
+        NoAnswerException(IOException cause) {
+            super(cause.getMessage(), cause);
+        }
+    }
+
+    private interface Step {
         void run() throws IOException;
     }
 
-    private NamedPipes() {}
+    private final Path directory;
+    private final Channel requests;
+    private final LauncherOutput answers;
+    private final AtomicLong shells = new AtomicLong();
 
-    /** Makes {@code NAME.in}, {@code NAME.out} and {@code NAME.err}. {@code launch} returns once a shell has them open. */
-    static ShellConnector.Channel connect(Path directory, String name, ShellConnector.Receiver receiver, Step launch)
-            throws IOException {
+    NamedPipes(Path directory, Channel requests, LauncherOutput answers) {
+        this.directory = directory;
+        this.requests = requests;
+        this.answers = answers;
+    }
+
+    @Override
+    public Channel open(Receiver receiver) throws IOException {
+        String name = String.valueOf(shells.incrementAndGet());
         File in = directory.resolve(name + ".in").toFile();
         File out = directory.resolve(name + ".out").toFile();
         File err = directory.resolve(name + ".err").toFile();
         try {
-            if (!err.exists()) {
-                make(directory, name);
-            }
+            makePipes(name);
             // While a pipe is open for both reading and writing, no other open of it blocks, on either side.
             try (var heldIn = new RandomAccessFile(in, "rw");
                     var heldOut = new RandomAccessFile(out, "rw");
                     var heldErr = new RandomAccessFile(err, "rw")) {
-                launch.run();
+                launch(name);
                 return ProcessChannel.over(new Stdin(in), new FileInputStream(out), new FileInputStream(err), receiver);
             }
         } finally {
@@ -59,8 +76,21 @@ final class NamedPipes {
         }
     }
 
-    /** Makes a shell's pipes. {@link #connect} does so itself, unless this was done ahead. */
-    static void make(Path directory, String name) throws IOException {
+    /** Returns once a shell has the pipes open. */
+    private void launch(String name) throws NoAnswerException {
+        CompletableFuture<Void> opened = answers.expect("opened " + name);
+        byte[] line = (name + "\n").getBytes(UTF_8);
+        try {
+            // On another thread, because a command could have filled this pipe.
+            HostProgram.await(offCarrier(() -> requests.write(line, 0, line.length)));
+            HostProgram.await(opened);
+        } catch (IOException e) {
+            opened.cancel(false);
+            throw new NoAnswerException(e);
+        }
+    }
+
+    private void makePipes(String name) throws IOException {
         Process mkfifo = new ProcessBuilder(
                         Bubblewrap.tool("mkfifo"), "-m", "600", name + ".in", name + ".out", name + ".err")
                 .directory(directory.toFile())
@@ -75,7 +105,7 @@ final class NamedPipes {
     }
 
     /** Runs on a platform thread. A write to a full pipe would hold a virtual thread's carrier, which all share. */
-    static CompletableFuture<Void> offCarrier(Step step) {
+    private static CompletableFuture<Void> offCarrier(Step step) {
         var done = new CompletableFuture<Void>();
         WRITERS.execute(() -> {
             try {

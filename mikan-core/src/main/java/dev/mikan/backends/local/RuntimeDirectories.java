@@ -27,6 +27,7 @@ import java.util.stream.Stream;
  * names the sandbox's key and its bubblewrap process, so that other processes can see it and end it.
  */
 final class RuntimeDirectories {
+    private static final String NAME = "local";
     private static final String OWNER_FILE = "owner";
     private static final Duration END_TIMEOUT = Duration.ofSeconds(10);
 
@@ -36,6 +37,16 @@ final class RuntimeDirectories {
     record Directory(Path path, Held lock) implements AutoCloseable {
         String run() {
             return String.valueOf(path.getFileName());
+        }
+
+        /** The part that the sandbox sees. */
+        Path guestFiles() {
+            return path.resolve("guest");
+        }
+
+        /** Where its launcher listens, relative to the state directory. */
+        Path socket() {
+            return Path.of(NAME, run(), "socket");
         }
 
         void announce(String key, long pid) {
@@ -69,7 +80,7 @@ final class RuntimeDirectories {
     private final Locks locks;
 
     RuntimeDirectories(Path stateDirectory, Locks locks) {
-        this.root = stateDirectory.resolve("local");
+        this.root = stateDirectory.resolve(NAME);
         this.locks = locks;
     }
 
@@ -77,7 +88,7 @@ final class RuntimeDirectories {
         String run = Hex.random(8);
         var directory = new Directory(root.resolve(run), locks.exclusive("local:" + run));
         try {
-            PrivateFiles.createDirectories(directory.path());
+            PrivateFiles.createDirectories(directory.guestFiles());
             return directory;
         } catch (MikanException e) {
             directory.close();
@@ -126,7 +137,7 @@ final class RuntimeDirectories {
                 }
                 // Its child is the sandbox's init, whose end the kernel reports only after the end of all the rest.
                 ProcessHandle.of(other.pid())
-                        .ifPresent(outer -> outer.children().forEach(ProcessHandle::destroyForcibly));
+                        .ifPresent(outer -> HostProcesses.children(outer).forEach(ProcessHandle::destroyForcibly));
                 LockSupport.parkNanos(END_POLL.toNanos());
             }
         });

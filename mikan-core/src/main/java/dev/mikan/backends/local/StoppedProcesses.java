@@ -1,5 +1,6 @@
 package dev.mikan.backends.local;
 
+import dev.mikan.internal.guest.relay.InstalledHelper;
 import dev.mikan.internal.util.HostProcesses;
 import dev.mikan.spi.ShellConnector;
 import java.io.IOException;
@@ -18,10 +19,12 @@ final class StoppedProcesses {
     private static final int LAUNCHER_SESSION = 1;
 
     private record Status(ProcessHandle process, long hostSession, int guestSession) {
-        /** The launcher starts each open shell as a plain {@code sh} in a new session. A command's is {@code sh -s}. */
+        /** The launcher starts each open shell as a plain {@code sh} in a new session, which may become the helper. A command's is {@code sh -s}. */
         boolean isMikans() {
+            String leader = HostProcesses.read(hostSession, "cmdline");
             return guestSession == LAUNCHER_SESSION
-                    || HostProcesses.read(hostSession, "cmdline").equals("sh\0");
+                    || leader.equals("sh\0")
+                    || leader.startsWith(InstalledHelper.GUEST_PATH + "\0supervise\0");
         }
     }
 

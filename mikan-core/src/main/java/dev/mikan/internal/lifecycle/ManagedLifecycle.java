@@ -61,6 +61,7 @@ public final class ManagedLifecycle implements Lifecycle {
     private final MachinePlanner planner;
     private final IdleStopper stopper;
     private final RunningLimit runningLimit;
+    private final Optional<SparePool> spares;
     private final Provisioner provisioner;
     private final SnapshotContext snapshots;
 
@@ -91,10 +92,18 @@ public final class ManagedLifecycle implements Lifecycle {
         this.planner = new MachinePlanner(machines, hasLimits, workspace, runs);
         this.stopper = new IdleStopper(machines, locks, verified, clock, events);
         this.runningLimit = new RunningLimit(machines, store, locks, jobs, stopper, events);
-        this.provisioner = new Provisioner(machines, planner, runs, locks, jobs, stopper, runningLimit, events);
+        this.spares = workspace.flatMap(found -> machines.spares()
+                .map(backend -> new SparePool(
+                        new SpareMachines(machines, backend, planner, store, found), machines, store, events)));
+        this.provisioner = new Provisioner(machines, planner, runs, locks, jobs, stopper, runningLimit, spares, events);
         String where = scheme
                 + workspace.map(found -> " with the workspace " + found.root()).orElse("");
         this.snapshots = new SnapshotContext(machines, store, where, planner::spec, clock, events);
+    }
+
+    /** Present in a mode that can have spares. */
+    public Optional<SparePool> spares() {
+        return spares;
     }
 
     public SnapshotContext snapshots() {
@@ -139,7 +148,7 @@ public final class ManagedLifecycle implements Lifecycle {
             if (done.postponed().isEmpty()) {
                 verified.put(key, desired.withRun(runs.read(key, conversation.facts())));
             }
-            return new Provision.Running(locks.lease(key), done.restarted(), notices, done.postponed());
+            return new Provision.Running(locks.lease(key), done.restarted(), notices, done.postponed(), done.shells());
         } catch (MikanException e) {
             // No result will carry them.
             notices.forEach(notice -> events.accept(new Event.Warning(notice)));
@@ -278,6 +287,7 @@ public final class ManagedLifecycle implements Lifecycle {
     /** Stops the idle machines, checks the others against the engine, and clears what crashes left behind. */
     public Sweep sweep() {
         var sweep = new Sweep(new ArrayList<>(), new ArrayList<>());
+        spares.ifPresent(SparePool::sweep);
         if (!conversations.hasMoreThan(0)) {
             return sweep;
         }

@@ -3,6 +3,7 @@ package dev.mikan.internal.lifecycle;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.spi.Drift;
 import dev.mikan.spi.Locks.Held;
+import dev.mikan.spi.Runner;
 import java.util.List;
 import java.util.Optional;
 
@@ -14,9 +15,16 @@ public sealed interface Provision {
      * @param restarted whether it was just started or replaced, so that old shells are of no use
      * @param notices what the user should be told with the next result
      * @param postponed a replacement that has to wait
+     * @param shells those that were open in it, if it was a spare until now. The caller takes them over.
      */
-    record Running(Held lease, boolean restarted, List<String> notices, Optional<Postponed> postponed)
-            implements Provision {}
+    record Running(
+            Held lease, boolean restarted, List<String> notices, Optional<Postponed> postponed, Optional<Runner> shells)
+            implements Provision {
+        /** It ran already, and is as it should be. */
+        public Running(Held lease) {
+            this(lease, false, List.of(), Optional.empty(), Optional.empty());
+        }
+    }
 
     /**
      * All of the {@code maxRunning} places are taken.

@@ -9,15 +9,19 @@ import dev.mikan.internal.lifecycle.Provision.Postponed;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.conversation.Facts;
 import dev.mikan.internal.store.workspace.Workspace;
+import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Drift;
 import dev.mikan.spi.GuestLayout;
 import dev.mikan.spi.Locks.Held;
 import dev.mikan.spi.Machine;
 import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.Machines;
+import dev.mikan.spi.Runner;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
 
 /** Brings one machine to its desired state. The caller holds the transition lock. */
 final class Provisioner {
@@ -27,9 +31,13 @@ final class Provisioner {
     /** A mount stays with its file, so a restart is enough to mend this. */
     private static final String FILES_REPLACED = "a mounted file or directory was replaced on the host";
 
+    /** How engines and the kernel say that something has run out. */
+    private static final Pattern SHORTAGE =
+            Pattern.compile("(?i)allocate|out of memory|no space|too many|temporarily unavailable|exchange full");
+
     /** The machine runs. See {@link Provision.Running}. */
-    record Done(boolean restarted, Optional<Postponed> postponed) {
-        static final Done RESTARTED = new Done(true, Optional.empty());
+    record Done(boolean restarted, Optional<Postponed> postponed, Optional<Runner> shells) {
+        static final Done RESTARTED = new Done(true, Optional.empty(), Optional.empty());
     }
 
     private final Machines machines;
@@ -39,6 +47,7 @@ final class Provisioner {
     private final JobFlags jobs;
     private final IdleStopper stopper;
     private final RunningLimit runningLimit;
+    private final Optional<SparePool> spares;
     private final Consumer<Event> events;
 
     Provisioner(
@@ -49,6 +58,7 @@ final class Provisioner {
             JobFlags jobs,
             IdleStopper stopper,
             RunningLimit runningLimit,
+            Optional<SparePool> spares,
             Consumer<Event> events) {
         this.machines = machines;
         this.planner = planner;
@@ -57,6 +67,7 @@ final class Provisioner {
         this.jobs = jobs;
         this.stopper = stopper;
         this.runningLimit = runningLimit;
+        this.spares = spares;
         this.events = events;
     }
 
@@ -70,10 +81,46 @@ final class Provisioner {
                 .reserve(conversation.key(), desired.settings().maxRunning())
                 .map(place -> {
                     try (place) {
-                        start(conversation, desired, machine, notices);
-                        return Done.RESTARTED;
+                        Optional<Done> claimed =
+                                machine.isEmpty() ? claim(conversation, desired, notices) : Optional.empty();
+                        return claimed.orElseGet(() -> {
+                            start(conversation, desired, machine, notices);
+                            return Done.RESTARTED;
+                        });
                     }
                 });
+    }
+
+    /** Gives a new conversation a spare, if one fits. */
+    private Optional<Done> claim(Conversation conversation, DesiredState desired, Consumer<String> notices) {
+        return spares.flatMap(pool -> pool.claim(conversation.placement(), desired, notices))
+                .map(spare -> {
+                    try {
+                        record(conversation, desired, spare.machine());
+                    } catch (MikanException e) {
+                        spare.shells().close();
+                        throw e;
+                    }
+                    events.accept(new Event.Lifecycle(
+                            conversation.id(), Event.Transition.CREATED, "it was needed, and a spare was ready"));
+                    return new Done(true, Optional.empty(), Optional.of(spare.shells()));
+                });
+    }
+
+    /** Starts or replaces a machine. If something has run out, the spares go and it gets another try. */
+    private Machine beforeSpares(Supplier<Machine> start) {
+        try {
+            return start.get();
+        } catch (MikanException e) {
+            boolean mayLackRoom =
+                    e.kind() == Kind.BUSY || SHORTAGE.matcher(Text.reason(e)).find();
+            if (mayLackRoom && spares.filter(SparePool::giveWay).isPresent()) {
+                return start.get();
+            }
+            throw e;
+        } finally {
+            spares.ifPresent(SparePool::recount);
+        }
     }
 
     /** Whether a running machine is as {@link #provision} would leave it. */
@@ -105,7 +152,7 @@ final class Provisioner {
             record(conversation, desired, machine);
         }
         applyLimits(conversation, machine, spec.limits(), notices);
-        return new Done(false, postponed);
+        return new Done(false, postponed, Optional.empty());
     }
 
     /** See {@link Lifecycle#urgentDrift}. */
@@ -173,7 +220,7 @@ final class Provisioner {
             return;
         }
         try {
-            record(conversation, desired, machines.start(spec));
+            record(conversation, desired, beforeSpares(() -> machines.start(spec)));
         } catch (MikanException e) {
             throw stopped.isPresent() && e.kind() == Kind.UNAVAILABLE ? ManagedLifecycle.withWayOut(e) : e;
         }
@@ -182,7 +229,7 @@ final class Provisioner {
     }
 
     private void replace(Conversation conversation, DesiredState desired, Machine old, MachineSpec spec, Drift drift) {
-        record(conversation, desired, machines.replace(old, spec));
+        record(conversation, desired, beforeSpares(() -> machines.replace(old, spec)));
         spec.notices()
                 .accept("The sandbox was replaced because " + drift.reason() + ". Kept: $HOME, "
                         + keptPaths(desired, spec)

@@ -27,7 +27,7 @@ public final class UnmanagedLifecycle implements Lifecycle {
 
     @Override
     public Provision provision(Conversation conversation, Settings settings) {
-        return new Provision.Running(locks.lease(conversation.key()), false, List.of(), Optional.empty());
+        return new Provision.Running(locks.lease(conversation.key()));
     }
 
     @Override

@@ -11,6 +11,7 @@ import dev.mikan.Sandbox;
 import dev.mikan.SandboxStatus;
 import dev.mikan.Sandboxes;
 import dev.mikan.Vaults;
+import dev.mikan.internal.lifecycle.SparePool;
 import dev.mikan.internal.store.conversation.Conversation;
 import dev.mikan.internal.store.conversation.Conversations;
 import java.nio.file.Path;
@@ -40,7 +41,8 @@ final class OpenSandboxes implements Sandboxes {
             Services services,
             @Nullable LoginLinks loginLinks,
             @Nullable PreviewLinks previewLinks,
-            boolean sweepInBackground) {
+            boolean sweepInBackground,
+            boolean keepSpares) {
         this.services = services;
         this.loginLinks = loginLinks;
         this.previewLinks = previewLinks;
@@ -50,7 +52,7 @@ final class OpenSandboxes implements Sandboxes {
         this.jobPoller = new JobPoller(services, sessions);
         this.sweeper = new Sweeper(services, sessions, jobWatcher, jobPoller);
         if (sweepInBackground) {
-            sweeper.start();
+            sweeper.start(keepSpares);
         }
     }
 
@@ -106,6 +108,11 @@ final class OpenSandboxes implements Sandboxes {
     }
 
     @Override
+    public int spares() {
+        return services.spares().map(SparePool::size).orElse(0);
+    }
+
+    @Override
     public List<ConversationId> prune() {
         services.require(Capability.LIFECYCLE, "prune");
         return Detached.call(() -> Detached.join(sweeper.sweep(), () -> {}));
@@ -147,6 +154,7 @@ final class OpenSandboxes implements Sandboxes {
             operations.close();
             sweeper.close();
             Detached.run(() -> {
+                services.spares().ifPresent(SparePool::close);
                 jobPoller.close();
                 streams.close();
                 services.activity().close();

@@ -49,6 +49,7 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
         throw new MikanException(MikanException.Kind.UNSUPPORTED, "This program has set no TokenRefresher.");
     };
     private boolean sweep = true;
+    private boolean spares = true;
     private InstantSource clock = InstantSource.system();
 
     @Override
@@ -106,6 +107,12 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
     }
 
     @Override
+    public Sandboxes.Builder spares(boolean enabled) {
+        spares = enabled;
+        return this;
+    }
+
+    @Override
     public Sandboxes.Builder sweep(boolean enabled) {
         sweep = enabled;
         return this;
@@ -132,7 +139,8 @@ public final class SandboxesBuilder implements Sandboxes.Builder {
                     Services.of(chosen, store, backend, forCommands, network, refresher, files, clock, events),
                     loginLinks,
                     previewLinks,
-                    sweep);
+                    sweep,
+                    spares);
         });
     }
 

@@ -10,6 +10,7 @@ import dev.mikan.internal.lifecycle.JobFlags;
 import dev.mikan.internal.lifecycle.Lifecycle;
 import dev.mikan.internal.lifecycle.ManagedLifecycle;
 import dev.mikan.internal.lifecycle.SandboxLocks;
+import dev.mikan.internal.lifecycle.SparePool;
 import dev.mikan.internal.lifecycle.UnmanagedLifecycle;
 import dev.mikan.internal.runtime.network.FilteredNetwork;
 import dev.mikan.internal.store.Store;
@@ -107,6 +108,10 @@ record Services(
     ManagedLifecycle managed(Capability capability, String operation) {
         require(capability, operation);
         return (ManagedLifecycle) lifecycle;
+    }
+
+    Optional<SparePool> spares() {
+        return lifecycle instanceof ManagedLifecycle managed ? managed.spares() : Optional.empty();
     }
 
     /** The workspace, in a mode that mounts it. */

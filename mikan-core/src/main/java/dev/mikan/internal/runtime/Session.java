@@ -21,7 +21,6 @@ import dev.mikan.spi.Runner;
 import dev.mikan.spi.StopSignal;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
@@ -203,7 +202,7 @@ final class Session {
         try {
             Optional<Held> meanwhile = tryWarm(settings);
             if (meanwhile.isPresent()) {
-                return new Provision.Running(meanwhile.get(), false, List.of(), Optional.empty());
+                return new Provision.Running(meanwhile.get());
             }
             Provision provision = provisionAndConnect(settings);
             if (provision instanceof Provision.Running running
@@ -235,6 +234,7 @@ final class Session {
                     runner.reset();
                     credentials.reset();
                 }
+                running.shells().ifPresent(runner::takeOver);
                 // The helper starts while the first shell does.
                 network.onRunning(settings, running.restarted());
                 runner.warm();

@@ -16,7 +16,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
-/** Stops idle sandboxes, evicts idle sessions, and looks after jobs and disks. In the background it does so four times per idle timeout. */
+/** Stops idle sandboxes, evicts idle sessions, and looks after jobs, disks and spares. In the background it does so four times per idle timeout. */
 final class Sweeper {
     private static final Duration TICK = Duration.ofMillis(250);
     private static final Duration MAX_PERIOD = Duration.ofSeconds(30);
@@ -29,6 +29,8 @@ final class Sweeper {
     private final DiskSweeper disks;
     private final CompletableFuture<Boolean> closing = new CompletableFuture<>();
     private volatile CompletableFuture<Boolean> background = CompletableFuture.completedFuture(true);
+
+    private boolean toldOfNoSpares;
 
     Sweeper(Services services, Sessions sessions, JobWatcher jobWatcher, JobPoller jobPoller) {
         this.services = services;
@@ -77,12 +79,15 @@ final class Sweeper {
                 .thenApply(unused -> List.copyOf(stopped));
     }
 
-    void start() {
+    void start(boolean keepSpares) {
         background = Detached.start(() -> {
             String lastFault = "";
             // In a filtered network the first sweep is at once, since jobs from before have no network until then.
             long lastSweep = System.nanoTime() - (isAnyFiltered() ? MAX_PERIOD.toNanos() : 0);
             while (Detached.join(closing, () -> {}, TICK.toNanos()).isEmpty()) {
+                if (keepSpares) {
+                    tendSpares();
+                }
                 long period = Math.min(shortestIdleTime().toNanos() / 4, MAX_PERIOD.toNanos());
                 if (System.nanoTime() - lastSweep >= period) {
                     String fault = trySweep(Duration.ofNanos(period));
@@ -96,6 +101,23 @@ final class Sweeper {
             }
             return true;
         });
+    }
+
+    private void tendSpares() {
+        Settings settings = services.store().settings();
+        services.spares().ifPresent(pool -> pool.tendLater(settings, () -> prepareForSpares(settings)));
+        if (services.spares().isEmpty() && settings.spares() > 0 && !toldOfNoSpares) {
+            toldOfNoSpares = true;
+            services.events().warn("sandbox.spares has no effect here. It needs image: or local, and a workspace.");
+        }
+    }
+
+    /** Does what a command would do before its sandbox starts. */
+    private void prepareForSpares(Settings settings) {
+        services.mode().checkEnforceable(settings, services.backend().capabilities());
+        if (services.isFiltered(settings)) {
+            services.filteredNetwork().prepare(settings.egress());
+        }
     }
 
     /** Returns what went wrong, or an empty string. */

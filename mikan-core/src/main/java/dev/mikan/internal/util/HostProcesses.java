@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** What {@link ProcessHandle} cannot do with a process on this machine. */
 public final class HostProcesses {
@@ -30,6 +31,20 @@ public final class HostProcesses {
     public static List<String> stat(long pid) {
         String stat = read(pid, "stat");
         return List.of(stat.substring(stat.lastIndexOf(')') + 1).strip().split(" ", -1));
+    }
+
+    /** Like {@link ProcessHandle#children}, for a process with one thread. That method reads about every process of the machine. */
+    public static List<ProcessHandle> children(ProcessHandle parent) {
+        String list = "task/" + parent.pid() + "/children";
+        if (parent.isAlive() && Files.notExists(Path.of("/proc/" + parent.pid(), list))) {
+            return parent.children().toList();
+        }
+        List<ProcessHandle> children = Stream.of(read(parent.pid(), list).split(" ", -1))
+                .filter(pid -> !pid.isEmpty())
+                .flatMap(pid -> ProcessHandle.of(Long.parseLong(pid)).stream())
+                .toList();
+        // Asked last, because its id may have gone to another process.
+        return parent.isAlive() ? children : List.of();
     }
 
     public static boolean isStopped(ProcessHandle process) {

@@ -50,6 +50,10 @@ final class OtherMikan {
         return command(System.getProperty("java.class.path"), OtherMikan.class, here, times, script);
     }
 
+    static List<String> command(Class<?> main, Installation here, String script) {
+        return command(System.getProperty("java.class.path"), main, here, 1, script);
+    }
+
     private static List<String> command(String classPath, Class<?> main, Installation here, int times, String script) {
         return List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),

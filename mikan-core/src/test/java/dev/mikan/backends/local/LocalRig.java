@@ -20,9 +20,15 @@ final class LocalRig {
 
     /** The bubblewrap processes, of this JVM, that hold sandboxes of a conversation. */
     static List<ProcessHandle> processesOf(Sandbox sandbox) {
+        return bubblewraps(sandbox.workingDirectory());
+    }
+
+    /** Those that mount something at this place. They are children of this JVM's launchers. */
+    static List<ProcessHandle> bubblewraps(String target) {
         return ProcessHandle.current()
                 .children()
-                .filter(child -> arguments(child).contains("\0" + sandbox.workingDirectory() + "\0"))
+                .flatMap(ProcessHandle::children)
+                .filter(child -> arguments(child).contains("\0" + target + "\0"))
                 .toList();
     }
 

@@ -89,14 +89,14 @@ final class SshConnectionPool implements ShellConnector, AutoCloseable {
 
     private PooledConnection reserve() throws IOException {
         long asked = System.nanoTime();
-        Optional<PooledConnection> spare = reserveSpare();
-        if (spare.isPresent()) {
-            return spare.get();
+        Optional<PooledConnection> free = reserveFree();
+        if (free.isPresent()) {
+            return free.get();
         }
         loginLock.lock();
         try {
-            spare = reserveSpare();
-            return spare.isPresent() ? spare.get() : logIn(asked);
+            free = reserveFree();
+            return free.isPresent() ? free.get() : logIn(asked);
         } finally {
             loginLock.unlock();
         }
@@ -119,14 +119,14 @@ final class SshConnectionPool implements ShellConnector, AutoCloseable {
         }
     }
 
-    private Optional<PooledConnection> reserveSpare() {
+    private Optional<PooledConnection> reserveFree() {
         synchronized (open) {
             open.removeIf(connection -> !connection.session.isOpen());
-            Optional<PooledConnection> spare = open.stream()
+            Optional<PooledConnection> free = open.stream()
                     .filter(connection -> connection.channels < connection.room)
                     .findFirst();
-            spare.ifPresent(connection -> connection.channels++);
-            return spare;
+            free.ifPresent(connection -> connection.channels++);
+            return free;
         }
     }
 

@@ -113,12 +113,10 @@ public final class Relay implements GuestNetwork, AutoCloseable {
     }
 
     private void startWriting(ShellConnector.Channel channel) {
-        // A platform thread, because a write to a full pipe would hold a virtual thread's carrier.
-        Thread writer = Thread.ofPlatform()
-                .daemon()
-                .name("mikan-relay")
-                .stackSize(WRITER_STACK_BYTES)
-                .start(() -> write(channel));
+        Thread.Builder builder = channel.suitsVirtualThreads()
+                ? Thread.ofVirtual()
+                : Thread.ofPlatform().daemon().stackSize(WRITER_STACK_BYTES);
+        Thread writer = builder.name("mikan-relay").start(() -> write(channel));
         synchronized (shared.lock) {
             if (!closed) {
                 disconnect = () -> {

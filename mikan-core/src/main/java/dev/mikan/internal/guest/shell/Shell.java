@@ -20,7 +20,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One connection to a guest's {@code sh} that runs supervisor.sh, and serves one command at a time.
+ * One connection to a guest's {@code sh} that runs supervisor.sh or the helper in its place, and serves one command at a time.
  *
  * <p>{@link #connect} sends the script and waits until the guest is ready. After each command, {@link #recycle}
  * replaces the {@link CommandState} and asks the guest to prepare for the next; the owner is told when it has. A shell
@@ -49,8 +49,8 @@ final class Shell implements ShellConnector.Receiver {
         void onLost(Shell shell);
     }
 
-    private final Owner owner;
-    private final Watchdog watchdog;
+    private volatile Owner owner;
+    private volatile Watchdog watchdog;
     private final String token = Hex.random(12);
     private final ReentrantLock writeLock = new ReentrantLock();
     private final AtomicBoolean closed = new AtomicBoolean();
@@ -85,7 +85,8 @@ final class Shell implements ShellConnector.Receiver {
         send(
                 first,
                 SUPERVISOR + "mikan_serve " + token + " " + first.nonce() + " " + Command.quote(CommandScript.SUFFIX)
-                        + (connector.hasOwnCgroup() ? " cgroup" : "") + "; exit\n");
+                        + (connector.hasOwnCgroup() ? " cgroup " : " '' ")
+                        + Command.quote(connector.helperPath().orElse("")) + "; exit\n");
         if (first.await(first::ready, START_TIMEOUT.toNanos())) {
             return;
         }
@@ -102,6 +103,12 @@ final class Shell implements ShellConnector.Receiver {
                         + (first.startupOutput().isEmpty() ? cause : first.startupOutput())
                         + ". Check that the sandbox runs, has sh, and is within its limits.",
                 null);
+    }
+
+    /** Gives a shell that is ready to another pool. */
+    void moveTo(Owner newOwner, Watchdog newWatchdog) {
+        owner = newOwner;
+        watchdog = newWatchdog;
     }
 
     CommandState state() {

@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -25,7 +26,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The open shells of one sandbox: one for each running command, and a few spares. A shell is in one of four states:
+ * The open shells of one sandbox: one for each running command, and a few in reserve. A shell is in one of four states:
  *
  * <pre>
  * OPENING   -&gt; READY      the guest has started supervisor.sh and is waiting for a command
@@ -43,7 +44,7 @@ import org.jspecify.annotations.Nullable;
  * are expected for all who wait. Expected are those that are OPENING, or have been RECYCLING for less than 50 ms. If an
  * attempt to open fails, every command that is waiting fails with its error.
  *
- * <p><b>Spares.</b> From the second command on, one that takes the last READY shell opens a spare unless one is
+ * <p><b>Reserve.</b> From the second command on, one that takes the last READY shell opens another unless one is
  * expected. When more than 32 commands in a row have taken the last, two must be expected.
  *
  * <p><b>Trimming.</b> A shell is closed after 2 s of RECYCLING, which means that a background child holds its pipes;
@@ -200,6 +201,29 @@ public final class ShellPool implements Runner {
     }
 
     @Override
+    public void takeOver(Runner other) {
+        try (other) {
+            if (other instanceof ShellPool pool) {
+                for (Shell shell : pool.giveUpReady()) {
+                    shell.moveTo(owner, watchdog);
+                    monitor.change(() -> shells.put(shell, new Slot(State.READY)));
+                }
+            }
+        }
+    }
+
+    private List<Shell> giveUpReady() {
+        return monitor.call(() -> {
+            List<Shell> ready = shells.entrySet().stream()
+                    .filter(entry -> entry.getValue().state() == State.READY)
+                    .map(Map.Entry::getKey)
+                    .toList();
+            ready.forEach(shells::remove);
+            return ready;
+        });
+    }
+
+    @Override
     public void close() {
         var busy = new ArrayList<Shell>();
         monitor.change(() -> {
@@ -226,7 +250,7 @@ public final class ShellPool implements Runner {
         running.add(shell);
         startTrimming();
         lastShellStreak = count(State.READY) == 0 ? lastShellStreak + 1 : 0;
-        // A process that runs a single command has no use for a spare.
+        // A process that runs a single command has no use for a second shell.
         if (usedBefore
                 && lastShellStreak > 0
                 && expectedSoon() < (lastShellStreak > COMMANDS_BEFORE_THIRD_SHELL ? 2 : 1)) {

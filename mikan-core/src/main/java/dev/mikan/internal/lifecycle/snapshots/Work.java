@@ -97,7 +97,7 @@ final class Work implements AutoCloseable {
         return new Staging(access(), helper(), key(), progress);
     }
 
-    /** Spares {@link #cleanUp} from reading every manifest. */
+    /** Saves {@link #cleanUp} from reading every manifest. */
     void leftNoGarbage() {
         mayHaveGarbage = mayHaveStaging;
     }

@@ -36,6 +36,7 @@ public record Settings(
         Duration idleTimeout,
         Duration timeout,
         int maxRunning,
+        int spares,
         Network network,
         EgressSettings egress,
         WorkspaceMount workspaceMount,
@@ -57,7 +58,7 @@ public record Settings(
     static Settings read(
             Optional<String> template, SettingsSection section, Function<SettingsSection, Object> modeReader) {
         // A vault is seeded before a template can be chosen, and all filtered sandboxes mount one list of roots.
-        section.refuseInTemplate("maxRunning", "templates", "defaultSharedVault", "egress.caFile");
+        section.refuseInTemplate("maxRunning", "spares", "templates", "defaultSharedVault", "egress.caFile");
         return new Settings(
                 template,
                 section.scalar("image.name", "an image, such as \"python:3.13\"", text -> {
@@ -71,6 +72,11 @@ public record Settings(
                 section.scalar("timeout", DURATION, SettingValues::duration).orElse(DEFAULT_TIMEOUT),
                 section.scalar("maxRunning", "a whole number from 1 up, such as 200", SettingValues::count)
                         .orElse(200),
+                section.scalar("spares", "a whole number from 0 up, such as 2", text -> {
+                            SettingValues.require(Integer.parseInt(text) >= 0);
+                            return Integer.parseInt(text);
+                        })
+                        .orElse(0),
                 section.scalar("network", "\"bridge\", \"filtered\" or \"none\"", SettingValues.oneOf(Network.class))
                         .orElse(Network.BRIDGE),
                 EgressSettings.read(section),
@@ -134,6 +140,7 @@ public record Settings(
                 idleTimeout,
                 timeout,
                 maxRunning,
+                spares,
                 hosts.isEmpty() || network == Network.NONE ? Network.NONE : Network.FILTERED,
                 network == Network.BRIDGE ? egress.allowingOnly(hosts) : egress.limitedTo(hosts),
                 workspaceMount,

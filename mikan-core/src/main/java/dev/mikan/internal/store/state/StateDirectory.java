@@ -173,6 +173,8 @@ public final class StateDirectory {
                         "network",
                         "snapshots",
                         "activity",
+                        "helper",
+                        "spares",
                         "e2b")
                 .anyMatch(name -> workspace.startsWith(root.resolve(name)))) {
             throw refused("keeps its own files at the workspace " + workspace + ". Choose another workspace.");

@@ -1,6 +1,9 @@
 # shellcheck shell=sh
 # The guest's side of an open shell; Shell.java is the host's. It follows process-tree.sh. Comment lines are not sent.
 #
+# Where mikan has mounted its helper, this shell becomes helper/supervisor.c, which takes the same requests and sends the
+# same marks. The rest of this file is for all other guests.
+#
 # PROCESSES. All of these are running before a command arrives:
 #
 #     host -> feeder -> command shell -> relay -> host's stdout
@@ -268,7 +271,7 @@ mikan_serve_rebuilding() {
     done
 }
 
-# mikan_serve TOKEN FIRST_NONCE SCRIPT_SUFFIX [cgroup]
+# mikan_serve TOKEN FIRST_NONCE SCRIPT_SUFFIX [cgroup [HELPER]]
 mikan_serve() {
     mikan_token=$1 mikan_nonce=$2 mikan_suffix=$3 mikan_oom_file='' mikan_missing='' mikan_has_setsid=''
     exec 5>&2 2>/dev/null
@@ -285,6 +288,10 @@ mikan_serve() {
         return 127
     fi
     [ -z "${4-}" ] || mikan_find_oom_file
+    if [ -x "${5-}" ] && "$5" can-supervise; then
+        export MIKAN_SUPERVISOR="$mikan_token $mikan_nonce $mikan_suffix"
+        exec "$5" supervise "$mikan_oom_file" 2>&5 5>&-
+    fi
     # A here-document that fails, as one that needs a file can, would end this shell. So the first try is in a subshell.
     if (: <<END
 :

@@ -1,0 +1,10 @@
+package dev.mikan.backends.docker;
+
+import dev.mikan.testing.DockerRig;
+
+class PodmanSparesTest extends ImageSpareCases {
+    @Override
+    DockerRig rig() {
+        return DockerRig.podman();
+    }
+}
