@@ -71,13 +71,11 @@ struct process {
 // Visits every process but the first.
 void for_each_process(void (*visit)(const struct process *));
 
-// Like fork. The child has a new session, and these descriptors as its stdin, stdout and stderr.
-long fork_into_session(const int streams[3], bool wait_for_exec);
+// Starts the sh on the environment's PATH in a new session, with these as its stdin, stdout and stderr. Returns its id.
+long start_shell(const int streams[3], char **arguments, char **environment);
 
 void unblock_signals(void);
-
-// Becomes the sh on the environment's PATH, with no signal blocked.
-_Noreturn void execute_shell(char **arguments, char **environment);
+void set_signal_action(long signal, long handler);
 
 // Sends a command's process tree TERM, and KILL after 2 s, and returns when it is gone. It calls `pause` to wait.
 void end_command(long session, const char *tag, void (*pause)(void));

@@ -21,10 +21,6 @@ static void listen_at(const char *name) {
     must(sys(listen, LISTENER, BACKLOG), "listen");
 }
 
-static void set_action(long signal, long handler) {
-    sys(rt_sigaction, signal, ((long[4]){handler}), NULL, sizeof(uint64_t));
-}
-
 void launcher_listen_and_run(const char *name, char **arguments, char **environment) {
     listen_at(name);
     unblock_signals();
@@ -61,18 +57,14 @@ void launcher_serve(const char *name, char **environment) {
     }
     must(sys(fcntl, LISTENER, F_SETFD, FD_CLOEXEC), "listen");
     // Shells must not inherit the signals that mikan ignores, as it does under nohup.
-    for (int signal = 1; signal <= 64; signal++) set_action(signal, SIG_DFL);
-    set_action(SIGCHLD, SIG_IGN);
+    for (int signal = 1; signal <= 64; signal++) set_signal_action(signal, SIG_DFL);
+    set_signal_action(SIGCHLD, SIG_IGN);
     sys(write, STDOUT, "ready\n", 6);
 
     for (;;) {
         int streams[3];
         take_streams(streams);
-        long pid = fork_into_session(streams, false);
-        if (pid == 0) {
-            set_action(SIGCHLD, SIG_DFL);
-            execute_shell((char *[]){"sh", NULL}, environment);
-        }
+        long pid = start_shell(streams, (char *[]){"sh", NULL}, environment);
         static const char refusal[] = "there are too many processes to start another\n";
         if (pid < 0) sys(write, streams[STDERR], refusal, sizeof refusal - 1);
         for (int i = 0; i < 3; i++) sys(close, streams[i]);

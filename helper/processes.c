@@ -1,20 +1,20 @@
 // Starts shells, and reads the list of processes in /proc.
 #include "helper.h"
 
-long fork_into_session(const int streams[3], bool wait_for_exec) {
-    long pid = sys(clone, SIGCHLD | (wait_for_exec ? CLONE_VFORK : 0));
-    if (pid != 0) return pid;
-    sys(setsid);
-    for (int fd = STDIN; fd <= STDERR; fd++) sys(dup3, streams[fd], fd, 0);
-    return 0;
-}
-
 void unblock_signals(void) {
     uint64_t none = 0;
     sys(rt_sigprocmask, SIG_SETMASK, &none, NULL, sizeof none);
 }
 
-void execute_shell(char **arguments, char **environment) {
+void set_signal_action(long signal, long handler) {
+    sys(rt_sigaction, signal, ((long[4]){handler}), NULL, sizeof(uint64_t));
+}
+
+// It runs on its parent's stack, and so must have a frame of its own.
+__attribute__((noinline)) static _Noreturn void become_shell(const int streams[3], char **arguments, char **environment) {
+    sys(setsid);
+    for (int fd = STDIN; fd <= STDERR; fd++) sys(dup3, streams[fd], fd, 0);
+    set_signal_action(SIGCHLD, SIG_DFL);
     unblock_signals();
     const char *search = "/bin:/usr/bin";
     for (char **variable = environment; *variable; variable++) {
@@ -32,6 +32,13 @@ void execute_shell(char **arguments, char **environment) {
     }
     must(-ENOENT, "run sh");
     quit(1);
+}
+
+long start_shell(const int streams[3], char **arguments, char **environment) {
+    // As with vfork, nothing is copied, and this returns once the child has become the shell.
+    long pid = sys(clone, SIGCHLD | CLONE_VM | CLONE_VFORK);
+    if (pid == 0) become_shell(streams, arguments, environment);
+    return pid;
 }
 
 static const char *after_field(const char *at) {

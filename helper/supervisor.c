@@ -29,6 +29,9 @@ static char requests[REQUESTS_BYTES];
 static long requests_size;
 static bool host_is_open = true;
 
+// While nothing has gone to stderr, one mark on stdout speaks for both streams, which saves the engine a write.
+static bool stderr_is_quiet;
+
 static char token[WORD_BYTES], nonce[WORD_BYTES], tag[WORD_BYTES], prefix[PREFIX_BYTES];
 static const char *suffix;
 static char **shell_environment;
@@ -73,7 +76,8 @@ static void mark(struct stream *s, const char *word, long number) {
 static void mark_end_if_due(struct stream *s) {
     if (shell_state != EXITED || s->ended || (s->unsent > 0 && s->pipe >= 0)) return;
     s->ended = true;
-    mark(s, "end", s == &out ? exit_status : -1);
+    if (s == &out) mark(&out, stderr_is_quiet ? "end-both" : "end", exit_status);
+    if (s == &err && !stderr_is_quiet) mark(&err, "end", -1);
 }
 
 static void take_output(struct stream *s) {
@@ -83,6 +87,7 @@ static void take_output(struct stream *s) {
     if (count <= 0 || s->ended) return;
     s->end = count;
     s->unsent -= count;
+    stderr_is_quiet &= s != &err;
 }
 
 // ---- Input
@@ -110,7 +115,7 @@ static void on_received(long count) {
 
 // ---- The command's shell
 
-static void start_shell(void) {
+static void prepare_command(void) {
     int in[2], to_out[2], to_err[2];
     must(sys(pipe2, in, O_CLOEXEC), "make a pipe");
     must(sys(pipe2, to_out, O_CLOEXEC), "make a pipe");
@@ -120,8 +125,7 @@ static void start_shell(void) {
     sys(write, in[1], line, end - line);
 
     static char *arguments[] = {"sh", "-s", NULL};
-    shell_pid = must(fork_into_session((int[]){in[0], to_out[1], to_err[1]}, true), "start a shell");
-    if (shell_pid == 0) execute_shell(arguments, shell_environment);
+    shell_pid = must(start_shell((int[]){in[0], to_out[1], to_err[1]}, arguments, shell_environment), "start a shell");
     sys(close, in[0]);
     sys(close, to_out[1]);
     sys(close, to_err[1]);
@@ -132,8 +136,9 @@ static void start_shell(void) {
     sys(fcntl, err.pipe = to_err[0], F_SETFL, O_NONBLOCK);
     out.ended = err.ended = false;
     shell_state = WAITING;
-    mark(&err, "ready", -1);
-    mark(&out, "ready", shell_pid);
+    if (!stderr_is_quiet) mark(&err, "ready", -1);
+    mark(&out, stderr_is_quiet ? "ready-both" : "ready", shell_pid);
+    stderr_is_quiet = true;
 }
 
 static long bytes_in(int pipe) {
@@ -152,6 +157,7 @@ static void reap(void) {
         shell_state = EXITED;
         out.unsent = bytes_in(out.pipe);
         err.unsent = bytes_in(err.pipe);
+        stderr_is_quiet &= err.unsent == 0;
     }
 }
 
@@ -303,7 +309,7 @@ void supervisor_serve(const char *oom_path, char **environment) {
     for (int fd = STDIN; fd <= STDERR; fd++) sys(fcntl, fd, F_SETFL, O_NONBLOCK);
 
     while (host_is_open) {
-        if (shell_state == WANTED && out.pipe < 0 && err.pipe < 0) start_shell();
+        if (shell_state == WANTED && out.pipe < 0 && err.pipe < 0) prepare_command();
         if (move_bytes(true, NULL)) take_requests();
     }
 

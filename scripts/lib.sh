@@ -111,16 +111,21 @@ unpack_build() {
 
 E2B_TESTS=$ROOT/mikan-app/src/test/e2b-sdk
 
-# E2B's SDK needs Node 22.19 or newer. This puts the one that install_e2b_sdk fetched first on the PATH, if there is one.
+# E2B's SDK needs Node 22.19 or newer. This puts the one that install_node_packages fetched first on the PATH, if there is one.
 use_new_node() {
   PATH=$CACHE_DIR/node/bin:$PATH
   node -e 'process.exit(process.versions.node.localeCompare("22.19", "en", { numeric: true }) < 0 ? 1 : 0)' 2>/dev/null
 }
 
 install_e2b_sdk() {
+  install_node_packages "$E2B_TESTS"
+}
+
+# install_node_packages DIRECTORY: installs what its lock file names, and a new Node if need be.
+install_node_packages() {
   use_new_node || install_conda_packages "$CACHE_DIR/node" nodejs=22
   hash -r
-  npm ci --prefix "$E2B_TESTS" --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null
+  npm ci --prefix "$1" --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null
 }
 
 # expect WHAT WANTED FOUND: fails a check unless the two are equal.

@@ -14,6 +14,8 @@ public final class Bench {
     static {
         SCENARIOS.put("commands", CommandsScenario::new);
         SCENARIOS.put("local", LocalScenario::new);
+        SCENARIOS.put("spares", SparesScenario::new);
+        SCENARIOS.put("density", DensityScenario::new);
         SCENARIOS.put("kubernetes", KubernetesScenario::new);
         SCENARIOS.put("api", ApiScenario::new);
         SCENARIOS.put("e2b", E2bScenario::new);

@@ -129,6 +129,16 @@ final class CommandsScenario implements Scenario {
             String name = "first-" + round;
             library.take(1, () -> Tools.run(sandboxes.conversation(name), "true"));
             sandboxes.conversation(name).remove();
+            firstDockerCommand(image, cli);
+        }
+        report.figure("First command of a conversation, library, median", library.median(), "ms");
+        report.figure("docker network create, run -d and exec, median", cli.median(), "ms");
+        report.atMost("Library / the three docker commands", library.median() / cli.median(), 1);
+    }
+
+    /** Times what mikan does for a new conversation, done with Docker's own commands. */
+    static void firstDockerCommand(String image, Samples cli) throws Exception {
+String name = "by-hand-" + Hex.random(4);
             cli.take(1, () -> {
                 Tools.run("docker", "network", "create", name);
                 Tools.run("docker", "run", "-d", "--name", name, "--network", name, image, "sleep", "1000");
@@ -136,9 +146,5 @@ final class CommandsScenario implements Scenario {
             });
             Tools.run("docker", "rm", "-f", name);
             Tools.run("docker", "network", "rm", name);
-        }
-        report.figure("First command of a conversation, library, median", library.median(), "ms");
-        report.figure("docker network create, run -d and exec, median", cli.median(), "ms");
-        report.atMost("Library / the three docker commands", library.median() / cli.median(), 1);
     }
 }

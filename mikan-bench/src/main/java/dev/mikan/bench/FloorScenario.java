@@ -24,7 +24,7 @@ final class FloorScenario implements Scenario {
             Samples.warmUp(6000, run);
             report.figure("Library / local process, while the JVM compiles", compare(run, report), "");
             Samples.warmUp(12_000, run);
-            report.atMost("Library / local process, once it has", compare(run, report), 3);
+            report.atMost("Library / local process, once it has", compare(run, report), 2.2);
         }
     }
 

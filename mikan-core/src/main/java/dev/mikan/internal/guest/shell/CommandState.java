@@ -216,6 +216,12 @@ final class CommandState {
         private void onCommandMark(String text) {
             int space = text.indexOf(' ');
             String name = space < 0 ? text : text.substring(0, space);
+            if (stream == Output.STDOUT && (name.equals("ready-both") || name.equals("end-both"))) {
+                String plain = text.replace("-both", "");
+                stderr.onCommandMark(plain);
+                onCommandMark(plain);
+                return;
+            }
             String rest = space < 0 ? "0" : text.substring(space + 1);
             Mark mark = MARKS.get(name);
             if (name.equals("missing")) {

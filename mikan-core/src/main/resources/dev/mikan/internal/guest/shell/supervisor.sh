@@ -52,6 +52,7 @@
 #   got            A block has been read from the host, which may send requests again.
 #   taken STATUS   The command has read the block (0), or has closed its input (1).
 #   end [STATUS]   On both streams: the command shell has exited.
+#   ready-both, end-both  On stdout, for both streams. Only the helper sends them.
 #   closed         On stderr, when rebuilding: no process holds the command's stderr any more.
 #   pong, stopped  See the requests.
 #   memory COUNT   How many processes the memory limit has killed since "begin".
