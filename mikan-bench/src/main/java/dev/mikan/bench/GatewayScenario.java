@@ -32,7 +32,7 @@ final class GatewayScenario implements Scenario {
     private static final long BULK_BYTES = 200_000_000;
 
     /** Copies this machine's curl into a directory, with its loader and libraries, since the images have none. */
-    private static final String COPY_CURL = """
+    static final String COPY_CURL = """
             set -e
             mkdir -p "$1" && cd "$1"
             cp -L /usr/bin/curl $(ldd /usr/bin/curl | grep -o '/[^ ]* (' | tr -d ' (') .

@@ -18,6 +18,7 @@ final class Ledger {
     enum Breach {
         WRONG_RESULT("Wrong results"),
         CROSSED("Outputs or secrets in the wrong conversation"),
+        LEAKED("Bound secrets at a wrong host or in a guest"),
         LOST_WRITE("Acknowledged writes lost"),
         REPEATED("Commands run twice"),
         UNEXPLAINED("Failures with no fault to explain them");

@@ -1,92 +1,107 @@
 package dev.mikan.bench;
 
 import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.stream.IntStream;
 
 /**
- * The entry point of scripts/soak. mikan itself is killed only in the first half, so that one process lives through the
- * second, and what it holds can be compared between checkpoints.
+ * The entry point of scripts/soak. A server in {@code image:} and one in {@code local} work side by side, on one small disk.
+ * mikan itself is killed only in the first half, so that the same processes live through the second, and what they hold can be
+ * compared.
  */
 public final class Soak {
-    private static final List<String> IDS =
-            IntStream.range(0, 20).mapToObj(n -> "soak" + n).toList();
-    /** In tenths of the run. */
-    private static final int FIRST_CHECKPOINT = 6;
+    /** Idle connections and pool threads time out within a minute or so. */
+    private static final Duration REST = Duration.ofSeconds(70);
 
-    private static final String SETTINGS = "{\"sandbox\": {\"memory\": " + '"' + SoakConversation.MEMORY + '"'
-            + ", \"boost\": {\"memory\": " + '"' + SoakConversation.BOOSTED_MEMORY + '"' + "}}}";
-
-    private final Server server;
     private final Ledger ledger = new Ledger();
+    private final Path disk;
     private final Random random;
-    private final List<SoakConversation> conversations;
-    private int faults;
+    private final SoakServer image;
+    private final SoakServer local;
+    private final List<SoakServer> servers;
 
-    private Soak(Server server, long seed) {
-        this.server = server;
+    /** Shuffled, and used up before any comes again, so that a short run has each too. */
+    private final List<Samples.Work> nextFaults = new ArrayList<>();
+
+    private Soak(Path disk, long seed) throws Exception {
+        this.disk = disk;
         this.random = new Random(seed);
-        this.conversations = IDS.stream()
-                .map(id -> new SoakConversation(id, server, ledger, random.nextLong()))
-                .toList();
+        var hosts = new SoakHosts(Tools.scratch("hosts"), ledger);
+        this.image = new SoakServer("image", disk, hosts, ledger, random);
+        this.local = new SoakServer("local", disk, hosts, ledger, random);
+        this.servers = List.of(image, local);
     }
 
+    /** Takes the minutes, the seed, and a directory on a file system that it may fill. */
     public static void main(String[] arguments) throws Exception {
         Duration length = Duration.ofMinutes(Long.parseLong(arguments[0]));
         var report = new Report("soak of " + length.toMinutes() + " minutes, seed " + arguments[1]);
-        try (var server = new Server("image:" + Tools.BUSYBOX, Tools.scratch("soak"), SETTINGS)) {
-            new Soak(server, Long.parseLong(arguments[1])).run(length, report);
+        boolean passed = false;
+        try {
+            new Soak(Path.of(arguments[2]), Long.parseLong(arguments[1])).run(length, report);
+            passed = report.allMet();
+        } catch (Exception e) {
+            System.err.println("The soak test broke off: " + e);
         }
-        System.exit(report.allMet() ? 0 : 1);
+        ProcessHandle.current().children().forEach(ProcessHandle::destroy);
+        System.exit(passed ? 0 : 1);
     }
 
     private void run(Duration length, Report report) throws Exception {
-        for (SoakConversation conversation : conversations) {
-            conversation.begin();
-        }
         work(length.dividedBy(2), true);
-        var checkpoints = new ArrayList<Holdings>();
-        for (int tenth = FIRST_CHECKPOINT; tenth <= 10; tenth++) {
-            work(length.dividedBy(10), false);
-            checkpoints.add(checkpoint(tenth == FIRST_CHECKPOINT || tenth == 10));
+        work(length.dividedBy(10), false);
+        List<Holdings> early = checkpoint();
+        work(length.multipliedBy(4).dividedBy(10), false);
+        List<Holdings> late = checkpoint();
+        var left = new ArrayList<String>();
+        for (SoakServer server : servers) {
+            left.addAll(server.end());
         }
-        Holdings early = checkpoints.getFirst();
-        Holdings late = checkpoints.getLast();
+        left.addAll(Tools.run("docker", "ps", "-a", "--format", "container {{.Names}}").lines().toList());
+        left.addAll(Tools.run("docker", "network", "ls", "-f", "type=custom", "--format", "network {{.Name}}").lines().toList());
+        left.addAll(Tools.run("docker", "images", "-a", "-f", "label=dev.mikan.instance", "--format", "image {{.ID}} {{.Repository}}")
+                .lines()
+                .toList());
+        left.forEach(what -> System.err.println("Left behind: " + what));
 
         ledger.reportTo(report);
-        report.atMost("Containers beyond one a conversation", (double) (lines("docker", "ps", "-aq") - IDS.size()), 0);
-        report.atMost("Containers running after all were stopped", (double) lines("docker", "ps", "-q"), 0);
-        report.atMost("Networks left", (double) lines("docker", "network", "ls", "-q", "--filter", "type=custom"), 0);
-        // The web server's pools and the connections kept alive move these by a few; a leak moves them by thousands.
+        report.atMost("Containers, networks, images, processes and files left behind", left.size(), 0);
+        for (int n = 0; n < servers.size(); n++) {
+            reportGrowth(report, servers.get(n).name(), early.get(n), late.get(n));
+        }
+    }
+
+    /** The web server's pools and the connections kept alive move these by a few; a leak moves them by thousands. */
+    private static void reportGrowth(Report report, String server, Holdings early, Holdings late) {
+        System.out.println("-- " + server);
         growth(report, "Threads", early.threads(), late.threads(), 8);
         growth(report, "Descriptors", early.descriptors(), late.descriptors(), 8);
         growth(report, "Live heap, MB,", early.liveHeapMb(), late.liveHeapMb(), 4);
         growth(report, "Resident memory, MB,", early.residentMb(), late.residentMb(), 32);
-        for (int n = 1; n < checkpoints.size(); n++) {
-            report.figure(
-                    "Live heap at " + 10 * (FIRST_CHECKPOINT + n) + "%",
-                    checkpoints.get(n).liveHeapMb(),
-                    "MB");
-        }
-        late.gainsSince(early, 5).forEach(gain -> report.count("Bytes gained by " + gain.getKey(), gain.getValue()));
+        late.gainsSince(early, 3).forEach(gain -> report.count("Bytes gained by " + gain.getKey(), gain.getValue()));
     }
 
     private static void growth(Report report, String what, double early, double late, double allowed) {
-        report.figure(what + " at " + 10 * FIRST_CHECKPOINT + "% of the run", early, "");
+        report.figure(what + " at 60% of the run", early, "");
         report.atMost(what + " gained by its end", late - early, allowed);
     }
 
     private void work(Duration length, boolean killMikan) throws Exception {
         Instant end = Instant.now().plus(length);
+        nextFaults.clear();
         try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
-            List<Future<Boolean>> workers = conversations.stream()
+            List<Future<Boolean>> workers = servers.stream()
+                    .flatMap(server -> server.conversations().stream())
                     .map(conversation -> threads.submit(() -> {
                         while (Instant.now().isBefore(end)) {
                             conversation.step();
@@ -105,47 +120,55 @@ public final class Soak {
     }
 
     private void injectFault(boolean killMikan) throws Exception {
-        String id = IDS.get(random.nextInt(IDS.size()));
-        int turn = faults++ % 10;
-        if (turn == 3) {
-            ledger.fault(
-                    "engine restarted",
-                    IDS,
-                    () -> Tools.run(Tools.project().resolve("scripts/rig").toString(), "restart", "docker"));
-        } else if (killMikan && turn % 3 == 2) {
-            ledger.fault("mikan killed", IDS, server::crash);
-        } else if (random.nextBoolean()) {
-            ledger.fault("container killed", List.of(id), () -> attempt("docker", "kill", "mikan-sandbox-" + id));
-        } else {
-            ledger.fault("container removed", List.of(id), () -> attempt("docker", "rm", "-f", "mikan-sandbox-" + id));
+        if (nextFaults.isEmpty()) {
+            nextFaults.addAll(List.of(
+                    image::killContainer,
+                    image::killContainer,
+                    image::killHelpers,
+                    local::killHelpers,
+                    local::killHelperOnHost,
+                    this::restartEngine,
+                    this::fillDisk));
+            if (killMikan) {
+                nextFaults.addAll(List.of(image::crash, local::crash));
+            }
+            Collections.shuffle(nextFaults, random);
         }
+        nextFaults.removeLast().run();
     }
 
-    /** The container may be stopped at that moment, and then there is nothing to kill. */
-    private static void attempt(String... command) throws IOException, InterruptedException {
-        new ProcessBuilder(command)
-                .redirectErrorStream(true)
-                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-                .start()
-                .waitFor();
+    private void restartEngine() throws Exception {
+        ledger.fault(
+                "engine restarted",
+                image.ids(),
+                () -> Tools.run(Tools.project().resolve("scripts/rig").toString(), "restart", "docker"));
     }
 
-    /** What mikan holds with every sandbox stopped. */
-    private Holdings checkpoint(boolean rested) throws Exception {
-        for (SoakConversation conversation : conversations) {
-            conversation.audit();
-        }
-        for (String id : IDS) {
-            var unused = server.send("POST", Server.conversation(id) + "/stop", new byte[0]);
-        }
-        if (rested) {
-            // Idle connections and pool threads time out within a minute or so.
-            Thread.sleep(Duration.ofSeconds(70));
-        }
-        return Holdings.of(server);
+    /** For five seconds, and it takes at once whatever is freed meanwhile. */
+    private void fillDisk() throws Exception {
+        Path ballast = disk.resolve("ballast");
+        ledger.fault("disk filled", servers.stream().flatMap(server -> server.ids().stream()).toList(), () -> {
+            try (OutputStream out = Files.newOutputStream(ballast)) {
+                var block = new byte[1 << 20];
+                for (int refusals = 0; refusals < 100; ) {
+                    try {
+                        out.write(block);
+                    } catch (IOException full) {
+                        refusals++;
+                        Thread.sleep(50);
+                    }
+                }
+            }
+            Files.delete(ballast);
+        });
     }
 
-    private static long lines(String... command) throws IOException, InterruptedException {
-        return Tools.run(command).lines().count();
+    /** What each server holds with every sandbox stopped. */
+    private List<Holdings> checkpoint() throws Exception {
+        for (SoakServer server : servers) {
+            server.auditAndStop();
+        }
+        Thread.sleep(REST);
+        return List.of(image.holdings(), local.holdings());
     }
 }
