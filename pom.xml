@@ -5,7 +5,7 @@
 
   <groupId>dev.mikan</groupId>
   <artifactId>mikan-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>mikan</name>
   <description>A sandbox, a vault and resource limits for each of an AI agent's conversations.</description>

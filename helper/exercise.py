@@ -8,6 +8,7 @@ Joining another network is left out, because qemu-user does not know the ioctl N
 import ctypes
 import fcntl
 import os
+import re
 import socket
 import struct
 import subprocess
@@ -183,5 +184,45 @@ with tempfile.TemporaryDirectory() as parent:
     expect(READY, 1)
     os.symlink('nowhere', f'{parent}/inner/link')
     assert expect(DATA, 1) == bytes(4) + b'inner/link'
+    helper.stdin.close()
+    assert helper.wait() == 0
+
+
+def await_mark(words):
+    """Returns the output before the mark, and the mark's number."""
+    seen = b''
+    while not (found := re.search(rb'\xffTOKEN\w\w' + words + rb' ?(\d*)\n$', seen)):
+        seen += helper.stdout.readline() or sys.exit(f'no mark {words} in {seen}')
+    return seen[:found.start()], found[1]
+
+
+def request(text):
+    helper.stdin.write(text)
+    helper.stdin.flush()
+
+
+subprocess.check_call(sys.argv[1:] + ['can-supervise'])
+helper = subprocess.Popen(sys.argv[1:] + ['supervise', ''], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL, env={**os.environ, 'MIKAN_SUPERVISOR': 'TOKEN n1 \n'})
+request(b'begin ' + await_mark(b'ready')[1] + b' tag\nscript 1\necho out; exit 3\n')
+assert await_mark(b'end-both') == (b'out\n', b'3')
+request(b'done\nnext n2\n')
+request(b'begin ' + await_mark(b'ready-both')[1] + b' tag\nscript 1\necho up; sleep 300\n')
+assert helper.stdout.readline() == b'up\n'
+request(b'stop\n')
+await_mark(b'stopped')
+helper.stdin.close()
+assert helper.wait() == 0
+
+with tempfile.TemporaryDirectory() as parent:
+    helper = subprocess.Popen(sys.argv[1:] + ['launch', 'socket'], stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=parent)
+    assert helper.stdout.readline() == b'ready\n'
+    # The first connection begins a set that is never finished.
+    streams = [socket.socket(socket.AF_UNIX) for _ in range(4)]
+    for stream, which in zip(streams, [0, 0, 1, 2]):
+        stream.connect(f'/proc/{helper.pid}/fd/4')
+        stream.send(bytes([which]))
+    streams[1].send(b'echo out; echo err >&2; exit\n')
+    assert [stream.recv(100) for stream in streams] == [b'', b'', b'out\n', b'err\n']
     helper.stdin.close()
     assert helper.wait() == 0

@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.mikan</groupId>
     <artifactId>mikan-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>mikan-app</artifactId>
   <description>The command line, the HTTP API, the MCP server, the login page and the preview server.</description>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.mikan</groupId>
     <artifactId>mikan-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>mikan-bench</artifactId>
   <description>Benchmarks and the soak test. scripts/bench and scripts/soak run them; they are not part of a release.</description>

@@ -1,5 +1,5 @@
 # The server's image. In an unpacked release archive:
-#   docker build -f deploy/kubernetes/Dockerfile -t REGISTRY/mikan:0.1.0 .
+#   docker build -f deploy/kubernetes/Dockerfile -t REGISTRY/mikan:0.2.0 .
 ARG JAVA=eclipse-temurin:21-jre
 FROM ${JAVA}
 COPY bin /opt/mikan/bin

@@ -9,4 +9,4 @@ images:
   # Build the Dockerfile beside this file, push the image, and name it here.
   - name: mikan
     newName: localhost/mikan
-    newTag: 0.1.0
+    newTag: 0.2.0

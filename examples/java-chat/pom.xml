@@ -16,7 +16,7 @@
     <dependency>
       <groupId>dev.mikan</groupId>
       <artifactId>mikan-core</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0</version>
     </dependency>
   </dependencies>
 

@@ -7,13 +7,13 @@
   <parent>
     <groupId>dev.mikan</groupId>
     <artifactId>mikan-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <groupId>example</groupId>
   <artifactId>langchain4j-agent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
@@ -25,7 +25,7 @@
     <dependency>
       <groupId>dev.mikan</groupId>
       <artifactId>mikan-tools</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0</version>
     </dependency>
     <dependency>
       <groupId>dev.langchain4j</groupId>

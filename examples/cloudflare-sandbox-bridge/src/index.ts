@@ -1,4 +1,4 @@
-// The bridge between mikan and Cloudflare sandboxes. docs/cloudflare.md in mikan describes the routes.
+// The bridge between mikan and Cloudflare sandboxes. docs/modes/cloudflare.md in mikan describes the routes.
 import { getSandbox, type Sandbox } from "@cloudflare/sandbox";
 import { BadRequest, readExecCall, readSandboxId } from "./requests";
 import { openShell, SHELL_PROTOCOL } from "./shell";

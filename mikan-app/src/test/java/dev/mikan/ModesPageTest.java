@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 class ModesPageTest {
     @Test
     void theCapabilityTableSaysWhatTheBackEndsDeclare() throws IOException {
-        List<List<String>> table = Files.readAllLines(Rigs.project().resolve("docs/modes.md")).stream()
+        List<List<String>> table = Files.readAllLines(Rigs.project().resolve("docs/modes/README.md")).stream()
                 .dropWhile(line -> !line.startsWith("| Capability"))
                 .takeWhile(line -> line.startsWith("|"))
                 .map(line -> Stream.of(line.substring(1, line.length() - 1).split("\\|", -1))

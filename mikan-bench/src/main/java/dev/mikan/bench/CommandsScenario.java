@@ -138,13 +138,13 @@ final class CommandsScenario implements Scenario {
 
     /** Times what mikan does for a new conversation, done with Docker's own commands. */
     static void firstDockerCommand(String image, Samples cli) throws Exception {
-String name = "by-hand-" + Hex.random(4);
-            cli.take(1, () -> {
-                Tools.run("docker", "network", "create", name);
-                Tools.run("docker", "run", "-d", "--name", name, "--network", name, image, "sleep", "1000");
-                Tools.run("docker", "exec", name, "true");
-            });
-            Tools.run("docker", "rm", "-f", name);
-            Tools.run("docker", "network", "rm", name);
+        String name = "by-hand-" + Hex.random(4);
+        cli.take(1, () -> {
+            Tools.run("docker", "network", "create", name);
+            Tools.run("docker", "run", "-d", "--name", name, "--network", name, image, "sleep", "1000");
+            Tools.run("docker", "exec", name, "true");
+        });
+        Tools.run("docker", "rm", "-f", name);
+        Tools.run("docker", "network", "rm", name);
     }
 }

@@ -33,7 +33,10 @@ final class DensityScenario implements Scenario {
                 }
                 report.atMost("Threads of mikan, without the virtual ones", (double) server.status("Threads"), 99);
                 report.figure("mikan's resident memory", server.status("VmRSS") * 1024 / 1e6, "MB");
-                report.atMost("All memory taken, with mikan's and the kernel's, MB each", (usedBytes() - before) / 1e6 / RUNNING, 3);
+                report.atMost(
+                        "All memory taken, with mikan's and the kernel's, MB each",
+                        (usedBytes() - before) / 1e6 / RUNNING,
+                        3);
             }
             // The kernel frees namespaces in the background.
             Thread.sleep(10_000);
@@ -43,11 +46,15 @@ final class DensityScenario implements Scenario {
     /** All of the machine's memory that is neither free nor a cache of files. */
     private static long usedBytes() throws IOException {
         String info = Files.readString(Path.of("/proc/meminfo"));
-        return field(info, "MemTotal") - field(info, "MemFree") - field(info, "Active(file)") - field(info, "Inactive(file)");
+        return field(info, "MemTotal")
+                - field(info, "MemFree")
+                - field(info, "Active(file)")
+                - field(info, "Inactive(file)");
     }
 
     private static long field(String info, String name) {
-        Matcher value = Pattern.compile("(?m)^" + Pattern.quote(name) + ":\\s*(\\d+)").matcher(info);
+        Matcher value =
+                Pattern.compile("(?m)^" + Pattern.quote(name) + ":\\s*(\\d+)").matcher(info);
         Tools.check(value.find(), name + " is not in /proc/meminfo");
         return Long.parseLong(value.group(1)) * 1024;
     }

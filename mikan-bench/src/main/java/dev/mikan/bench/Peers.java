@@ -40,9 +40,14 @@ final class Peers {
             var made = new ArrayList<AutoCloseable>();
             Object command = commandType.getMethod("of", String[].class).invoke(null, (Object) new String[] {"true"});
             samples.take(1, () -> {
-                made.add((AutoCloseable) sandboxType.getConstructor(String.class).newInstance(image));
-                Object result = requireNonNull(sandboxType.getMethod("exec", commandType).invoke(made.getFirst(), command));
-                Tools.check(Boolean.TRUE.equals(result.getClass().getMethod("success").invoke(result)), "it gave " + result);
+                made.add(
+                        (AutoCloseable) sandboxType.getConstructor(String.class).newInstance(image));
+                Object result = requireNonNull(
+                        sandboxType.getMethod("exec", commandType).invoke(made.getFirst(), command));
+                Tools.check(
+                        Boolean.TRUE.equals(
+                                result.getClass().getMethod("success").invoke(result)),
+                        "it gave " + result);
             });
             made.getFirst().close();
         }
@@ -53,7 +58,8 @@ final class Peers {
         private final Process process;
 
         SandboxRuntime(Path directory) throws IOException {
-            process = new ProcessBuilder("node", DIRECTORY.resolve("sandbox-runtime.mjs").toString())
+            process = new ProcessBuilder(
+                            "node", DIRECTORY.resolve("sandbox-runtime.mjs").toString())
                     .directory(Files.createDirectories(directory).toFile())
                     .redirectError(ProcessBuilder.Redirect.INHERIT)
                     .start();

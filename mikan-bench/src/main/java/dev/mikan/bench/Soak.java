@@ -67,9 +67,20 @@ public final class Soak {
         for (SoakServer server : servers) {
             left.addAll(server.end());
         }
-        left.addAll(Tools.run("docker", "ps", "-a", "--format", "container {{.Names}}").lines().toList());
-        left.addAll(Tools.run("docker", "network", "ls", "-f", "type=custom", "--format", "network {{.Name}}").lines().toList());
-        left.addAll(Tools.run("docker", "images", "-a", "-f", "label=dev.mikan.instance", "--format", "image {{.ID}} {{.Repository}}")
+        left.addAll(Tools.run("docker", "ps", "-a", "--format", "container {{.Names}}")
+                .lines()
+                .toList());
+        left.addAll(Tools.run("docker", "network", "ls", "-f", "type=custom", "--format", "network {{.Name}}")
+                .lines()
+                .toList());
+        left.addAll(Tools.run(
+                        "docker",
+                        "images",
+                        "-a",
+                        "-f",
+                        "label=dev.mikan.instance",
+                        "--format",
+                        "image {{.ID}} {{.Repository}}")
                 .lines()
                 .toList());
         left.forEach(what -> System.err.println("Left behind: " + what));
@@ -147,20 +158,23 @@ public final class Soak {
     /** For five seconds, and it takes at once whatever is freed meanwhile. */
     private void fillDisk() throws Exception {
         Path ballast = disk.resolve("ballast");
-        ledger.fault("disk filled", servers.stream().flatMap(server -> server.ids().stream()).toList(), () -> {
-            try (OutputStream out = Files.newOutputStream(ballast)) {
-                var block = new byte[1 << 20];
-                for (int refusals = 0; refusals < 100; ) {
-                    try {
-                        out.write(block);
-                    } catch (IOException full) {
-                        refusals++;
-                        Thread.sleep(50);
+        ledger.fault(
+                "disk filled",
+                servers.stream().flatMap(server -> server.ids().stream()).toList(),
+                () -> {
+                    try (OutputStream out = Files.newOutputStream(ballast)) {
+                        var block = new byte[1 << 20];
+                        for (int refusals = 0; refusals < 100; ) {
+                            try {
+                                out.write(block);
+                            } catch (IOException full) {
+                                refusals++;
+                                Thread.sleep(50);
+                            }
+                        }
                     }
-                }
-            }
-            Files.delete(ballast);
-        });
+                    Files.delete(ballast);
+                });
     }
 
     /** What each server holds with every sandbox stopped. */

@@ -38,11 +38,14 @@ final class SoakCommands {
         int status = random.nextInt(126);
         JsonNode reply = client.exec(Map.of(
                 "command",
-                "echo '" + out + "'; sleep 0." + random.nextInt(3) + "; echo \"$E\" >&2; printf %s \"$SECRET\"; exit " + status,
+                "echo '" + out + "'; sleep 0." + random.nextInt(3) + "; echo \"$E\" >&2; printf %s \"$SECRET\"; exit "
+                        + status,
                 "env",
                 Map.of("E", err)));
         client.expect(
-                secrets.stream().anyMatch(secret -> reply.path("stdout").asString().equals(out + "\n" + secret))
+                secrets.stream()
+                                .anyMatch(secret ->
+                                        reply.path("stdout").asString().equals(out + "\n" + secret))
                         && reply.path("stderr").asString().equals(err + "\n")
                         && reply.path("exitCode").asInt(-1) == status,
                 Breach.WRONG_RESULT,
@@ -59,7 +62,8 @@ final class SoakCommands {
             throw new IOException("the output was cut: " + reply.path("notices"));
         }
         client.expect(
-                reply.path("stdout").asString().equals(input) && reply.path("exitCode").asInt(-1) == 0,
+                reply.path("stdout").asString().equals(input)
+                        && reply.path("exitCode").asInt(-1) == 0,
                 Breach.WRONG_RESULT,
                 "cat changed its input");
         client.count("Commands");
@@ -110,7 +114,9 @@ final class SoakCommands {
     /** Boosts, and every other time stops the sandbox, which must end the boost. */
     void boost() throws IOException, InterruptedException {
         Instant start = Instant.now();
-        String reply = client.call("POST", "/chat", Map.of("text", "/pi-sandbox boost")).path("reply").asString();
+        String reply = client.call("POST", "/chat", Map.of("text", "/pi-sandbox boost"))
+                .path("reply")
+                .asString();
         if (!reply.startsWith("Boosted")) {
             throw new IOException(reply);
         }
@@ -119,7 +125,9 @@ final class SoakCommands {
             client.send("POST", "/stop", new byte[0]);
             expected = MEMORY;
         }
-        long held = Long.parseLong(client.run("cd /sys/fs/cgroup; cat memory/memory.limit_in_bytes 2>/dev/null || cat memory.max").strip());
+        long held = Long.parseLong(
+                client.run("cd /sys/fs/cgroup; cat memory/memory.limit_in_bytes 2>/dev/null || cat memory.max")
+                        .strip());
         boolean endedByFault = held == MEMORY && ledger.disturbedSince(client.id(), start);
         client.expect(held == expected || endedByFault, Breach.WRONG_RESULT, "the cgroup holds " + held);
         client.count("Boosts");

@@ -31,7 +31,8 @@ final class SoakConversation {
     private boolean mustPurge = true;
 
     /** @param filtered whether its network is; otherwise it gets the template {@code bridge} */
-    SoakConversation(SoakClient client, SoakHosts hosts, Ledger ledger, boolean filtered, boolean hasLimits, long seed) {
+    SoakConversation(
+            SoakClient client, SoakHosts hosts, Ledger ledger, boolean filtered, boolean hasLimits, long seed) {
         this.client = client;
         this.ledger = ledger;
         this.random = new Random(seed);

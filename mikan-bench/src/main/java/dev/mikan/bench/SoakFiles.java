@@ -51,7 +51,8 @@ final class SoakFiles {
         for (String name : SHARED) {
             var unused = ownLine(name);
         }
-        List<String> log = client.run("cat log").lines().filter(line -> line.endsWith(">")).toList();
+        List<String> log =
+                client.run("cat log").lines().filter(line -> line.endsWith(">")).toList();
         var distinct = new HashSet<>(log);
         client.expect(distinct.size() == log.size(), Breach.REPEATED, "the log has a line twice");
         client.expect(distinct.containsAll(appended), Breach.LOST_WRITE, "the log lacks a line");
@@ -97,14 +98,16 @@ final class SoakFiles {
         String after = client.id() + "=" + (1 + client.next()) + ";";
         Set<String> possible = requireNonNull(sharedLines.get(name));
         possible.add(after);
-        var unused = client.call("POST", "/edit", Map.of("path", "/workspace/" + name, "oldText", before, "newText", after));
+        var unused =
+                client.call("POST", "/edit", Map.of("path", "/workspace/" + name, "oldText", before, "newText", after));
         possible.retainAll(Set.of(after));
         client.count("Edits of a shared file");
     }
 
     private String ownLine(String name) throws IOException, InterruptedException {
         String text = new String(client.get("/files?path=/workspace/" + name), UTF_8);
-        List<String> own = text.lines().filter(line -> line.startsWith(client.id() + "=")).toList();
+        List<String> own =
+                text.lines().filter(line -> line.startsWith(client.id() + "=")).toList();
         client.expect(
                 own.size() == 1 && requireNonNull(sharedLines.get(name)).contains(own.getFirst()),
                 Breach.LOST_WRITE,

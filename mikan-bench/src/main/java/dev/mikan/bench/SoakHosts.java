@@ -57,7 +57,9 @@ final class SoakHosts {
         Map<String, String> last = received;
         this.addresses = Map.of(
                 SECRET_HOST,
-                serve(tls, exchange -> last.put(exchange.getRequestURI().getPath().substring(1), echo(exchange))),
+                serve(
+                        tls,
+                        exchange -> last.put(exchange.getRequestURI().getPath().substring(1), echo(exchange))),
                 OTHER_HOST,
                 serve(tls, exchange -> {
                     if (exchange.getRequestHeaders().values().toString().contains(SECRET_START)) {
@@ -68,7 +70,8 @@ final class SoakHosts {
     }
 
     private static String serve(SSLContext tls, HttpHandler handler) throws IOException {
-        var server = com.sun.net.httpserver.HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 64);
+        var server = com.sun.net.httpserver.HttpsServer.create(
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 64);
         server.setHttpsConfigurator(new HttpsConfigurator(tls));
         server.setExecutor(Executors.newCachedThreadPool());
         server.createContext("/", exchange -> {
@@ -82,7 +85,8 @@ final class SoakHosts {
 
     /** The reply is complete only when the exchange is closed. */
     private static String echo(HttpExchange exchange) throws IOException {
-        String credential = Objects.requireNonNullElse(exchange.getRequestHeaders().getFirst("Authorization"), "");
+        String credential =
+                Objects.requireNonNullElse(exchange.getRequestHeaders().getFirst("Authorization"), "");
         exchange.sendResponseHeaders(200, 0);
         exchange.getResponseBody().write((credential + "\n").getBytes(UTF_8));
         return credential;
@@ -91,7 +95,12 @@ final class SoakHosts {
     /** The setting {@code sandbox.egress}. */
     Map<String, Object> egress() {
         return Map.of(
-                "allow", List.of(SECRET_HOST, OTHER_HOST), "hosts", addresses, "caFile", directory.resolve("ca.pem").toString());
+                "allow",
+                List.of(SECRET_HOST, OTHER_HOST),
+                "hosts",
+                addresses,
+                "caFile",
+                directory.resolve("ca.pem").toString());
     }
 
     /** What the secret's host last got at the path {@code /ID}. It is forgotten. */

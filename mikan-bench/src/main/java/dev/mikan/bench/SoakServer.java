@@ -36,7 +36,8 @@ final class SoakServer {
     private final List<SoakConversation> conversations = new ArrayList<>();
 
     /** @param name {@code image} or {@code local} */
-    SoakServer(String name, Path disk, SoakHosts hosts, Ledger ledger, Random random) throws IOException, InterruptedException {
+    SoakServer(String name, Path disk, SoakHosts hosts, Ledger ledger, Random random)
+            throws IOException, InterruptedException {
         this.name = name;
         this.directory = disk.resolve(name);
         this.ledger = ledger;
@@ -47,19 +48,25 @@ final class SoakServer {
         Path tools = workspace.resolve(SoakStreams.TOOLS);
         Tools.run("sh", "-c", GatewayScenario.COPY_CURL + "cp /bin/busybox .", "sh", tools.toString());
         for (String shared : SoakFiles.SHARED) {
-            Files.writeString(workspace.resolve(shared), ids.stream().map(id -> id + "=0;\n").collect(Collectors.joining()));
+            Files.writeString(
+                    workspace.resolve(shared),
+                    ids.stream().map(id -> id + "=0;\n").collect(Collectors.joining()));
         }
-        var settings = new HashMap<String, Object>(Map.of("network", "filtered", "egress", hosts.egress(), "spares", 1));
+        var settings =
+                new HashMap<String, Object>(Map.of("network", "filtered", "egress", hosts.egress(), "spares", 1));
         if (image) {
             settings.put("memory", String.valueOf(SoakCommands.MEMORY));
             settings.put("boost", Map.of("memory", String.valueOf(SoakCommands.BOOSTED_MEMORY)));
             settings.put("templates", Map.of("bridge", Map.of("network", "bridge")));
         }
         this.server = new Server(
-                image ? "image:" + Tools.BUSYBOX : name, directory, new String(Server.json(Map.of("sandbox", settings)), UTF_8));
+                image ? "image:" + Tools.BUSYBOX : name,
+                directory,
+                new String(Server.json(Map.of("sandbox", settings)), UTF_8));
         for (int n = 0; n < CONVERSATIONS; n++) {
             var client = new SoakClient(ids.get(n), server, ledger);
-            conversations.add(new SoakConversation(client, hosts, ledger, !image || n % 3 != 0, image, random.nextLong()));
+            conversations.add(
+                    new SoakConversation(client, hosts, ledger, !image || n % 3 != 0, image, random.nextLong()));
         }
     }
 
@@ -82,7 +89,8 @@ final class SoakServer {
     /** From inside one sandbox. */
     void killHelpers() throws Exception {
         String id = ids.get(random.nextInt(ids.size()));
-        Map<String, ?> command = Map.of("command", KILL_HELPERS, "env", Map.of("HALF", String.valueOf(random.nextInt(2))));
+        Map<String, ?> command =
+                Map.of("command", KILL_HELPERS, "env", Map.of("HALF", String.valueOf(random.nextInt(2))));
         ledger.fault("helpers killed in a sandbox", List.of(id), () -> {
             try {
                 var unused = server.call("POST", Server.conversation(id) + "/exec", command);
@@ -95,23 +103,33 @@ final class SoakServer {
     /** In {@code local}: one relay, or the launcher from which all sandboxes hang. */
     void killHelperOnHost() throws Exception {
         String subcommand = random.nextInt(3) == 0 ? "\0launch\0.mikan" : "\0relay\0";
-        ledger.fault("helper killed on the host", ids, () -> ProcessHandle.of(server.pid()).orElseThrow()
-                .descendants()
-                .filter(process -> HostProcesses.read(process.pid(), "cmdline").contains(subcommand))
-                .findAny()
-                .ifPresent(ProcessHandle::destroyForcibly));
+        ledger.fault(
+                "helper killed on the host",
+                ids,
+                () -> ProcessHandle.of(server.pid())
+                        .orElseThrow()
+                        .descendants()
+                        .filter(process ->
+                                HostProcesses.read(process.pid(), "cmdline").contains(subcommand))
+                        .findAny()
+                        .ifPresent(ProcessHandle::destroyForcibly));
     }
 
     /** In {@code image:}. The container may be stopped at that moment, and then there is nothing to kill. */
     void killContainer() throws Exception {
         String id = ids.get(random.nextInt(ids.size()));
         boolean remove = random.nextBoolean();
-        ledger.fault(remove ? "container removed" : "container killed", List.of(id), () -> new ProcessBuilder(
-                        remove ? List.of("docker", "rm", "-f", "mikan-sandbox-" + id) : List.of("docker", "kill", "mikan-sandbox-" + id))
-                .redirectErrorStream(true)
-                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-                .start()
-                .waitFor());
+        ledger.fault(
+                remove ? "container removed" : "container killed",
+                List.of(id),
+                () -> new ProcessBuilder(
+                                remove
+                                        ? List.of("docker", "rm", "-f", "mikan-sandbox-" + id)
+                                        : List.of("docker", "kill", "mikan-sandbox-" + id))
+                        .redirectErrorStream(true)
+                        .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                        .start()
+                        .waitFor());
     }
 
     /** Checks all that was acknowledged, stops every sandbox, and searches every file but the vaults for bound secrets. */
@@ -121,7 +139,8 @@ final class SoakServer {
         }
         for (String part : List.of("workspace", "state/homes", "state/credentials", "state/snapshots", "state/audit")) {
             for (Path file : files(directory.resolve(part))) {
-                if (new String(PrivateFiles.read(file).orElse(new byte[0]), ISO_8859_1).contains(SoakHosts.SECRET_START)) {
+                if (new String(PrivateFiles.read(file).orElse(new byte[0]), ISO_8859_1)
+                        .contains(SoakHosts.SECRET_START)) {
                     ledger.breach(Breach.LEAKED, file + " holds one");
                 }
             }
@@ -133,7 +152,8 @@ final class SoakServer {
             return List.of();
         }
         try (Stream<Path> all = Files.walk(top)) {
-            return all.filter(path -> Files.isRegularFile(path, LinkOption.NOFOLLOW_LINKS)).toList();
+            return all.filter(path -> Files.isRegularFile(path, LinkOption.NOFOLLOW_LINKS))
+                    .toList();
         }
     }
 
@@ -146,7 +166,8 @@ final class SoakServer {
         for (String id : ids) {
             var unused = server.send("DELETE", Server.conversation(id) + "?purge=true", new byte[0]);
         }
-        List<ProcessHandle> processes = ProcessHandle.of(server.pid()).orElseThrow().descendants().toList();
+        List<ProcessHandle> processes =
+                ProcessHandle.of(server.pid()).orElseThrow().descendants().toList();
         server.close();
         var left = new ArrayList<String>();
         for (String part : List.of("homes", "credentials", "snapshots", "spares", "image/spares", "local")) {
@@ -158,7 +179,8 @@ final class SoakServer {
         Stream.concat(
                         processes.stream().filter(ProcessHandle::isAlive),
                         ProcessHandle.allProcesses()
-                                .filter(process -> HostProcesses.read(process.pid(), "cmdline").contains(directory.toString())))
+                                .filter(process -> HostProcesses.read(process.pid(), "cmdline")
+                                        .contains(directory.toString())))
                 .forEach(process -> left.add("process " + process.info()));
         return left;
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.mikan.bench.Ledger.Breach;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.util.HashSet;
@@ -43,20 +44,24 @@ final class SoakStreams {
 
     /** Sends the placeholder to both hosts, and looks for the value wherever a command could find it. */
     void useBoundSecret() throws IOException, InterruptedException {
-        var unused = client.run("env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline /run/mikan/credentials/* 2>/dev/null; :");
+        var unused = client.run(
+                "env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline /run/mikan/credentials/* 2>/dev/null; :");
         if (!filtered) {
             client.expect(client.run("printf %s \"$TOKEN\"").isEmpty(), Breach.WRONG_RESULT, "has a bound variable");
             return;
         }
-        List<String> seen = client.run("set -e; echo \"$TOKEN\"; " + CURL + SoakHosts.SECRET_HOST + "/" + client.id() + "; "
-                        + CURL + SoakHosts.OTHER_HOST + "/" + client.id())
+        List<String> seen = client.run("set -e; echo \"$TOKEN\"; " + CURL + SoakHosts.SECRET_HOST + "/" + client.id()
+                        + "; " + CURL + SoakHosts.OTHER_HOST + "/" + client.id())
                 .lines()
                 .toList();
         client.expect(
-                seen.size() == 3 && Set.copyOf(seen).size() == 1 && seen.getFirst().startsWith("mikan_"),
+                seen.size() == 3
+                        && Set.copyOf(seen).size() == 1
+                        && seen.getFirst().startsWith("mikan_"),
                 Breach.WRONG_RESULT,
                 "the hosts echoed " + seen);
-        client.expect(values.contains(hosts.take(client.id())), Breach.CROSSED, "its host did not get its present secret");
+        client.expect(
+                values.contains(hosts.take(client.id())), Breach.CROSSED, "its host did not get its present secret");
         client.count("Requests with a bound secret");
     }
 
@@ -87,15 +92,18 @@ final class SoakStreams {
     void preview() throws IOException, InterruptedException {
         String page = client.mark();
         // A server that runs already has the port, and serves the new page.
-        var unused = client.run("mkdir -p /tmp/www && echo '" + page + "' > /tmp/www/index.html && { /workspace/" + TOOLS
-                + "/busybox httpd -p 127.0.0.1:8000 -h /tmp/www >/dev/null 2>&1; :; }");
+        var unused = client.run("mkdir -p /tmp/www && echo '" + page + "' > /tmp/www/index.html && { /workspace/"
+                + TOOLS + "/busybox httpd -p 127.0.0.1:8000 -h /tmp/www >/dev/null 2>&1; :; }");
         JsonNode preview = client.call("POST", "/previews", Map.of("port", 8000, "ttlSeconds", 120));
         URI link = URI.create(preview.path("url").asString());
         String reply = visit(link);
         if (!reply.startsWith("HTTP/1.1 200") || !reply.endsWith(">\n")) {
             throw new IOException("the preview gave " + reply);
         }
-        client.expect(client.checked(reply).endsWith("\r\n\r\n" + page + "\n"), Breach.WRONG_RESULT, "the preview gave " + reply);
+        client.expect(
+                client.checked(reply).endsWith("\r\n\r\n" + page + "\n"),
+                Breach.WRONG_RESULT,
+                "the preview gave " + reply);
         client.send("DELETE", "/previews/" + preview.path("id").asString(), new byte[0]);
         client.expect(!visit(link).contains(page), Breach.WRONG_RESULT, "a deleted preview still answers");
         client.count("Previews");
@@ -103,10 +111,11 @@ final class SoakStreams {
 
     /** On a bare socket, since the JDK's client may not know that every name under {@code localhost} is loopback. */
     private static String visit(URI link) throws IOException {
-        try (var socket = new Socket("127.0.0.1", link.getPort())) {
+        try (var socket = new Socket(InetAddress.getLoopbackAddress(), link.getPort())) {
             socket.setSoTimeout(60_000);
             socket.getOutputStream()
-                    .write(("GET / HTTP/1.1\r\nHost: " + link.getAuthority() + "\r\nConnection: close\r\n\r\n").getBytes(UTF_8));
+                    .write(("GET / HTTP/1.1\r\nHost: " + link.getAuthority() + "\r\nConnection: close\r\n\r\n")
+                            .getBytes(UTF_8));
             return new String(socket.getInputStream().readAllBytes(), UTF_8);
         }
     }

@@ -66,10 +66,12 @@ final class SparesScenario implements Scenario {
 
     private Sandboxes open(String mode, Path scratch, int spares) {
         PrivateFiles.write(
-                scratch.resolve("state/settings.json"), ("{\"sandbox\": {\"spares\": " + spares + "}}").getBytes(UTF_8));
+                scratch.resolve("state/settings.json"),
+                ("{\"sandbox\": {\"spares\": " + spares + "}}").getBytes(UTF_8));
         return Tools.sandboxes(mode, scratch)
                 .onEvent(event -> {
-                    if (event instanceof Event.Lifecycle change && change.reason().contains("spare")) {
+                    if (event instanceof Event.Lifecycle change
+                            && change.reason().contains("spare")) {
                         claims.incrementAndGet();
                     } else if (event instanceof Event.Warning warning) {
                         System.err.println(warning.message());

@@ -116,6 +116,10 @@ public abstract class FileContract extends WorkplaceContract {
         files.rename(top + "/l", top + "/into");
         assertThat(files.walk(top, 1)).map(FileInfo::name).containsExactly("d", "into");
         assertThat(files.stat(top + "/into").linkTarget()).contains("..//\n" + odd);
+
+        sandbox.run("cd ./" + Command.quote(top) + " && mkdir real && echo inner >real/file && ln -s real way");
+        files.rename(top + "/way/file", top + "/way");
+        assertThat(files.read(top + "/way")).asString().isEqualTo("inner\n");
     }
 
     @Case

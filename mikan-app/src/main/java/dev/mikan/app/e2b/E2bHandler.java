@@ -154,7 +154,7 @@ public final class E2bHandler extends Handler.Abstract {
         EnvdRoute route = envd.get(call.method() + " " + path);
         if (route == null) {
             throw E2bError.lacks(
-                    "the call " + Text.quoted(call.method() + " " + path), "docs/e2b.md lists what works.");
+                    "the call " + Text.quoted(call.method() + " " + path), "docs/guides/e2b.md lists what works.");
         }
         sandbox.enterRunning(call);
         try {

@@ -80,7 +80,7 @@ final class PlatformRoutes {
         if (shape.startsWith("/secrets")) {
             return E2bError.lacks("E2B's secrets", "Pass them in envs, or have the operator bind them to hosts.");
         }
-        return E2bError.lacks("the route " + Text.quoted(shape), "docs/e2b.md lists what works.");
+        return E2bError.lacks("the route " + Text.quoted(shape), "docs/guides/e2b.md lists what works.");
     }
 
     private E2bSandbox find(String id) {

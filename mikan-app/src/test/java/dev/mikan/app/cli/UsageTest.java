@@ -90,7 +90,7 @@ class UsageTest {
 
     @Test
     void everyCommandHasHelpAndIsInTheManual() throws IOException {
-        String manual = Files.readString(Rigs.project().resolve("docs/cli.md"));
+        String manual = Files.readString(Rigs.project().resolve("docs/reference/cli.md"));
         String overview = run("--help").stdout();
 
         for (String name : Main.parser().getSubcommands().keySet()) {

@@ -20,7 +20,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One {@code sh} behind one WebSocket of {@code GET /shell}. docs/cloudflare.md describes the messages.
+ * One {@code sh} behind one WebSocket of {@code GET /shell}. docs/modes/cloudflare.md describes the messages.
  *
  * <p>A Worker buffers whatever it cannot pass on, so both directions use credit: a side sends at most {@link #WINDOW}
  * bytes that the other has not acknowledged. The shell is closed if the bridge sends more, or stops answering

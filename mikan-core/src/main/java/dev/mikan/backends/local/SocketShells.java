@@ -61,17 +61,19 @@ final class SocketShells implements ShellConnector {
     }
 
     private static void read(SocketChannel socket, Output stream, Receiver receiver) {
-        var small = ByteBuffer.allocate(SMALL_BUFFER);
-        ByteBuffer buffer = small;
+        var small = new byte[SMALL_BUFFER];
+        byte[] buffer = small;
         int smallReads = 0;
         try {
-            for (int count = socket.read(buffer); count >= 0; count = socket.read(buffer.clear())) {
-                receiver.onBytes(stream, buffer.array(), 0, count);
+            for (int count = socket.read(ByteBuffer.wrap(buffer));
+                    count >= 0;
+                    count = socket.read(ByteBuffer.wrap(buffer))) {
+                receiver.onBytes(stream, buffer, 0, count);
                 smallReads = count < SMALL_BUFFER ? smallReads + 1 : 0;
                 if (smallReads > 1) {
                     buffer = small;
-                } else if (smallReads == 0 && buffer.capacity() == SMALL_BUFFER) {
-                    buffer = ByteBuffer.allocate(LARGE_BUFFER);
+                } else if (smallReads == 0 && buffer.length == SMALL_BUFFER) {
+                    buffer = new byte[LARGE_BUFFER];
                 }
             }
         } catch (IOException e) {

@@ -140,7 +140,7 @@ public final class SparePool {
         if (temporary) {
             temporariesToo = true;
         }
-        for (Spare spare : ready) {
+        for (Spare spare : List.copyOf(ready)) {
             if (spare.isTemporary() == temporary
                     && spare.fits(desired)
                     && spares.isNew(conversation)
@@ -183,7 +183,7 @@ public final class SparePool {
     }
 
     private void drop(Predicate<Spare> unwanted) {
-        for (Spare spare : ready) {
+        for (Spare spare : List.copyOf(ready)) {
             if (unwanted.test(spare) && ready.remove(spare)) {
                 spares.discard(spare);
             }

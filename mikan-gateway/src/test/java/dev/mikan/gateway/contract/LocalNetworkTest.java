@@ -4,10 +4,9 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mikan.Sandbox;
-import java.io.FileOutputStream;
-import java.io.IOException;
+import dev.mikan.testing.Program;
 import java.nio.file.Path;
-import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 
 class LocalNetworkTest extends FilteredNetworkContract {
@@ -53,12 +52,12 @@ class LocalNetworkTest extends FilteredNetworkContract {
     }
 
     @Override
-    protected void sendBadFrame(ProcessHandle helper) throws IOException {
+    protected void sendBadFrame(ProcessHandle helper) {
         assertThat(ProcessHandle.current().descendants()).contains(helper);
-        var bytes = new byte[64];
-        Arrays.fill(bytes, (byte) -1);
-        try (var output = new FileOutputStream("/proc/" + helper.pid() + "/fd/1")) {
-            output.write(bytes);
-        }
+        // Its stdout is a socket, which cannot be opened through /proc. 438 is pidfd_getfd.
+        String script = "import ctypes, os, sys;"
+                + " os.write(ctypes.CDLL(None).syscall(438, os.pidfd_open(int(sys.argv[1])), 1, 0), b'\\xff' * 64)";
+        Program.run(List.of("python3", "-c", script, String.valueOf(helper.pid())), Map.of())
+                .orThrow();
     }
 }

@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /**
- * The settings at one moment, plain or with a template laid over them. docs/settings.md gives each key's meaning.
+ * The settings at one moment, plain or with a template laid over them. docs/reference/settings.md gives each key's meaning.
  *
  * @param template the name of that template
  * @param image stands in for the image of the mode string

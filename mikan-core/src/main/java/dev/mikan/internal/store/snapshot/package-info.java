@@ -1,4 +1,4 @@
-/** The files that hold a conversation's snapshots. docs/state.md describes their format. */
+/** The files that hold a conversation's snapshots. docs/reference/state.md describes their format. */
 @NullMarked
 package dev.mikan.internal.store.snapshot;
 

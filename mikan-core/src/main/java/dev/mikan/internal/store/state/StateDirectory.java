@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A checked state directory. Nothing is created until something must be stored, so a refusal changes nothing. */
 public final class StateDirectory {
-    /** The version of the layout that docs/state.md describes. */
+    /** The version of the layout that docs/reference/state.md describes. */
     private static final String FORMAT = "2";
 
     /** The same layout with no template, snapshot or fork in it. A directory keeps this number for as long as that holds. */

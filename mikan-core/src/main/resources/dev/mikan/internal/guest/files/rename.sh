@@ -13,6 +13,9 @@ if [ -d "$path" ]; then
     [ -L "$path" ] || exit 80
     # shellcheck disable=SC3013 # dash, bash and BusyBox all have -ef
     ! [ "$path" -ef "$from" ] || exit 80
+    # The way to the file may lead through this link.
+    here=$PWD
+    cd -P "${from%/*}/" && from=$PWD/${from##*/} && cd "$here" || exit
     rm -f "$path" || exit
 fi
 [ -d "${path%/*}/" ] || mkdir -p "${path%/*}/" || exit 74
