@@ -19,7 +19,7 @@ public interface Spares {
         return KEY.matcher(key).matches();
     }
 
-    /** @param shells has a connection open, and has run none but the back end's own scripts */
+    /** A running machine, and a runner that has a connection to it open and has run none but the back end's own scripts. */
     record Started(Machine machine, Runner shells) {}
 
     /** Starts a spare. Where a claim would not work, it throws {@link MikanException.Kind#UNSUPPORTED} with the cause. */
