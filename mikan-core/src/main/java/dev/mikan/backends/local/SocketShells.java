@@ -2,6 +2,7 @@ package dev.mikan.backends.local;
 
 import dev.mikan.Output;
 import dev.mikan.internal.util.Text;
+import dev.mikan.internal.util.TimeSlice;
 import dev.mikan.spi.ShellConnector;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
@@ -64,11 +65,14 @@ final class SocketShells implements ShellConnector {
         var small = new byte[SMALL_BUFFER];
         byte[] buffer = small;
         int smallReads = 0;
+        var slice = new TimeSlice();
         try {
             for (int count = socket.read(ByteBuffer.wrap(buffer));
                     count >= 0;
                     count = socket.read(ByteBuffer.wrap(buffer))) {
+                long start = System.nanoTime();
                 receiver.onBytes(stream, buffer, 0, count);
+                slice.countSince(start);
                 smallReads = count < SMALL_BUFFER ? smallReads + 1 : 0;
                 if (smallReads > 1) {
                     buffer = small;

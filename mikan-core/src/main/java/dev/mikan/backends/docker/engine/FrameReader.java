@@ -1,6 +1,7 @@
 package dev.mikan.backends.docker.engine;
 
 import dev.mikan.Output;
+import dev.mikan.internal.util.TimeSlice;
 import dev.mikan.spi.Invocation;
 import java.io.EOFException;
 import java.io.IOException;
@@ -18,6 +19,7 @@ final class FrameReader {
 
     private final InputStream in;
     private final Invocation.Sink sink;
+    private final TimeSlice slice = new TimeSlice();
     private final byte[] small = new byte[SMALL];
 
     /** Held weakly, so that a shell which waits for output keeps only the small buffer. */
@@ -54,7 +56,9 @@ final class FrameReader {
         for (int at = 0; at < count; ) {
             if (left > 0) {
                 int length = (int) Math.min(left, count - at);
+                long start = System.nanoTime();
                 sink.accept(stream, buffer, at, length);
+                slice.countSince(start);
                 at += length;
                 left -= length;
             } else {

@@ -9,6 +9,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Queue;
 import java.util.SequencedSet;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 
 /**
  * What waits to be sent to one helper. One thread sends it, and is the only one that a helper can block.
@@ -30,6 +32,9 @@ final class Outbox {
     private final SequencedSet<RelayConnection> waiting = new LinkedHashSet<>();
     private boolean closed;
 
+    /** Wakes the sending thread. On Java 21, a virtual thread that waited on the lock would keep its carrier. */
+    private final Semaphore changes = new Semaphore(0);
+
     /** Only the sending thread uses it. It is big only while much is sent. */
     private ByteBuffer batch = ByteBuffer.allocate(SMALL_BATCH);
 
@@ -42,14 +47,14 @@ final class Outbox {
     void add(byte[] frame, Runnable taken) {
         if (!closed) {
             controls.add(new Control(frame, taken));
-            lock.notifyAll();
+            changes.release();
         }
     }
 
     /** Says that the connection has something that can be sent now. */
     void add(RelayConnection connection) {
         if (!closed && waiting.add(connection)) {
-            lock.notifyAll();
+            changes.release();
         }
     }
 
@@ -57,7 +62,7 @@ final class Outbox {
         closed = true;
         controls.clear();
         waiting.clear();
-        lock.notifyAll();
+        changes.release();
     }
 
     void sendUntilClosed(ShellConnector.Channel channel) throws IOException, InterruptedException {
@@ -76,15 +81,19 @@ final class Outbox {
     }
 
     private boolean awaitBatch(List<Runnable> finished) throws InterruptedException {
-        synchronized (lock) {
-            for (boolean waited = false; !closed && controls.isEmpty() && waiting.isEmpty(); waited = true) {
-                if (waited && batch.capacity() == BIG_BATCH) {
-                    batch = ByteBuffer.allocate(SMALL_BATCH);
+        while (true) {
+            synchronized (lock) {
+                changes.drainPermits();
+                if (closed || !controls.isEmpty() || !waiting.isEmpty()) {
+                    fillBatch(finished);
+                    return !closed;
                 }
-                lock.wait(batch.capacity() == BIG_BATCH ? IDLE_MILLIS : 0);
             }
-            fillBatch(finished);
-            return !closed;
+            if (batch.capacity() == SMALL_BATCH) {
+                changes.acquire();
+            } else if (!changes.tryAcquire(IDLE_MILLIS, TimeUnit.MILLISECONDS)) {
+                batch = ByteBuffer.allocate(SMALL_BATCH);
+            }
         }
     }
 

@@ -131,8 +131,10 @@ public final class Relay implements GuestNetwork, AutoCloseable {
 
     private void write(ShellConnector.Channel channel) {
         try {
+            // Until it greets, the helper may still be a shell, which would read frames as its script.
+            var unused = ready.get();
             shared.outbox.sendUntilClosed(channel);
-        } catch (IOException | InterruptedException e) {
+        } catch (IOException | InterruptedException | ExecutionException e) {
             // The helper is gone, or the relay was closed.
         } finally {
             close();

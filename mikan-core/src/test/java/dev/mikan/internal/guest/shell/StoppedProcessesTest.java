@@ -114,8 +114,9 @@ class StoppedProcessesTest {
     @ValueSource(strings = {"local", "docker", "podman"})
     void afterAJobStopsEveryProcessTheNextCommandRunsInTheSameSandbox(String mode) throws IOException {
         open(mode);
-        // A spare shell that was still opening would escape the signal. Each open one has two cats.
-        String bothShellsAreOpen = "[ $(grep -lx cat /proc/[0-9]*/comm 2>/dev/null | wc -l) -ge 4 ]";
+        // A second shell that was still opening would escape the signal. Each open one has a supervisor.
+        String bothShellsAreOpen =
+                "[ $(cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\\0' '\\n' | grep -cx 'supervis[e]') -ge 2 ]";
         sandbox.jobs()
                 .start(Command.of("until [ -e go ] && " + bothShellsAreOpen
                         + "; do sleep 0.1; done; kill -STOP -1; : > stopped"));
