@@ -166,8 +166,7 @@ public abstract class SpareCases {
         settings("'spares': 1, 'maxRunning': 2, 'network': 'none', 'image': {'workspaceMount': 'full'}");
         eventually(() -> server.spares() == 1 && spareKeys().stream().noneMatch(before::contains));
         Sandbox first = server.conversation(id);
-        assertThat(output(first, "pwd; touch ../shared; grep -c : /proc/net/dev"))
-                .startsWith("/workspace/" + id);
+        assertThat(output(first, "pwd; touch ../shared")).isEqualTo("/workspace/" + id);
         assertThat(gotSpare(first)).isTrue();
         assertThat(workspace().resolve("shared")).exists();
 
