@@ -166,14 +166,14 @@ public abstract class SpareCases {
         settings("'spares': 1, 'maxRunning': 2, 'network': 'none', 'image': {'workspaceMount': 'full'}");
         eventually(() -> server.spares() == 1 && spareKeys().stream().noneMatch(before::contains));
         Sandbox first = server.conversation(id);
-        assertThat(output(first, "pwd; touch ../shared")).isEqualTo("/workspace/" + id);
+        assertThat(output(first, "pwd; touch ../beside")).isEqualTo("/workspace/" + id);
         assertThat(gotSpare(first)).isTrue();
-        assertThat(workspace().resolve("shared")).exists();
+        assertThat(workspace().resolve("beside")).exists();
 
         awaitSpares(server, 1);
         Sandbox other = server.conversation(id + "b");
         other.setMount(WorkspaceMount.PRIVATE);
-        assertThat(output(other, "ls ..")).doesNotContain("shared");
+        assertThat(output(other, "ls ..")).doesNotContain("beside");
         assertThat(gotSpare(other)).isFalse();
         eventually(() -> spareKeys().isEmpty());
         assertThat(server.list()).extracting(SandboxStatus::state).containsOnly(SandboxStatus.State.RUNNING);

@@ -1,7 +1,5 @@
 package dev.mikan.backends.docker;
 
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-
 import dev.mikan.Command;
 import dev.mikan.MikanException;
 import dev.mikan.Outcome;
@@ -10,6 +8,7 @@ import dev.mikan.backends.docker.engine.Engine;
 import dev.mikan.internal.guest.BoundedBuffer;
 import dev.mikan.internal.guest.MountPoints;
 import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.store.state.SpareKeys;
 import dev.mikan.internal.store.state.StateDirectory;
 import dev.mikan.internal.util.HostProcesses;
 import dev.mikan.spi.BackendContext;
@@ -31,7 +30,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -176,8 +174,7 @@ final class ImageSpares implements Spares {
 
     private static String identity(Path path) {
         try {
-            Map<String, Object> file = Files.readAttributes(path, "unix:dev,ino", NOFOLLOW_LINKS);
-            return file.get("dev") + ":" + file.get("ino");
+            return MountPoints.identity(path);
         } catch (IOException e) {
             throw PrivateFiles.failure("inspect", path, e);
         }
@@ -239,11 +236,7 @@ final class ImageSpares implements Spares {
 
     @Override
     public Set<String> keys() {
-        var keys = new TreeSet<String>();
-        PrivateFiles.entries(root).stream()
-                .map(entry -> entry.getFileName().toString())
-                .filter(Spares::isSpare)
-                .forEach(keys::add);
+        Set<String> keys = SpareKeys.in(root);
         if (!keys.isEmpty()) {
             keys.removeAll(claimedKeys());
         }

@@ -99,12 +99,12 @@ final class Bubblewrap {
         return process(jailSpec, words(jailSpec, false, guestCommand));
     }
 
-    /** The command line of a sandbox. With {@code filtered}, the system call filter must be open at {@link #FILTER_DESCRIPTOR}. */
-    List<String> words(JailSpec jailSpec, boolean filtered, List<String> guestCommand) {
+    /** The command line of a sandbox. With {@code seccomp}, the system call filter must be open at {@link #FILTER_DESCRIPTOR}. */
+    List<String> words(JailSpec jailSpec, boolean seccomp, List<String> guestCommand) {
         var staged = new ArrayList<String>();
         var words = new ArrayList<String>(List.of(program.toString()));
         add(words, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try");
-        if (filtered) {
+        if (seccomp) {
             add(words, "--seccomp", FILTER_DESCRIPTOR);
         }
         if (jailSpec.offline()) {

@@ -1,12 +1,10 @@
 package dev.mikan.backends.local;
 
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-import static java.util.Objects.requireNonNull;
-
 import dev.mikan.Command;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.internal.guest.GuestScript;
+import dev.mikan.internal.guest.MountPoints;
 import dev.mikan.internal.guest.relay.InstalledHelper;
 import dev.mikan.internal.store.state.PrivateFiles;
 import dev.mikan.internal.util.HostProcesses;
@@ -128,9 +126,7 @@ final class Jail {
 
     private static String identity(Path path) {
         try {
-            Map<String, Object> file = Files.readAttributes(path, "unix:dev,ino", NOFOLLOW_LINKS);
-            return Long.toUnsignedString((Long) requireNonNull(file.get("dev"))) + ":"
-                    + Long.toUnsignedString((Long) requireNonNull(file.get("ino")));
+            return MountPoints.identity(path);
         } catch (IOException e) {
             return "nothing";
         }

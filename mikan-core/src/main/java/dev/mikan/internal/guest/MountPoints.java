@@ -8,9 +8,12 @@ import dev.mikan.spi.MachineSpec;
 import dev.mikan.spi.MachineSpec.Mount;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Map;
+import java.util.Objects;
 
 /**
  * The directory in which a spare's mounts lie, which it sees as {@code /workspace}. Linux lets a process outside a sandbox
@@ -21,6 +24,13 @@ public record MountPoints(Path directory) {
     public static boolean needRenaming(MachineSpec spec) {
         return spec.mounts().stream()
                 .anyMatch(mount -> mount.target().equals(spec.placement().guestDirectory()));
+    }
+
+    /** A file on the host, as {@code stat -c %d:%i} names it in a sandbox that has that very file mounted. */
+    public static String identity(Path path) throws IOException {
+        Map<String, Object> file = Files.readAttributes(path, "unix:dev,ino", LinkOption.NOFOLLOW_LINKS);
+        return Long.toUnsignedString((Long) Objects.requireNonNull(file.get("dev"))) + ":"
+                + Long.toUnsignedString((Long) Objects.requireNonNull(file.get("ino")));
     }
 
     /** Makes the directory on the host, with a place for each mount, and returns the read-only mount that shows it. */

@@ -108,7 +108,7 @@ final class Provisioner {
     }
 
     /** Starts or replaces a machine. If something has run out, the spares go and it gets another try. */
-    private Machine beforeSpares(Supplier<Machine> start) {
+    private Machine retryingWithoutSpares(Supplier<Machine> start) {
         try {
             return start.get();
         } catch (MikanException e) {
@@ -220,7 +220,7 @@ final class Provisioner {
             return;
         }
         try {
-            record(conversation, desired, beforeSpares(() -> machines.start(spec)));
+            record(conversation, desired, retryingWithoutSpares(() -> machines.start(spec)));
         } catch (MikanException e) {
             throw stopped.isPresent() && e.kind() == Kind.UNAVAILABLE ? ManagedLifecycle.withWayOut(e) : e;
         }
@@ -229,7 +229,7 @@ final class Provisioner {
     }
 
     private void replace(Conversation conversation, DesiredState desired, Machine old, MachineSpec spec, Drift drift) {
-        record(conversation, desired, beforeSpares(() -> machines.replace(old, spec)));
+        record(conversation, desired, retryingWithoutSpares(() -> machines.replace(old, spec)));
         spec.notices()
                 .accept("The sandbox was replaced because " + drift.reason() + ". Kept: $HOME, "
                         + keptPaths(desired, spec)

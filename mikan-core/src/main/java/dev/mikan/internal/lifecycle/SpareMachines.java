@@ -11,6 +11,7 @@ import dev.mikan.WorkspaceMount;
 import dev.mikan.internal.store.Store;
 import dev.mikan.internal.store.settings.Settings;
 import dev.mikan.internal.store.state.PrivateFiles;
+import dev.mikan.internal.store.state.SpareKeys;
 import dev.mikan.internal.store.workspace.Workspace;
 import dev.mikan.internal.util.Hex;
 import dev.mikan.internal.util.Text;
@@ -28,7 +29,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 
@@ -168,14 +168,14 @@ final class SpareMachines {
     /** Discards every process's spares, and returns whether there were any. Their owners notice that the shells have ended. */
     boolean discardAll() {
         boolean any = false;
-        for (String key : ownKeys()) {
+        for (String key : SpareKeys.in(root)) {
             any |= tryDiscard(key);
         }
         return any;
     }
 
     void discardAbandoned() {
-        Set<String> keys = ownKeys();
+        Set<String> keys = SpareKeys.in(root);
         keys.addAll(backend.keys());
         for (String key : keys) {
             try (Held owner =
@@ -185,15 +185,6 @@ final class SpareMachines {
                 }
             }
         }
-    }
-
-    private Set<String> ownKeys() {
-        var keys = new TreeSet<String>();
-        PrivateFiles.entries(root).stream()
-                .map(entry -> entry.getFileName().toString())
-                .filter(Spares::isSpare)
-                .forEach(keys::add);
-        return keys;
     }
 
     private boolean tryDiscard(String key) {
