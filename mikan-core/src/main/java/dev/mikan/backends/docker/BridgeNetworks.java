@@ -35,16 +35,16 @@ final class BridgeNetworks implements NetworkDriver {
     }
 
     private List<NetworkInfo> list(String query) {
-        return engine.get("/networks?" + query).items().stream()
-                .map(item -> new NetworkInfo(
+        return engine.list(
+                "/networks?" + query,
+                item -> new NetworkInfo(
                         item.text("Id"),
                         item.text("Name"),
                         item.text("Labels", Labels.INSTANCE),
                         item.text("Labels", Labels.KEY),
                         item.items("IPAM", "Config").stream()
                                 .flatMap(range -> Subnet.parse(range.text("Subnet")).stream())
-                                .toList()))
-                .toList();
+                                .toList()));
     }
 
     @Override

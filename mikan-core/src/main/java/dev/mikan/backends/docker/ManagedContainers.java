@@ -6,7 +6,6 @@ import dev.mikan.backends.docker.engine.EngineException;
 import dev.mikan.internal.util.JsonValue;
 import dev.mikan.spi.Spares;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -116,31 +115,38 @@ final class ManagedContainers {
     List<Listed> list(boolean stoppedToo) {
         // Copied before the request, so that a container that is created meanwhile is not dropped.
         var gone = new HashMap<String, Container>(stoppedToo ? seenRunning : Map.of());
-        var entries = new ArrayList<Listed>();
-        for (JsonValue item : engine.get("/containers/json?all=" + stoppedToo + "&" + Labels.filter(instance.get()))
-                .items()) {
-            String firstKey = item.text("Labels", Labels.KEY);
-            for (JsonValue listed : item.items("Names")) {
-                String name = Container.bareName(listed.text());
-                String key = keyOf(firstKey, name);
-                gone.remove(key);
-                boolean temporary = name.equals(replacementName(key))
-                        || name.equals(inspectionName(key))
-                        || name.equals(filesName(key));
-                if (temporary || name.equals(plainName(key)) || name.equals(suffixedName(key))) {
-                    entries.add(new Listed(
-                            key,
-                            firstKey,
-                            item.text("Id"),
-                            Container.isRunning(item.text("State")),
-                            ContainerConfig.hasOwnNetwork(item.text("Labels", Labels.NETWORK)),
-                            temporary,
-                            name.equals(filesName(key))));
-                }
-            }
-        }
+        List<Listed> entries =
+                engine
+                        .list("/containers/json?all=" + stoppedToo + "&" + Labels.filter(instance.get()), this::listed)
+                        .stream()
+                        .flatMap(Optional::stream)
+                        .toList();
+        entries.forEach(entry -> gone.remove(entry.key()));
         gone.forEach(seenRunning::remove);
         return entries;
+    }
+
+    /** Empty for a container that has mikan's labels and none of its names. */
+    private Optional<Listed> listed(JsonValue item) {
+        String firstKey = item.text("Labels", Labels.KEY);
+        for (JsonValue listed : item.items("Names")) {
+            String name = Container.bareName(listed.text());
+            String key = keyOf(firstKey, name);
+            boolean temporary = name.equals(replacementName(key))
+                    || name.equals(inspectionName(key))
+                    || name.equals(filesName(key));
+            if (temporary || name.equals(plainName(key)) || name.equals(suffixedName(key))) {
+                return Optional.of(new Listed(
+                        key,
+                        firstKey,
+                        item.text("Id"),
+                        Container.isRunning(item.text("State")),
+                        ContainerConfig.hasOwnNetwork(item.text("Labels", Labels.NETWORK)),
+                        temporary,
+                        name.equals(filesName(key))));
+            }
+        }
+        return Optional.empty();
     }
 
     /**

@@ -2,10 +2,12 @@ package dev.mikan.internal.util;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
@@ -13,6 +15,7 @@ import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.ObjectWriteContext;
+import tools.jackson.core.exc.JacksonIOException;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.json.JsonReadFeature;
 
@@ -36,6 +39,22 @@ public record JsonValue(@Nullable Object value, int line) {
     public static JsonValue parse(byte[] bytes) throws IOException {
         try (JsonParser parser = FACTORY.createParser(ObjectReadContext.empty(), bytes)) {
             return parser.nextToken() == null ? MISSING : read(parser);
+        } catch (JacksonException e) {
+            throw new IOException("it is not valid JSON");
+        }
+    }
+
+    /** Reads a list, and holds only one item's tree at a time. What is not a list reads as an empty one. */
+    public static <T> List<T> parseItems(InputStream in, Function<JsonValue, T> convert) throws IOException {
+        try (JsonParser parser = FACTORY.createParser(ObjectReadContext.empty(), in)) {
+            var items = new ArrayList<T>();
+            boolean isList = parser.nextToken() == JsonToken.START_ARRAY;
+            while (isList && parser.nextToken() != JsonToken.END_ARRAY) {
+                items.add(convert.apply(read(parser)));
+            }
+            return items;
+        } catch (JacksonIOException e) {
+            throw e.getCause();
         } catch (JacksonException e) {
             throw new IOException("it is not valid JSON");
         }

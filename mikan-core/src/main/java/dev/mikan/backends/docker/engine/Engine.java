@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -115,6 +116,11 @@ public final class Engine implements AutoCloseable {
 
     public JsonValue get(String path) {
         return transport.send(request("GET", path, null), Engine::json);
+    }
+
+    /** Gets a listing, and converts each item as it arrives. The tree of 1,000 containers would take tens of megabytes. */
+    public <T> List<T> list(String path, Function<JsonValue, T> convert) {
+        return transport.send(request("GET", path, null), reply -> JsonValue.parseItems(reply.body(), convert));
     }
 
     /** Like {@link #get}, but gives nothing for a 404. */
