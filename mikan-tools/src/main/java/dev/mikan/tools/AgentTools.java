@@ -86,7 +86,7 @@ public final class AgentTools {
 
     /** Like {@link #call(String, Map)}, with the arguments as the JSON text that the model sent. */
     public ToolResult call(String name, String arguments) {
-        return run(name, () -> Arguments.parse(arguments), latestLine -> {}, ChronoUnit.FOREVER.getDuration());
+        return run(name, () -> ToolArguments.parse(arguments), latestLine -> {}, ChronoUnit.FOREVER.getDuration());
     }
 
     /**
@@ -113,7 +113,7 @@ public final class AgentTools {
 
     private ToolResult run(
             String name, Supplier<Map<?, ?>> given, Consumer<Supplier<String>> progress, Duration patience) {
-        return UnheardCalls.tellAfter(
+        return UndeliveredReplies.tellAfter(
                 sandbox, patience, () -> SnapshotActions.withWayOut(sandbox, handle(name, given, progress, patience)));
     }
 
@@ -124,7 +124,7 @@ public final class AgentTools {
             SecretMask mask = sandbox.vault().mask();
             masking = mask::apply;
             Tool tool = forThisModel(find(name));
-            var arguments = new Arguments(tool.definition(), given.get());
+            var arguments = new ToolArguments(tool.definition(), given.get());
             return tool.handler()
                     .handle(new ToolCall(sandbox, arguments.fields(), arguments.content(), mask, progress, patience));
         } catch (MikanException e) {

@@ -12,14 +12,14 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a command for {@code bash}, and registers it with {@link UnheardCalls} if the client gives up or may have. */
+/** Runs a command for {@code bash}, and registers it with {@link UndeliveredReplies} if the client gives up or may have. */
 final class ForegroundCommand {
     private final ToolCall call;
     private final Command command;
     private final Transcript transcript;
     private final long start = System.nanoTime();
     private volatile boolean cancelled;
-    private UnheardCalls.@Nullable Call unheard;
+    private UndeliveredReplies.@Nullable Call unheard;
 
     ForegroundCommand(ToolCall call, Command command, Transcript transcript) {
         this.call = call;
@@ -50,8 +50,8 @@ final class ForegroundCommand {
             return completion;
         } finally {
             if (unheard != null) {
-                var last = new UnheardCalls.Report(fate, transcript.latest());
-                UnheardCalls.finish(call.sandbox(), unheard, last, !cancelled || !canCancel());
+                var last = new UndeliveredReplies.Report(fate, transcript.latest());
+                UndeliveredReplies.finish(call.sandbox(), unheard, last, !cancelled || !canCancel());
             }
             if (cancelled) {
                 Thread.currentThread().interrupt();
@@ -79,19 +79,19 @@ final class ForegroundCommand {
 
     private void register() {
         try {
-            unheard = UnheardCalls.add(call.sandbox(), call.mask().apply(command.script()), this::soFar, unheard);
+            unheard = UndeliveredReplies.add(call.sandbox(), call.mask().apply(command.script()), this::soFar, unheard);
         } catch (MikanException e) {
             // The state directory cannot be written. The command and its own reply must not suffer for that.
             System.getLogger(ForegroundCommand.class.getName()).log(System.Logger.Level.WARNING, e.getMessage());
         }
     }
 
-    private UnheardCalls.Report soFar() {
+    private UndeliveredReplies.Report soFar() {
         String fate = !cancelled
                 ? "is still running after " + seconds() + " s, so do not start it again."
                 : "was given up by the client after " + seconds() + " s. "
                         + (canCancel() ? "It is cancelled, with all its processes." : "It runs on until its timeout.");
-        return new UnheardCalls.Report(fate, transcript.latest());
+        return new UndeliveredReplies.Report(fate, transcript.latest());
     }
 
     private boolean canCancel() {

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.regex.Pattern;
 
-/** Words what {@link OutputCleaner} gives as a reply, with notes on what is left out and on bytes that are not text. */
+/** Makes a reply from the text of an {@link OutputCleaner}, with notes on what is left out and on bytes that are not text. */
 final class OutputText {
     static final String NUL = "\u2400";
     private static final String INVALID = "\ufffd";

@@ -45,7 +45,7 @@ final class PictureFile {
         if (mimeType.equals("image/png") && !hasWholePngChunks()) {
             throw damaged();
         }
-        return DecodingTurns.run(sandboxKey, this::decodeIfJavaCan);
+        return DecodingLimiter.run(sandboxKey, this::decodeIfJavaCan);
     }
 
     private ToolResult decodeIfJavaCan() throws IOException {

@@ -54,7 +54,7 @@ final class Transcript implements AutoCloseable {
             return last;
         }
         try {
-            int bytes = UnheardCalls.MAX_OUTPUT_BYTES;
+            int bytes = UndeliveredReplies.MAX_OUTPUT_BYTES;
             // First, since it may pass more on to the spool.
             String held = OutputText.decode(cleaner.held());
             return Excerpt.tail(end(bytes) + held, bytes, Excerpt.MAX_LINES);

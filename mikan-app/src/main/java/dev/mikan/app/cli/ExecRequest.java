@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What {@code mikan exec} was asked to do. */
 record ExecRequest(
-        Selection selection,
+        CommonOptions selection,
         Path workspace,
         List<String> words,
         List<String> variables,

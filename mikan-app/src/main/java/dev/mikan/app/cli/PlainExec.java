@@ -67,7 +67,7 @@ final class PlainExec {
         String timeout = values.get("--timeout");
         return Optional.ofNullable(values.get("WORKSPACE"))
                 .map(workspace -> new ExecRequest(
-                        new Selection(
+                        new CommonOptions(
                                 "exec",
                                 values.get("--sandbox"),
                                 state == null ? null : Arguments.path(state),

@@ -47,12 +47,12 @@ final class SandboxOptions {
         return Arguments.checked(command, () -> selection().builder());
     }
 
-    Selection selection() {
+    CommonOptions selection() {
         CommandSpec top = command;
         while (top.parent() != null && top.parent().parent() != null) {
             top = top.parent();
         }
-        return new Selection(
+        return new CommonOptions(
                 top.parent() == null ? "console" : top.name(),
                 given("--sandbox", String.class),
                 given("--state-dir", Path.class),

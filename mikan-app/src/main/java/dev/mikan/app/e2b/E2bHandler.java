@@ -46,7 +46,7 @@ public final class E2bHandler extends Handler.Abstract {
     private final PlatformRoutes platform;
     private final Map<String, EnvdRoute> envd = new HashMap<>();
     private final LifetimeTimer timer;
-    private final Calls calls = new Calls(Integer.MAX_VALUE);
+    private final CallsInFlight calls = new CallsInFlight(Integer.MAX_VALUE);
 
     /** Reads the stored sandboxes, and starts to watch their lifetimes. It needs a mode that manages its sandboxes. */
     public E2bHandler(Sandboxes library, PreviewOrigins previews, MemoryBudget budget) {

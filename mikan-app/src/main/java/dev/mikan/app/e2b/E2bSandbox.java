@@ -24,7 +24,7 @@ final class E2bSandbox {
 
     private final Sandbox sandbox;
     private final RecordFiles files;
-    private final Calls calls = new Calls(MAX_CALLS);
+    private final CallsInFlight calls = new CallsInFlight(MAX_CALLS);
     private final Processes processes = new Processes();
     private final PolledWatches watches = new PolledWatches();
     private final GuestUser user;

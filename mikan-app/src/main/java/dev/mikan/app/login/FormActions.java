@@ -14,7 +14,7 @@ import org.eclipse.jetty.util.BufferUtil;
 
 /** Makes the change that a form asks of a vault. No form lifts a binding: one with no hosts leaves a bound name bound. */
 record FormActions(Form form, Vault vault, boolean filtered) {
-    Change apply() {
+    VaultChange apply() {
         String action = form.line("action");
         return switch (action) {
             case "variable" -> storeVariable();
@@ -28,7 +28,7 @@ record FormActions(Form form, Vault vault, boolean filtered) {
         };
     }
 
-    private Change storeVariable() {
+    private VaultChange storeVariable() {
         if (form.hasSecretAsName()) {
             throw invalid(
                     "The name looks like a secret, so nothing was stored. Put a name such as NPM_TOKEN in the first"
@@ -42,18 +42,18 @@ record FormActions(Form form, Vault vault, boolean filtered) {
         vault.putEnv(
                 Map.of(form.line("name"), value.contains("\n") ? form.text("value") : value),
                 bindings(names, OAuthServices.words(form.line("hosts"))));
-        return Change.stored(names, vault);
+        return VaultChange.stored(names, vault);
     }
 
-    private Change importEnv() {
+    private VaultChange importEnv() {
         List<String> names = vault.importEnv(form.text("content").getBytes(UTF_8), "The pasted text");
         if (names.isEmpty()) {
             throw invalid("The pasted text sets no variable. Write lines such as NAME=value.");
         }
-        return Change.stored(names, vault);
+        return VaultChange.stored(names, vault);
     }
 
-    private Change storePreset(Preset preset) {
+    private VaultChange storePreset(Preset preset) {
         var variables = new LinkedHashMap<String, String>();
         for (Preset.Field field : preset.fields()) {
             String value = form.line(field.names().getFirst());
@@ -65,14 +65,14 @@ record FormActions(Form form, Vault vault, boolean filtered) {
         }
         List<String> hosts = filtered && !form.has("hosts") ? preset.hosts() : OAuthServices.words(form.line("hosts"));
         vault.putEnv(variables, bindings(Preset.withStoredAliases(preset.secretNames(), vault), hosts));
-        return Change.stored(variables.keySet(), vault);
+        return VaultChange.stored(variables.keySet(), vault);
     }
 
     private static Map<String, List<String>> bindings(List<String> names, List<String> hosts) {
         return hosts.isEmpty() ? Map.of() : names.stream().collect(Collectors.toMap(name -> name, name -> hosts));
     }
 
-    private Change storeFile() {
+    private VaultChange storeFile() {
         Optional<Form.Upload> chosen = form.upload();
         if (chosen.isEmpty() == form.line("content").isEmpty()) {
             throw invalid("Choose a file or paste its text: one of the two.");
@@ -87,14 +87,14 @@ record FormActions(Form form, Vault vault, boolean filtered) {
                 chosen.map(upload -> BufferUtil.toArray(upload.content())).orElseGet(() -> pasted.getBytes(UTF_8));
         Vault.PlacedFile placed = vault.placeFile(name, content, form.line("target"));
         String path = placed.file().target();
-        return new Change(
+        return new VaultChange(
                 "Stored " + placed.file().name() + ". "
                         + (placed.replaced() ? "It replaced the file at " : "Its path is ") + path + ".",
                 List.of(path),
                 List.of());
     }
 
-    private Change deleteFile() {
+    private VaultChange deleteFile() {
         List<String> paths = vault.files().stream()
                 .filter(file -> file.name().equals(form.text("name")))
                 .map(Vault.StoredFile::target)
@@ -102,9 +102,9 @@ record FormActions(Form form, Vault vault, boolean filtered) {
         return deleted(vault.removeFile(form.text("name")), paths);
     }
 
-    private Change deleted(boolean present, List<String> listedAs) {
+    private VaultChange deleted(boolean present, List<String> listedAs) {
         String name = form.text("name");
-        return new Change(present ? "Deleted " + name + "." : name + " was already gone.", List.of(), listedAs);
+        return new VaultChange(present ? "Deleted " + name + "." : name + " was already gone.", List.of(), listedAs);
     }
 
     private static MikanException invalid(String message) {

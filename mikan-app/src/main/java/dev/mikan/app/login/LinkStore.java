@@ -64,13 +64,13 @@ final class LinkStore {
         }
 
         /** Makes a change and returns its confirmation, unless the link was finished meanwhile. */
-        String change(Supplier<Change> work) {
+        String change(Supplier<VaultChange> work) {
             changing.lock();
             try {
                 if (isFinished()) {
                     throw new MikanException(Kind.NOT_FOUND, "This link is spent.");
                 }
-                Change made = work.get();
+                VaultChange made = work.get();
                 stored.addAll(made.added());
                 made.deleted().forEach(stored::remove);
                 return made.confirmation();
@@ -80,7 +80,7 @@ final class LinkStore {
         }
 
         /** Spends the link after a last change, and returns all that was stored through it. A repeat changes nothing. */
-        List<String> finish(String browser, Optional<Supplier<Change>> last) {
+        List<String> finish(String browser, Optional<Supplier<VaultChange>> last) {
             changing.lock();
             try {
                 if (!isFinished()) {

@@ -168,7 +168,7 @@ final class LoginPage extends Handler.Abstract implements LoginLinks {
     }
 
     private PageReply finish(Link link, Form form, String browser) {
-        Supplier<Change> store = new FormActions(form, link.vault, link.isFiltered())::apply;
+        Supplier<VaultChange> store = new FormActions(form, link.vault, link.isFiltered())::apply;
         List<String> stored = link.finish(browser, Optional.of(store).filter(unused -> form.holdsSomethingToStore()));
         return new PageReply(200, HTML, pages().done(link, stored));
     }

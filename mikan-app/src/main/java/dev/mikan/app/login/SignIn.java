@@ -82,9 +82,9 @@ final class SignIn {
                 .orElseThrow(() -> refusal(reply::field, "it answered " + reply.status() + " with no token"));
     }
 
-    Change store(OAuthTokens tokens, Vault vault, boolean filtered) {
-        Change stored = Change.stored(service.storage().store(service, tokens, vault, filtered), vault);
-        return new Change(
+    VaultChange store(OAuthTokens tokens, Vault vault, boolean filtered) {
+        VaultChange stored = VaultChange.stored(service.storage().store(service, tokens, vault, filtered), vault);
+        return new VaultChange(
                 "Signed in with " + service.label() + ". " + stored.confirmation(), stored.added(), List.of());
     }
 

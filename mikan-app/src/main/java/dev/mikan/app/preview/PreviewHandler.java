@@ -76,13 +76,13 @@ public final class PreviewHandler extends Handler.Abstract {
 
     private String serve(PreviewOrigins.Match match, Request request, Response response) throws IOException {
         if (request.getMethod().equals("CONNECT")) {
-            return refuse(Refusal.UNSUPPORTED, response);
+            return refuse(ErrorPage.UNSUPPORTED, response);
         }
         try {
             Optional<PreviewTarget> target = finder.find(match.secret(), request.getHeaders());
             return target.isPresent()
                     ? forward(target.get(), match.origin(), request, response)
-                    : refuse(Refusal.UNKNOWN, response);
+                    : refuse(ErrorPage.UNKNOWN, response);
         } catch (MikanException e) {
             return refuse(refusalFor(e), response);
         }
@@ -92,7 +92,7 @@ public final class PreviewHandler extends Handler.Abstract {
         int port = target.preview().port();
         byte[] head = new RequestHead(request, origin, port, tokens).toBytes();
         if (!open.tryEnter(target)) {
-            return refuse(Refusal.BUSY, response);
+            return refuse(ErrorPage.BUSY, response);
         }
         PortConnection connection;
         try {
@@ -103,17 +103,17 @@ public final class PreviewHandler extends Handler.Abstract {
         }
         var call = new ProxyCall(
                 request, response, connection, new ResponseHeaders(origin, port), () -> open.leave(target));
-        return call.run(head) ? "forwarded" : Refusal.BAD_RESPONSE.label();
+        return call.run(head) ? "forwarded" : ErrorPage.BAD_RESPONSE.label();
     }
 
-    private Refusal refusalFor(MikanException failure) {
+    private ErrorPage refusalFor(MikanException failure) {
         return switch (failure.kind()) {
-            case NOT_FOUND -> Refusal.NOT_LISTENING;
-            case BUSY -> Refusal.BUSY;
-            case DENIED -> Refusal.DENIED;
+            case NOT_FOUND -> ErrorPage.NOT_LISTENING;
+            case BUSY -> ErrorPage.BUSY;
+            case DENIED -> ErrorPage.DENIED;
             default -> {
                 warn(String.valueOf(failure.getMessage()));
-                yield Refusal.UNAVAILABLE;
+                yield ErrorPage.UNAVAILABLE;
             }
         };
     }
@@ -126,7 +126,7 @@ public final class PreviewHandler extends Handler.Abstract {
         }
     }
 
-    private static String refuse(Refusal refusal, Response response) throws IOException {
+    private static String refuse(ErrorPage refusal, Response response) throws IOException {
         refusal.send(response);
         return refusal.label();
     }

@@ -64,7 +64,7 @@ final class ProxyCall {
             if (response.isCommitted() || upload.hasVisitorLeft()) {
                 throw e;
             }
-            Refusal.BAD_RESPONSE.send(response);
+            ErrorPage.BAD_RESPONSE.send(response);
             upload.finish();
             return false;
         } finally {

@@ -24,13 +24,11 @@ import dev.mikan.spi.Runner;
 import dev.mikan.spi.SavedSystems;
 import dev.mikan.spi.Spares;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -40,7 +38,7 @@ import java.util.stream.Collectors;
  *
  * <p>To replace a container, it creates the new one under a temporary name, checks that a shell opens in it, removes
  * the old one, and renames the new one. Removing the old one is the commit point. After a crash, {@link
- * #recoverReplacement} deletes the new container if the old one still exists, and otherwise renames it.
+ * ContainerLeftovers#recoverReplacement} deletes the new container if the old one still exists, and otherwise renames it.
  */
 final class ImageMachines implements Machines {
     private final Engine engine;
@@ -49,6 +47,8 @@ final class ImageMachines implements Machines {
     private final ManagedContainers containers;
     private final NetworkDriver networks;
     private final ContainerLimits containerLimits;
+    private final ContainerLeftovers leftovers;
+
     private final ImageInspector inspector;
     private final MountPermissions permissions;
     private final SystemImages systems;
@@ -62,6 +62,7 @@ final class ImageMachines implements Machines {
         this.containers = containers;
         this.networks = NetworkDriver.of(engine, context.instance());
         this.containerLimits = new ContainerLimits(engine, files.resolve("limits"));
+        this.leftovers = new ContainerLeftovers(containers, networks, containerLimits);
         this.inspector = new ImageInspector(engine, containers, context.locks(), files);
         this.permissions = new MountPermissions(files.resolve("users"));
         this.systems = new SystemImages(engine, containers, context, this::removeContainer);
@@ -140,7 +141,7 @@ final class ImageMachines implements Machines {
     @Override
     public Machine start(MachineSpec spec) {
         String key = spec.placement().key();
-        Optional<Container> existing = recoverReplacement(key);
+        Optional<Container> existing = leftovers.recoverReplacement(key);
         if (existing.isPresent() && existing.get().running()) {
             containerLimits.set(existing.get(), spec.limits());
             return found(key);
@@ -256,7 +257,7 @@ final class ImageMachines implements Machines {
     @Override
     public Machine replace(Machine old, MachineSpec spec) {
         String key = old.key();
-        Optional<Container> before = recoverReplacement(key);
+        Optional<Container> before = leftovers.recoverReplacement(key);
         if (before.isEmpty()) {
             return start(spec);
         }
@@ -294,21 +295,6 @@ final class ImageMachines implements Machines {
         return failure;
     }
 
-    /** Finishes or undoes an interrupted replacement, and returns the conversation's container. */
-    private Optional<Container> recoverReplacement(String key) {
-        Optional<Container> current = containers.find(key);
-        if (current.isPresent() && current.get().name().equals(containers.replacementName(key))) {
-            containers.promote(key, current.get().id());
-            return containers.find(key);
-        }
-        if (current.isPresent()) {
-            containers
-                    .named(key, containers.replacementName(key))
-                    .ifPresent(leftover -> containers.remove(leftover.id()));
-        }
-        return current;
-    }
-
     @Override
     public Machine resize(Machine machine, Limits limits) {
         containerLimits.set(Container.inspect(engine, machine.handle()).orElseThrow(() -> gone(machine.key())), limits);
@@ -317,7 +303,7 @@ final class ImageMachines implements Machines {
 
     @Override
     public void stop(String key) {
-        Optional<Container> container = recoverReplacement(key);
+        Optional<Container> container = leftovers.recoverReplacement(key);
         if (container.isPresent() && container.get().running()) {
             try {
                 engine.post(container.get().path() + "/stop?t=2", null);
@@ -328,16 +314,8 @@ final class ImageMachines implements Machines {
             }
             container = containers.find(key);
         }
-        releaseNetworks(key, container);
+        leftovers.releaseNetworks(key, container);
         containerLimits.forget(key);
-    }
-
-    private void releaseNetworks(String key, Optional<Container> container) {
-        networks.release(key, container);
-        container
-                .map(Container::firstKey)
-                .filter(Spares::isSpare)
-                .ifPresent(first -> networks.release(first, container));
     }
 
     @Override
@@ -350,7 +328,7 @@ final class ImageMachines implements Machines {
     }
 
     private void removeContainer(String key) {
-        recoverReplacement(key).ifPresent(container -> {
+        leftovers.recoverReplacement(key).ifPresent(container -> {
             containers.remove(container.id());
             spares.afterRemoval(container);
         });
@@ -419,28 +397,11 @@ final class ImageMachines implements Machines {
 
     @Override
     public Set<String> untidy() {
-        var keys = new ArrayList<>(networks.keysWithNetworks());
-        List<ManagedContainers.Listed> entries = containers.list(true);
-        entries.stream()
-                .filter(entry -> entry.running() && entry.networked())
-                .forEach(entry -> keys.remove(entry.firstKey()));
-        entries.stream()
-                .filter(entry -> Spares.isSpare(entry.firstKey()) && keys.contains(entry.firstKey()))
-                .forEach(entry -> keys.add(entry.key()));
-        entries.stream().filter(ManagedContainers.Listed::temporary).forEach(entry -> keys.add(entry.key()));
-        keys.removeIf(Spares::isSpare);
-        return new TreeSet<>(keys);
+        return leftovers.keys();
     }
 
     @Override
     public void tidy(String key) {
-        for (String name : List.of(containers.inspectionName(key), containers.filesName(key))) {
-            containers.named(key, name).ifPresent(leftover -> containers.remove(leftover.id()));
-        }
-        Optional<Container> container = recoverReplacement(key);
-        releaseNetworks(key, container);
-        if (container.filter(Container::running).isEmpty()) {
-            containerLimits.forget(key);
-        }
+        leftovers.clear(key);
     }
 }

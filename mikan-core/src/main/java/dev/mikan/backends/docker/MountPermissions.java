@@ -30,7 +30,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Changes the owner or the group permissions of host directories, as an {@link MountAccess} requires.
+ * Changes the owner or the group permissions of host directories, as a {@link MountAccess} requires.
  *
  * <p>Other sandboxes may be changing the shared directories at the same time, so the walk works relative to open
  * directories and follows no symbolic link. A directory is changed after its contents, so if the top of a tree needs no

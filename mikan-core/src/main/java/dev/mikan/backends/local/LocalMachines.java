@@ -34,7 +34,15 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The sandboxes of this process. Other mikan processes have their own, on the same files. */
+/**
+ * Starts and stops the sandboxes of {@code local}.
+ *
+ * <p>A sandbox is a {@link Jail}, with a cgroup where there is one, and it ends with this process. It has no system of its own
+ * to keep, so resuming or replacing it means starting a new one.
+ *
+ * <p>Another mikan process may have a sandbox for the same conversation, on the same files. The methods named "elsewhere" find
+ * those through {@link RuntimeDirectories}.
+ */
 final class LocalMachines implements Machines {
 
     private static final Duration START_PAUSE = Duration.ofMillis(500);

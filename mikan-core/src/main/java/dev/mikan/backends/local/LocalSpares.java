@@ -10,7 +10,7 @@ import dev.mikan.spi.Spares;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** A spare is a sandbox like any other. None is ever restarted, so a claim has only the running one to put right. */
+/** The spares of {@code local}. A local sandbox is never restarted, so a claim changes only the running one and stores nothing. */
 record LocalSpares(LocalMachines machines, BackendContext context) implements Spares {
     @Override
     public Started start(MachineSpec spec) {

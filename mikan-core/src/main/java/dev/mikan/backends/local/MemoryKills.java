@@ -28,6 +28,11 @@ final class MemoryKills {
             }
 
             @Override
+            public boolean suitsVirtualThreads() {
+                return shell.suitsVirtualThreads();
+            }
+
+            @Override
             public void close() {
                 shell.close();
             }

@@ -1,6 +1,7 @@
 package dev.mikan.backends.local;
 
 import dev.mikan.Output;
+import dev.mikan.internal.util.OutputBuffers;
 import dev.mikan.internal.util.Text;
 import dev.mikan.internal.util.TimeSlice;
 import dev.mikan.spi.ShellConnector;
@@ -17,11 +18,6 @@ import java.util.concurrent.locks.ReentrantLock;
 
 /** Opens shells through the socket of a launcher; see helper/launcher.c. A shell that waits takes no platform thread. */
 final class SocketShells implements ShellConnector {
-    /** Most streams are idle, so a buffer is large only while reads fill the small one. */
-    private static final int SMALL_BUFFER = 1 << 10;
-
-    private static final int LARGE_BUFFER = 128 << 10;
-
     private final UnixDomainSocketAddress address;
     private final ReentrantLock connecting = new ReentrantLock();
 
@@ -62,29 +58,29 @@ final class SocketShells implements ShellConnector {
     }
 
     private static void read(SocketChannel socket, Output stream, Receiver receiver) {
-        var small = new byte[SMALL_BUFFER];
-        byte[] buffer = small;
-        int smallReads = 0;
+        var buffers = new OutputBuffers();
         var slice = new TimeSlice();
         try {
-            for (int count = socket.read(ByteBuffer.wrap(buffer));
-                    count >= 0;
-                    count = socket.read(ByteBuffer.wrap(buffer))) {
-                long start = System.nanoTime();
-                receiver.onBytes(stream, buffer, 0, count);
-                slice.countSince(start);
-                smallReads = count < SMALL_BUFFER ? smallReads + 1 : 0;
-                if (smallReads > 1) {
-                    buffer = small;
-                } else if (smallReads == 0 && buffer.length == SMALL_BUFFER) {
-                    buffer = new byte[LARGE_BUFFER];
-                }
+            for (int count = 0; count >= 0; ) {
+                count = readOnce(socket, buffers.next(count >= OutputBuffers.SMALL), stream, receiver, slice);
             }
         } catch (IOException e) {
             // A shell that ends with unread input resets the connection.
         } catch (RuntimeException | Error e) {
             receiver.onClosed("mikan could not read from the sandbox: " + Text.line(e.toString()));
         }
+    }
+
+    /** A method of its own, so that no variable holds the large buffer during the next wait. */
+    private static int readOnce(SocketChannel socket, byte[] buffer, Output stream, Receiver receiver, TimeSlice slice)
+            throws IOException {
+        int count = socket.read(ByteBuffer.wrap(buffer));
+        if (count > 0) {
+            long start = System.nanoTime();
+            receiver.onBytes(stream, buffer, 0, count);
+            slice.countSince(start);
+        }
+        return count;
     }
 
     /** @param streams its stdin, stdout and stderr */

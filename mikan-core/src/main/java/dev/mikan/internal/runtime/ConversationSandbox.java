@@ -29,7 +29,7 @@ import dev.mikan.Vault;
 import dev.mikan.WorkspaceMount;
 import dev.mikan.internal.guest.BoundedBuffer;
 import dev.mikan.internal.guest.GuestCommands;
-import dev.mikan.internal.guest.environment.Shells;
+import dev.mikan.internal.guest.environment.ShellHandover;
 import dev.mikan.internal.lifecycle.ManagedLifecycle;
 import dev.mikan.internal.runtime.chat.ChatCommands;
 import dev.mikan.internal.runtime.chat.LoginCommand;
@@ -54,7 +54,7 @@ final class ConversationSandbox implements Sandbox {
     private final @Nullable LoginLinks loginLinks;
     private final @Nullable PreviewLinks previewLinks;
     private final OpenStreams streams;
-    private final Stops stops;
+    private final StopCoordinator stops;
     private final ConversationId id;
 
     ConversationSandbox(
@@ -75,7 +75,7 @@ final class ConversationSandbox implements Sandbox {
         this.loginLinks = loginLinks;
         this.previewLinks = previewLinks;
         this.streams = streams;
-        this.stops = new Stops(services, sessions, streams, jobPoller);
+        this.stops = new StopCoordinator(services, sessions, streams, jobPoller);
         this.id = id;
     }
 
@@ -101,8 +101,9 @@ final class ConversationSandbox implements Sandbox {
 
     @Override
     public Optional<String> findShell(String name) {
-        Command find =
-                Command.of(Shells.find(Command.of("").withShell(name).shell())).withTimeout(FIND_TIMEOUT);
+        Command find = Command.of(
+                        ShellHandover.find(Command.of("").withShell(name).shell()))
+                .withTimeout(FIND_TIMEOUT);
         return operations.call(stop -> {
             try (Lease lease = sessions.acquire(id, Purpose.WORK, stop)) {
                 var path = new BoundedBuffer(

@@ -26,7 +26,7 @@ import java.util.function.Supplier;
 
 /** A conversation's {@link Snapshots}. It takes the locks and sends the events. */
 record ConversationSnapshots(
-        Services services, Sessions sessions, Operations operations, Stops stops, ConversationId id)
+        Services services, Sessions sessions, Operations operations, StopCoordinator stops, ConversationId id)
         implements Snapshots {
     /** Long enough for a sweep that is looking at the new conversation. */
     private static final Duration FORK_LOCK_TIMEOUT = Duration.ofSeconds(1);

@@ -100,7 +100,7 @@ final class PortLinks {
                 BooleanSupplier purged = services.data(conversation).watchForPurge();
                 PortLink opened = opener.open();
                 mine.complete(opened);
-                Watch.start("the ports of " + conversation.key(), services.events(), () -> {
+                PollingLoop.start("the ports of " + conversation.key(), services.events(), () -> {
                     watch(opened, conversation, purged);
                     if (!opened.isOpen()) {
                         links.remove(key, mine);
@@ -135,7 +135,7 @@ final class PortLinks {
             link.close();
             return;
         }
-        if (silence.compareTo(Watch.PERIOD.multipliedBy(2)) < 0) {
+        if (silence.compareTo(PollingLoop.PERIOD.multipliedBy(2)) < 0) {
             conversation.touchIfUsed(services.clock().instant());
         }
         link.cutDisallowed();

@@ -32,7 +32,7 @@ final class TerminalGroups {
                 if (groups.putIfAbsent(id, group) != null) {
                     continue;
                 }
-                Watch.start("the terminals of " + conversation.key(), services.events(), () -> {
+                PollingLoop.start("the terminals of " + conversation.key(), services.events(), () -> {
                     boolean more = !closed && group.watch();
                     if (!more) {
                         groups.remove(id, group);

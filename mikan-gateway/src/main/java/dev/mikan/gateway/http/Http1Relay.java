@@ -392,9 +392,9 @@ final class Http1Relay implements Link.Stage {
         Peer host = hostCodec.peer();
         ByteBuf fromGuest = requests.detach();
         ByteBuf fromHost = hostCodec.detach();
-        Tunnel.send(guest, host, fromGuest);
-        Tunnel.send(host, guest, fromHost);
-        link.enter(new Tunnel(link, host));
+        UpgradedTunnel.send(guest, host, fromGuest);
+        UpgradedTunnel.send(host, guest, fromHost);
+        link.enter(new UpgradedTunnel(link, host));
     }
 
     private Rejection badReply(String what) {

@@ -17,7 +17,7 @@ import java.util.function.Supplier;
 /**
  * Decides whether a pod with a filtered network may run commands.
  *
- * <p>It may once the {@link WallProbe} has passed in that very pod, and while no other policy opens its wall. The probe's
+ * <p>It may once the {@link NetworkPolicyProbe} has passed in that very pod, and while no other policy opens its wall. The probe's
  * result is kept in the state directory under the pod's uid, so it holds for every mikan process and for no later pod. A
  * running pod without that record, as when mikan was killed during a start, is replaced. The policies are read anew each time.
  */
@@ -63,7 +63,7 @@ final class FilteredPods {
     }
 
     private Pod probe(Pod pod, PodSettings settings, Supplier<Pod> start, PodScripts scripts) {
-        try (var probe = new WallProbe(cluster, names, pod, settings, events)) {
+        try (var probe = new NetworkPolicyProbe(cluster, names, pod, settings, events)) {
             Pod running = start.get();
             // The cluster may have given it more labels, which other policies select.
             requireWall(running);

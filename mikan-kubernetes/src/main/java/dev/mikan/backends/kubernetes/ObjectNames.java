@@ -19,7 +19,7 @@ record ObjectNames(Supplier<String> instance) {
     /** On a trial pod that is probed, with its name. */
     static final String TRIAL = "mikan.trial";
 
-    /** On the pod and the policies of one {@link WallProbe}, with its name. */
+    /** On the pod and the policies of one {@link NetworkPolicyProbe}, with its name. */
     static final String PROBE = "mikan.probe";
 
     /** On a pod of {@link ClaimFiles}, with the conversation's key. */

@@ -200,7 +200,7 @@ final class PodTemplate {
         return base(name, settings, sandbox("exit 0", settings).build());
     }
 
-    /** A trial pod that waits for a {@link WallProbe}. */
+    /** A trial pod that waits for a {@link NetworkPolicyProbe}. */
     Pod trialToProbe(String name, PodSettings settings) {
         Pod pod = probePod(name, settings);
         pod.getMetadata().getLabels().put(ObjectNames.TRIAL, name);
@@ -208,7 +208,7 @@ final class PodTemplate {
     }
 
     /**
-     * The pod that a {@link WallProbe} connects to. It lacks the instance label, so that none of the sandboxes' policies
+     * The pod that a {@link NetworkPolicyProbe} connects to. It lacks the instance label, so that none of the sandboxes' policies
      * selects it. It prefers the node of the pod under test, which has the image.
      *
      * @param small whether it reserves next to nothing, instead of as much as a sandbox

@@ -38,7 +38,7 @@ final class Identities {
     private final List<String> tried = new ArrayList<>();
     private final List<String> unusable = new ArrayList<>();
 
-    Identities(Destination destination) {
+    Identities(SshDestination destination) {
         Map<String, PublicKeyIdentity> held = new LinkedHashMap<>();
         destination
                 .agent()

@@ -24,14 +24,14 @@ import org.apache.sshd.common.config.keys.PublicKeyEntry;
 
 /** Checks one server's host key against the known_hosts files, and records a new one. */
 final class KnownHosts {
-    private final Destination destination;
+    private final SshDestination destination;
     private final List<Entry> trusted = new ArrayList<>();
     private final List<Entry> revoked = new ArrayList<>();
 
     /** {@code key} is the type and the base64, as they stand in the file. */
     private record Entry(Path file, int line, String key) {}
 
-    KnownHosts(Destination destination) {
+    KnownHosts(SshDestination destination) {
         this.destination = destination;
         destination.knownHosts().forEach(this::read);
     }

@@ -26,14 +26,14 @@ import java.util.Set;
 final class SshBackend implements Backend {
     private final VmAddress address;
     private final BackendContext context;
-    private final Destination destination;
+    private final SshDestination destination;
     private final SshConnectionPool connections;
 
     private SshBackend(VmAddress address, BackendContext context) {
         this.address = address;
         this.context = context;
         this.destination =
-                Destination.of(address, context.settings().get().options(SshOptions.class), context.environment());
+                SshDestination.of(address, context.settings().get().options(SshOptions.class), context.environment());
         this.connections = new SshConnectionPool(new SshSessionFactory(destination, context.events()));
     }
 

@@ -44,7 +44,7 @@ final class SshSessionFactory implements AutoCloseable {
         }
     }
 
-    private final Destination destination;
+    private final SshDestination destination;
     private final Consumer<Event> events;
     private final Optional<SshSessionFactory> jump;
     private final SshClient client = ClientBuilder.builder()
@@ -54,7 +54,7 @@ final class SshSessionFactory implements AutoCloseable {
             .filter(signature -> !signature.getName().contains("-cert-"))
             .toList();
 
-    SshSessionFactory(Destination destination, Consumer<Event> events) {
+    SshSessionFactory(SshDestination destination, Consumer<Event> events) {
         this.destination = destination;
         this.events = events;
         this.jump = destination.jump().map(next -> new SshSessionFactory(next, events));
@@ -72,7 +72,7 @@ final class SshSessionFactory implements AutoCloseable {
         client.start();
     }
 
-    Destination destination() {
+    SshDestination destination() {
         return destination;
     }
 

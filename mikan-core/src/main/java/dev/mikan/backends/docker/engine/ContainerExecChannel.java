@@ -30,7 +30,7 @@ final class ContainerExecChannel implements ShellConnector.Channel {
     private void pump(ShellConnector.Receiver receiver) {
         String reason = "the container or its shell ended";
         try {
-            new FrameReader(connection.in(), receiver::onBytes).drain();
+            new StreamDemultiplexer(connection.in(), receiver::onBytes).drain();
         } catch (IOException e) {
             reason = "the connection to the container engine ended (" + Text.reason(e) + ")";
         } finally {

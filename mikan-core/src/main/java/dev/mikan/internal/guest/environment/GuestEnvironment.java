@@ -97,7 +97,7 @@ public final class GuestEnvironment {
                 + underHome
                         .map(cwd -> "cd \"$HOME\"" + Command.quote(cwd.substring(1)) + " || exit 1; ")
                         .orElse("")
-                + Shells.run(command.shell(), (command.readsProfile() ? READ_PROFILE : "") + command.script());
+                + ShellHandover.run(command.shell(), (command.readsProfile() ? READ_PROFILE : "") + command.script());
         String defaults = all.containsKey("PATH") ? setup : setupWithPath;
         return new PreparedCommand(
                 underHome.isPresent() ? Optional.empty() : command.cwd(),

@@ -133,7 +133,7 @@ public final class GuestTerminal {
     public void press(List<String> keys) {
         String prefix = renderer.use(Emulator::cursorKeyPrefix);
         write(keys.stream()
-                .map(key -> Keys.encode(key, prefix))
+                .map(key -> KeySequences.encode(key, prefix))
                 .collect(Collectors.joining())
                 .getBytes(UTF_8));
     }

@@ -4,7 +4,7 @@ import dev.mikan.Command;
 import dev.mikan.TerminalOptions;
 import dev.mikan.TerminalSize;
 import dev.mikan.internal.guest.environment.PreparedCommand;
-import dev.mikan.internal.guest.environment.Shells;
+import dev.mikan.internal.guest.environment.ShellHandover;
 import dev.mikan.internal.guest.relay.HelperLauncher;
 import dev.mikan.internal.guest.shell.CommandScript;
 import dev.mikan.internal.util.Hex;
@@ -23,7 +23,7 @@ public final class TerminalScript {
     public static Command command(TerminalOptions options, String shell) {
         Command command = options.script()
                 .map(script -> Command.of(OUTLAST_CTRL_C + script).withShell(shell))
-                .orElseGet(() -> Command.of(Shells.interactive(shell)))
+                .orElseGet(() -> Command.of(ShellHandover.interactive(shell)))
                 .withEnv("TERM", "xterm-256color")
                 .withEnv(options.env());
         return options.cwd().map(command::withCwd).orElse(command);
@@ -33,7 +33,10 @@ public final class TerminalScript {
     public static String launch(PreparedCommand command, String cwd, TerminalSize size) {
         String helper = HelperLauncher.EXEC + "terminal " + size.columns() + " " + size.rows() + " \"$mikan_sh\"";
         var wrapped = new PreparedCommand(
-                command.cwd(), command.variables(), command.setup(), Shells.runThrough(helper, command.script()));
+                command.cwd(),
+                command.variables(),
+                command.setup(),
+                ShellHandover.runThrough(helper, command.script()));
         // The helper searches no PATH, and busybox gives a name and no path for its own shell.
         return "mikan_sh=$(command -v sh); case $mikan_sh in /*) ;; *) mikan_sh=/bin/sh;; esac\n"
                 + "cd " + Command.quote(cwd) + " || mikan_refuse >/dev/null\n"

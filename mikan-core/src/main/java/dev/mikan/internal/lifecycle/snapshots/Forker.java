@@ -42,8 +42,8 @@ public record Forker(SnapshotContext context, Conversation original, Conversatio
         if (snapshot.isPresent()) {
             return copy(new SnapshotKeeper(context, original).find(snapshot.get()), settings);
         }
-        try (var work = new Work(context, original, settings, stop)) {
-            work.begin(Note.plain(context.where()));
+        try (var work = new SnapshotWork(context, original, settings, stop)) {
+            work.begin(RecoveryNote.plain(context.where()));
             try {
                 SavedState present = StateSaver.save(work, "present", quiet).saved();
                 work.progress.close();
@@ -58,8 +58,9 @@ public record Forker(SnapshotContext context, Conversation original, Conversatio
 
     private List<String> copy(SavedState saved, Settings settings) {
         var notices = new ArrayList<String>();
-        var note = new Note(Optional.of(original.placement().guestName()), settings.template(), context.where());
-        try (var work = new Work(context, fork, settings, stop)) {
+        var note =
+                new RecoveryNote(Optional.of(original.placement().guestName()), settings.template(), context.where());
+        try (var work = new SnapshotWork(context, fork, settings, stop)) {
             work.begin(note);
             try {
                 if (!work.helper().isEmpty(work.access().directory())) {

@@ -10,14 +10,14 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 
-/** Finishes a restore that was decided, and clears away all other {@link Work} that did not end. */
+/** Finishes a restore that was decided, and clears away all other {@link SnapshotWork} that did not end. */
 public record Recovery(SnapshotContext context) {
     /** The keys that {@link #run} has work for. */
     public List<String> keys() {
         return PrivateFiles.entries(context.store().state().snapshots()).stream()
                 .filter(directory -> new StoredSnapshots(directory)
                         .unfinished()
-                        .filter(note -> Note.parse(note).where().equals(context.where()))
+                        .filter(note -> RecoveryNote.parse(note).where().equals(context.where()))
                         .isPresent())
                 .map(directory -> directory.getFileName().toString())
                 .toList();
@@ -26,9 +26,9 @@ public record Recovery(SnapshotContext context) {
     /** Throws if the conversation's files are not whole afterwards. The caller holds its transition lock. */
     public void run(Conversation conversation) {
         StoredSnapshots stored = context.stored(conversation);
-        Optional<Note> found = stored.unfinished().map(Note::parse);
+        Optional<RecoveryNote> found = stored.unfinished().map(RecoveryNote::parse);
         boolean committed = stored.committedRestore().isPresent();
-        Note note = found.orElse(Note.plain(context.where()));
+        RecoveryNote note = found.orElse(RecoveryNote.plain(context.where()));
         if (!note.where().equals(context.where())) {
             if (committed) {
                 throw new MikanException(
@@ -43,8 +43,8 @@ public record Recovery(SnapshotContext context) {
         } else if (found.isEmpty()) {
             return;
         }
-        try (var work =
-                new Work(context, conversation, context.store().settingsForUpkeep(conversation), new StopSignal())) {
+        try (var work = new SnapshotWork(
+                context, conversation, context.store().settingsForUpkeep(conversation), new StopSignal())) {
             if (committed) {
                 finish(work, note);
             }
@@ -52,7 +52,7 @@ public record Recovery(SnapshotContext context) {
         }
     }
 
-    static void finish(Work work, Note note) {
+    static void finish(SnapshotWork work, RecoveryNote note) {
         try {
             work.finish(note);
         } catch (IOException e) {

@@ -34,8 +34,9 @@ public final class Restorer {
         SavedState wanted = new SnapshotKeeper(context, conversation).find(name);
         stopSandbox.run();
         var notices = new ArrayList<String>();
-        Note note = Note.plain(context.where());
-        try (var work = new Work(context, conversation, context.store().settingsForUpkeep(conversation), stop)) {
+        RecoveryNote note = RecoveryNote.plain(context.where());
+        try (var work =
+                new SnapshotWork(context, conversation, context.store().settingsForUpkeep(conversation), stop)) {
             work.begin(note);
             try {
                 prepareAndCommit(work, wanted, notices);
@@ -47,7 +48,7 @@ public final class Restorer {
         }
     }
 
-    private static void prepareAndCommit(Work work, SavedState wanted, List<String> notices) {
+    private static void prepareAndCommit(SnapshotWork work, SavedState wanted, List<String> notices) {
         try {
             String system = usableSystem(work, work.key(), wanted, notices);
             SavedState present = StateSaver.save(work, Snapshots.BEFORE_RESTORE, Optional::empty)
@@ -81,21 +82,22 @@ public final class Restorer {
         }
     }
 
-    static void build(Work work, StoredSnapshots source, SavedState wanted, BitSet unchanged) throws IOException {
+    static void build(SnapshotWork work, StoredSnapshots source, SavedState wanted, BitSet unchanged)
+            throws IOException {
         try (Manifest manifest = source.openManifest(wanted.id(), wanted.checksum());
                 ChunkReader chunks = source.readChunks()) {
             work.staging().build(manifest, chunks, unchanged);
         }
     }
 
-    static void commit(Work work, List<SavedState> all, String system) throws IOException {
+    static void commit(SnapshotWork work, List<SavedState> all, String system) throws IOException {
         work.progress.step("Committing");
         work.ignoreCancel();
         work.stored.commitRestore(all, system);
     }
 
     /** The id of the system that {@code work}'s conversation is to have, or empty for the image's own. */
-    static String usableSystem(Work work, String owner, SavedState wanted, List<String> notices) {
+    static String usableSystem(SnapshotWork work, String owner, SavedState wanted, List<String> notices) {
         if (!wanted.snapshot().consistent()) {
             notices.add(SnapshotText.MAY_BE_INCONSISTENT);
         }

@@ -62,8 +62,8 @@ public record SnapshotKeeper(SnapshotContext context, Conversation conversation)
         Settings settings = context.store().settingsForUpkeep(conversation);
         var all = new ArrayList<>(list());
         String name = chooseName(wanted, all.stream().map(SavedState::name).toList(), settings.maxSnapshots());
-        try (var work = new Work(context, conversation, settings, stop)) {
-            work.begin(Note.plain(context.where()));
+        try (var work = new SnapshotWork(context, conversation, settings, stop)) {
+            work.begin(RecoveryNote.plain(context.where()));
             try {
                 StateSaver.Result result = StateSaver.save(work, name, quiet);
                 all.add(result.saved());
@@ -117,10 +117,10 @@ public record SnapshotKeeper(SnapshotContext context, Conversation conversation)
     public void delete(String name) {
         new Recovery(context).run(conversation);
         SavedState saved = find(name);
-        try (var work =
-                new Work(context, conversation, context.store().settingsForUpkeep(conversation), new StopSignal())) {
+        try (var work = new SnapshotWork(
+                context, conversation, context.store().settingsForUpkeep(conversation), new StopSignal())) {
             try {
-                work.begin(Note.plain(context.where()));
+                work.begin(RecoveryNote.plain(context.where()));
             } catch (MikanException diskIsFull) {
                 // Deleting is the cure for that. If it is interrupted, the next deletion or restore collects the rest.
             }

@@ -12,10 +12,10 @@ final class Staging {
     private final FileAccess access;
     private final TreeHelper helper;
     private final String key;
-    private final Progress progress;
+    private final ProgressReporter progress;
     private int files;
 
-    Staging(FileAccess access, TreeHelper helper, String key, Progress progress) {
+    Staging(FileAccess access, TreeHelper helper, String key, ProgressReporter progress) {
         this.access = access;
         this.helper = helper;
         this.key = key;
@@ -31,7 +31,7 @@ final class Staging {
         clear();
         manifest.seek(0);
         files = 0;
-        for (Tree tree : Tree.values()) {
+        for (SnapshotTree tree : SnapshotTree.values()) {
             progress.step("Rebuilding " + tree.label);
             helper.startBuild(
                     tree.in(access),
@@ -41,7 +41,7 @@ final class Staging {
             helper.remove(tree.in(access), tree.staging(key).links());
         }
         progress.step("Writing the files to disk");
-        for (Tree tree : Tree.values()) {
+        for (SnapshotTree tree : SnapshotTree.values()) {
             helper.sync(tree.in(access));
         }
     }
@@ -76,7 +76,7 @@ final class Staging {
 
     /** It can be repeated from any point. */
     void swap() throws IOException {
-        for (Tree tree : Tree.values()) {
+        for (SnapshotTree tree : SnapshotTree.values()) {
             progress.step("Swapping " + tree.label);
             helper.swap(
                     tree.in(access),
@@ -88,7 +88,7 @@ final class Staging {
 
     /** Deletes all but the live trees. */
     void clear() throws IOException {
-        for (Tree tree : Tree.values()) {
+        for (SnapshotTree tree : SnapshotTree.values()) {
             for (String name : tree.staging(key).all()) {
                 helper.remove(tree.in(access), name);
             }

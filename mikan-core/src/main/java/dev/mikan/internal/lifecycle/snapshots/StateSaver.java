@@ -35,10 +35,10 @@ final class StateSaver {
     /** @param exact whether it took one pass, so that every stored chunk is needed */
     record Result(SavedState saved, boolean exact) {}
 
-    private final Work work;
+    private final SnapshotWork work;
     private final String id = Hex.random(8);
 
-    private StateSaver(Work work) {
+    private StateSaver(SnapshotWork work) {
         this.work = work;
     }
 
@@ -47,7 +47,7 @@ final class StateSaver {
      *
      * @param quiet keeps commands out for as long as its result is open, unless one is running
      */
-    static Result save(Work work, String name, Supplier<Optional<Held>> quiet) throws IOException {
+    static Result save(SnapshotWork work, String name, Supplier<Optional<Held>> quiet) throws IOException {
         return new StateSaver(work).save(name, quiet);
     }
 

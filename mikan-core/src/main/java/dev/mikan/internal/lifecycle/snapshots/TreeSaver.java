@@ -27,11 +27,15 @@ final class TreeSaver {
     private final ChunkWriter chunks;
     private final @Nullable Manifest earlier;
     private final OutputStream manifest;
-    private final Progress progress;
+    private final ProgressReporter progress;
     private long bytes;
 
     private TreeSaver(
-            TreeHelper helper, ChunkWriter chunks, @Nullable Manifest earlier, OutputStream out, Progress progress) {
+            TreeHelper helper,
+            ChunkWriter chunks,
+            @Nullable Manifest earlier,
+            OutputStream out,
+            ProgressReporter progress) {
         this.helper = helper;
         this.chunks = chunks;
         this.earlier = earlier;
@@ -45,12 +49,12 @@ final class TreeSaver {
             ChunkWriter chunks,
             @Nullable Manifest earlier,
             NewFile manifest,
-            Progress progress)
+            ProgressReporter progress)
             throws IOException {
         var saver = new TreeSaver(helper, chunks, earlier, manifest.out(), progress);
         int doubts = 0;
         long nextTree = 0;
-        for (Tree tree : Tree.values()) {
+        for (SnapshotTree tree : SnapshotTree.values()) {
             progress.step("Saving " + tree.label);
             if (earlier != null) {
                 earlier.seek(nextTree);

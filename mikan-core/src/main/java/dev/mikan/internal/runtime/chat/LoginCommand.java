@@ -100,9 +100,7 @@ public final class LoginCommand {
     private String copy(String profile, ConversationId id) {
         String name = existing(profile);
         Vault own = vaults.conversation(id.value());
-        List<String> before = Stream.concat(
-                        own.envNames().stream(), own.files().stream().map(Vault.StoredFile::target))
-                .toList();
+        List<String> before = contents(own).toList();
         List<String> copied = vaults.copyShared(name, id.value());
         if (copied.isEmpty()) {
             return "The shared profile " + name + " is empty, so nothing was copied.";
@@ -110,9 +108,7 @@ public final class LoginCommand {
         var reply = new StringJoiner("\n")
                 .add("Copied from " + name + " into this conversation's vault: "
                         + copied.stream().map(Text::name).collect(Collectors.joining(", ")));
-        Vault source = vaults.shared(name);
-        List<String> replaced = Stream.concat(
-                        source.envNames().stream(), source.files().stream().map(Vault.StoredFile::target))
+        List<String> replaced = contents(vaults.shared(name))
                 .filter(before::contains)
                 .map(Text::name)
                 .toList();
@@ -128,6 +124,11 @@ public final class LoginCommand {
             bindingNotices.apply(hosts).forEach(reply::add);
         }
         return reply.toString();
+    }
+
+    /** The names of its variables and the paths of its files. */
+    private static Stream<String> contents(Vault vault) {
+        return Stream.concat(vault.envNames().stream(), vault.files().stream().map(Vault.StoredFile::target));
     }
 
     private String link(Vault vault) {

@@ -33,7 +33,7 @@ public final class SandboxCommand {
     String handle(Sandbox sandbox, List<String> arguments, ChatMessage message) {
         String verb = arguments.isEmpty() ? "" : arguments.getFirst().toLowerCase(Locale.ROOT);
         if (verb.equals("allow") || verb.equals("disallow")) {
-            return EgressCommand.handle(sandbox.egress(), verb, arguments.subList(1, arguments.size()), message);
+            return AllowCommand.handle(sandbox.egress(), verb, arguments.subList(1, arguments.size()), message);
         }
         if (verb.equals("preview")) {
             return preview(sandbox, arguments.subList(1, arguments.size()));
@@ -90,7 +90,7 @@ public final class SandboxCommand {
             lines.add("Workspace mount: " + status.mount().label());
         }
         if (now.network() == Network.FILTERED) {
-            EgressCommand.describe(sandbox.egress()).forEach(lines::add);
+            AllowCommand.describe(sandbox.egress()).forEach(lines::add);
         }
         return lines.toString();
     }

@@ -21,13 +21,14 @@ import org.jspecify.annotations.Nullable;
 public final class FilteredNetwork {
     private final Path authorityFile;
     private final Map<String, String> environment;
-    private final GuestFiles files;
+    private final NetworkFilesWriter files;
     private @Nullable Gateway gateway;
 
     public FilteredNetwork(StateDirectory state, Map<String, String> environment) {
         this.authorityFile = state.root().resolve("network").resolve("authority.pem");
         this.environment = environment;
-        this.files = new GuestFiles(state, authorityFile, () -> gateway().authority());
+        this.files =
+                new NetworkFilesWriter(state, authorityFile, () -> gateway().authority());
     }
 
     /** Gets all ready that a filtered sandbox needs before it starts, or refuses. It is cheap when nothing has changed. */

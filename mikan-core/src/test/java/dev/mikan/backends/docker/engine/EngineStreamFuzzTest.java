@@ -28,7 +28,7 @@ public class EngineStreamFuzzTest extends FuzzTarget {
         Object end;
         try {
             HttpReply reply = HttpReply.read(connection, false);
-            new FrameReader(
+            new StreamDemultiplexer(
                             reply.body(),
                             (stream, bytes, offset, length) ->
                                     (stream == Output.STDOUT ? stdout : stderr).write(bytes, offset, length))

@@ -113,16 +113,16 @@ class ScreenTest {
         "Page_Down, 27 91 54 126"
     })
     void aKeyIsWhatAnXtermSends(String name, String codes) {
-        assertThat(Keys.encode(name, emulator.cursorKeyPrefix()).chars().mapToObj(String::valueOf))
+        assertThat(KeySequences.encode(name, emulator.cursorKeyPrefix()).chars().mapToObj(String::valueOf))
                 .containsExactly(codes.split(" "));
     }
 
     @Test
     void arrowsFollowTheProgramsModeAndAnUnknownKeyIsRefused() {
         emulator.write(raw("E[?1h"));
-        assertThat(Keys.encode("Up", emulator.cursorKeyPrefix())).isEqualTo(raw("EOA"));
+        assertThat(KeySequences.encode("Up", emulator.cursorKeyPrefix())).isEqualTo(raw("EOA"));
         for (String name : List.of("", "hello", "F13", "C-1", "C-")) {
-            assertThatThrownBy(() -> Keys.encode(name, "")).hasMessageContaining("is not a key");
+            assertThatThrownBy(() -> KeySequences.encode(name, "")).hasMessageContaining("is not a key");
         }
     }
 }

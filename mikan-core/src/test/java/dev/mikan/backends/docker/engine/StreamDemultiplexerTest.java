@@ -19,7 +19,7 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.constraints.Size;
 
-class FrameReaderTest {
+class StreamDemultiplexerTest {
     @Property(seed = "1", tries = 300)
     void framesOfAnySizeCutAnywhereGiveBackBothStreams(
             @ForAll @Size(max = 12) List<@IntRange(max = 200_000) Integer> sizes, @ForAll long seed)
@@ -36,7 +36,7 @@ class FrameReaderTest {
         }
 
         var received = List.of(new ByteArrayOutputStream(), new ByteArrayOutputStream());
-        new FrameReader(
+        new StreamDemultiplexer(
                         new Trickle(wire.toByteArray(), seed),
                         (stream, bytes, offset, length) ->
                                 received.get(stream == Output.STDOUT ? 0 : 1).write(bytes, offset, length))
@@ -58,7 +58,7 @@ class FrameReaderTest {
     @Example
     void aFrameThatClaimsFourGigabytesIsHandedOnAsItComes() {
         var received = new ByteArrayOutputStream();
-        var reader = new FrameReader(
+        var reader = new StreamDemultiplexer(
                 new ByteArrayInputStream(frame(1, -1, "abc".getBytes(UTF_8))),
                 (stream, bytes, offset, length) -> received.write(bytes, offset, length));
         assertThatThrownBy(reader::drain).isInstanceOf(EOFException.class);
@@ -72,7 +72,7 @@ class FrameReaderTest {
     }
 
     private static void drain(byte[] wire) throws IOException {
-        new FrameReader(new ByteArrayInputStream(wire), (stream, bytes, offset, length) -> {}).drain();
+        new StreamDemultiplexer(new ByteArrayInputStream(wire), (stream, bytes, offset, length) -> {}).drain();
     }
 
     private static byte[] frame(int stream, int length, byte[] payload) {

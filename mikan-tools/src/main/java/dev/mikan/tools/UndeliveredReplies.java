@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * <p>They are kept in memory. Each carries the random value of a file that a purge deletes, so that a purge by any process
  * ends them.
  */
-final class UnheardCalls {
+final class UndeliveredReplies {
     static final int MAX_OUTPUT_BYTES = 8000;
 
     private static final int MAX_OUTPUT_LINES = 200;
@@ -48,7 +48,7 @@ final class UnheardCalls {
         }
     }
 
-    private UnheardCalls() {}
+    private UndeliveredReplies() {}
 
     /**
      * Registers a command while it still runs, when no purge can come between. {@code command} is masked.

@@ -1,36 +1,30 @@
 package dev.mikan.backends.docker.engine;
 
 import dev.mikan.Output;
+import dev.mikan.internal.util.OutputBuffers;
 import dev.mikan.internal.util.TimeSlice;
 import dev.mikan.spi.Invocation;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.lang.ref.WeakReference;
 
 /**
  * Splits the engine's combined stream into stdout and stderr. A frame is a stream number, three zeros, a four-byte
  * length and that many bytes. Bytes are handed on straight from the read buffer, however long their frame claims to be.
  */
-final class FrameReader {
+final class StreamDemultiplexer {
     private static final int HEADER = 8;
-    private static final int SMALL = 1 << 10;
-    private static final int LARGE = 128 << 10;
-
     private final InputStream in;
     private final Invocation.Sink sink;
     private final TimeSlice slice = new TimeSlice();
-    private final byte[] small = new byte[SMALL];
-
-    /** Held weakly, so that a shell which waits for output keeps only the small buffer. */
-    private WeakReference<byte[]> large = new WeakReference<>(null);
+    private final OutputBuffers buffers = new OutputBuffers();
 
     private long header;
     private int headerBytes;
     private long left;
     private Output stream = Output.STDOUT;
 
-    FrameReader(InputStream in, Invocation.Sink sink) {
+    StreamDemultiplexer(InputStream in, Invocation.Sink sink) {
         this.in = in;
         this.sink = sink;
     }
@@ -39,7 +33,7 @@ final class FrameReader {
     void drain() throws IOException {
         boolean busy = false;
         for (int count = step(busy); count >= 0; count = step(busy)) {
-            busy = count == (busy ? LARGE : SMALL) || left > SMALL;
+            busy = count == (busy ? OutputBuffers.LARGE : OutputBuffers.SMALL) || left > OutputBuffers.SMALL;
         }
         if (left > 0 || headerBytes > 0) {
             throw new EOFException("the connection ended in the middle of a frame");
@@ -47,11 +41,7 @@ final class FrameReader {
     }
 
     private int step(boolean busy) throws IOException {
-        byte[] buffer = busy ? large.get() : small;
-        if (buffer == null) {
-            buffer = new byte[LARGE];
-            large = new WeakReference<>(buffer);
-        }
+        byte[] buffer = buffers.next(busy);
         int count = in.read(buffer, 0, buffer.length);
         for (int at = 0; at < count; ) {
             if (left > 0) {

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param subcommand its name, or {@code console}
  */
-record Selection(
+record CommonOptions(
         String subcommand,
         @Nullable String mode,
         @Nullable Path stateDirectory,

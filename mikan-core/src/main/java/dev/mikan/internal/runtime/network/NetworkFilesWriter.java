@@ -33,7 +33,7 @@ import java.util.stream.Stream;
  * Writes the {@link NetworkFiles}. Making the lists of roots is slow, so a stamp file names what they were made from, and
  * they are made again only when that has changed.
  */
-final class GuestFiles {
+final class NetworkFilesWriter {
     private static final String READABLE = "rw-r--r--";
     private static final String EXECUTABLE = "rwxr-xr-x";
 
@@ -46,7 +46,7 @@ final class GuestFiles {
     /** The {@link #versions} at this process's last check. */
     private volatile String checked = "";
 
-    GuestFiles(StateDirectory state, Path authorityFile, Supplier<X509Certificate> authority) {
+    NetworkFilesWriter(StateDirectory state, Path authorityFile, Supplier<X509Certificate> authority) {
         this.state = state;
         this.directory = NetworkFiles.hostDirectory(state.root());
         this.authorityFile = authorityFile;

@@ -7,12 +7,12 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 
-class DecodingTurnsTest {
+class DecodingLimiterTest {
     @Test
     void aSlowPictureHoldsUpOnlyItsOwnSandboxAndACancelEndsIt() throws Exception {
         var started = new CountDownLatch(1);
         try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
-            Future<ToolResult> slow = threads.submit(() -> DecodingTurns.run("a", () -> {
+            Future<ToolResult> slow = threads.submit(() -> DecodingLimiter.run("a", () -> {
                 started.countDown();
                 new CountDownLatch(1).await();
                 return ToolResult.of("never", false);
@@ -20,9 +20,9 @@ class DecodingTurnsTest {
             try {
                 started.await();
                 Future<ToolResult> next =
-                        threads.submit(() -> DecodingTurns.run("a", () -> ToolResult.of("next", false)));
+                        threads.submit(() -> DecodingLimiter.run("a", () -> ToolResult.of("next", false)));
 
-                assertThat(DecodingTurns.run("b", () -> ToolResult.of("other", false))
+                assertThat(DecodingLimiter.run("b", () -> ToolResult.of("other", false))
                                 .text())
                         .isEqualTo("other");
                 assertThat(next).isNotDone();

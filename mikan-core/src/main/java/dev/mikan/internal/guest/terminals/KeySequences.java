@@ -9,7 +9,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** What an xterm sends for a key, by the key's name. Case does not matter, except in a single character. */
-final class Keys {
+final class KeySequences {
     private static final String ESCAPE = "\033";
     private static final Pattern MODIFIER =
             Pattern.compile("(?i)(?:(c|ctrl|control)|(m|alt|meta)|s|shift)[-+](?=.)|(\\^)(?=.$)");
@@ -37,7 +37,7 @@ final class Keys {
 
     private static final List<Integer> F5_TO_F12 = List.of(15, 17, 18, 19, 20, 21, 23, 24);
 
-    private Keys() {}
+    private KeySequences() {}
 
     /** @param cursorPrefix what the program has asked the arrow keys to begin with */
     static String encode(String name, String cursorPrefix) {

@@ -15,13 +15,13 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Reads configurations. Nothing here connects. */
-class DestinationTest {
+class SshDestinationTest {
     @TempDir
     Path home;
 
     @Test
     void withNoConfigurationItIsRootAtPort22() {
-        Destination destination = resolve("vm.invalid:/srv");
+        SshDestination destination = resolve("vm.invalid:/srv");
         assertThat(destination).hasToString("root@vm.invalid:22");
         assertThat(destination.hostKeyName()).isEqualTo("vm.invalid");
         assertThat(destination.knownHosts()).startsWith(home.resolve(".ssh/known_hosts"));
@@ -50,7 +50,7 @@ class DestinationTest {
                   IdentityFile %d/second
                   IdentityAgent ${HOME}/agent
                 """);
-        Destination destination = resolve("vm:/srv");
+        SshDestination destination = resolve("vm:/srv");
         assertThat(destination).hasToString("dev@vm.invalid:2200");
         assertThat(destination.hostKeyName()).isEqualTo("[vm.invalid]:2200");
         assertThat(destination.identityFiles())
@@ -64,7 +64,7 @@ class DestinationTest {
     @Test
     void jumpHostsAreChainedAndHaveTheirOwnConfiguration() {
         write("config", "Host vm\nProxyJump a@first:1,second\nHost second\nUser b\nHostName 2.invalid");
-        Destination second = resolve("vm:/srv").jump().orElseThrow();
+        SshDestination second = resolve("vm:/srv").jump().orElseThrow();
         assertThat(second).hasToString("b@2.invalid:22");
         assertThat(second.jump().orElseThrow()).hasToString("a@first:1");
     }
@@ -88,8 +88,8 @@ class DestinationTest {
         PrivateFiles.write(home.resolve(".ssh").resolve(name), text.getBytes(UTF_8));
     }
 
-    private Destination resolve(String rest) {
-        return Destination.of(
+    private SshDestination resolve(String rest) {
+        return SshDestination.of(
                 VmAddress.parse(rest),
                 new SshOptions(Optional.empty(), Optional.empty()),
                 Map.of("HOME", home.toString()));

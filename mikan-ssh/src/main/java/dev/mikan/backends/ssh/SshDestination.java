@@ -23,7 +23,7 @@ import java.util.stream.Stream;
  * @param identitiesOnly whether to leave out the agent's keys that are not among {@code identityFiles}
  * @param jump the server through which it is reached
  */
-record Destination(
+record SshDestination(
         String host,
         int port,
         String user,
@@ -34,7 +34,7 @@ record Destination(
         boolean identitiesOnly,
         Optional<Path> agent,
         Timing timing,
-        Optional<Destination> jump) {
+        Optional<SshDestination> jump) {
     private static final Pattern JUMP =
             Pattern.compile("(?:ssh://)?(?:(.+)@)?(?:\\[([^\\]]+)]|([^:@\\[]+))(?::(\\d{1,5}))?");
     private static final Pattern TOKEN = Pattern.compile("%(.)|\\$\\{(\\w+)}|^~(?=/|$)");
@@ -43,7 +43,7 @@ record Destination(
     /** A connection is dead after {@code missedAlives} unanswered keep-alives, sent one each {@code aliveInterval}. */
     record Timing(Duration connect, Duration aliveInterval, int missedAlives) {}
 
-    static Destination of(VmAddress mode, SshOptions settings, Map<String, String> environment) {
+    static SshDestination of(VmAddress mode, SshOptions settings, Map<String, String> environment) {
         var resolver = new Resolver(environment);
         SshConfig config = SshConfig.read(resolver.home(), mode.vm());
         String user = mode.user().or(() -> config.get("User")).orElse("root");
@@ -73,7 +73,7 @@ record Destination(
             return environment.getOrDefault("USER", System.getProperty("user.name"));
         }
 
-        Destination resolve(
+        SshDestination resolve(
                 String alias,
                 SshConfig config,
                 String user,
@@ -119,7 +119,7 @@ record Destination(
                                     orElse(config.all("GlobalKnownHostsFile"), "/etc/ssh/ssh_known_hosts").stream())
                             .map(file -> file.equals("none") ? "/dev/null" : file)
                             .toList());
-            return new Destination(
+            return new SshDestination(
                     host,
                     port,
                     user,
@@ -139,7 +139,7 @@ record Destination(
                     jumps.isEmpty() ? Optional.empty() : Optional.of(jump(jumps, settings, depth + 1)));
         }
 
-        private Destination jump(List<String> jumps, SshOptions settings, int depth) {
+        private SshDestination jump(List<String> jumps, SshOptions settings, int depth) {
             Matcher parts = JUMP.matcher(jumps.getLast());
             if (!parts.matches() || depth > MAX_JUMPS) {
                 throw new MikanException(

@@ -11,7 +11,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Arguments as models send them. */
-class ArgumentsTest extends ToolsFixture {
+class ToolArgumentsTest extends ToolsFixture {
     @ParameterizedTest
     @ValueSource(
             strings = {

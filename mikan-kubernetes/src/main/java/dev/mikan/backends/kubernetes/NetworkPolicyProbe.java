@@ -35,8 +35,8 @@ import java.util.function.Consumer;
  * <p>Steps 2 and 3 are repeated for a while, since policies take time to apply. Closing deletes the target and both
  * policies. The pod under test owns them, so if mikan is killed they go when that pod does.
  */
-final class WallProbe implements AutoCloseable {
-    private static final GuestScript CONNECT = GuestScript.load(WallProbe.class, "probe-connect.sh");
+final class NetworkPolicyProbe implements AutoCloseable {
+    private static final GuestScript CONNECT = GuestScript.load(NetworkPolicyProbe.class, "probe-connect.sh");
     private static final String PROGRAM_NAME = "probe";
     private static final String PROGRAM = NetworkFiles.GUEST_DIRECTORY + "/" + PROGRAM_NAME;
     private static final int PORT = 18_181;
@@ -53,7 +53,7 @@ final class WallProbe implements AutoCloseable {
     private final Pod target;
 
     /** Starts the target. {@code tested} exists, and may still be starting, so that the two start side by side. */
-    WallProbe(Cluster cluster, ObjectNames names, Pod tested, PodSettings settings, Consumer<Event> events) {
+    NetworkPolicyProbe(Cluster cluster, ObjectNames names, Pod tested, PodSettings settings, Consumer<Event> events) {
         this.cluster = cluster;
         this.names = names;
         this.events = events;
@@ -130,7 +130,7 @@ final class WallProbe implements AutoCloseable {
         List<String> addresses = Pods.status(running).stream()
                 .flatMap(status -> status.getPodIPs().stream())
                 .map(PodIP::getIp)
-                .map(WallProbe::hex)
+                .map(NetworkPolicyProbe::hex)
                 .toList();
         if (addresses.isEmpty()) {
             throw unproven("mikan's probe pod has no address");

@@ -9,9 +9,9 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
 /** Says once a second what slow work is doing. Quick work says nothing. */
-final class Progress implements AutoCloseable {
+final class ProgressReporter implements AutoCloseable {
     private static final Duration INTERVAL = Duration.ofSeconds(1);
-    private static final System.Logger LOG = System.getLogger(Progress.class.getName());
+    private static final System.Logger LOG = System.getLogger(ProgressReporter.class.getName());
 
     private final String key;
     private final AtomicLong files = new AtomicLong();
@@ -19,7 +19,7 @@ final class Progress implements AutoCloseable {
     private volatile String step = "Preparing";
     private volatile boolean closed;
 
-    Progress(String key, Consumer<Event> events) {
+    ProgressReporter(String key, Consumer<Event> events) {
         this.key = key;
         Thread.startVirtualThread(() -> {
             for (LockSupport.parkNanos(INTERVAL.toNanos()); !closed; LockSupport.parkNanos(INTERVAL.toNanos())) {

@@ -15,13 +15,13 @@ import java.util.concurrent.locks.ReentrantLock;
  * Keeps one sandbox's pictures from holding up the others. Two are decoded at a time, which bounds the memory, and never
  * two of one sandbox. Each gets a platform thread, because a virtual thread that computes does not make way for others.
  */
-final class DecodingTurns {
+final class DecodingLimiter {
     private static final int AT_ONCE = 2;
     private static final Lock LOCK = new ReentrantLock(true);
     private static final Condition TURN_ENDED = LOCK.newCondition();
     private static final Set<String> DECODING = new HashSet<>();
 
-    private DecodingTurns() {}
+    private DecodingLimiter() {}
 
     /** Waits for a turn, and then for the work. An interrupt is passed on to the work. */
     static ToolResult run(String sandboxKey, Callable<ToolResult> work) throws IOException {

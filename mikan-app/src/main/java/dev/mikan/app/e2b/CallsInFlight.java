@@ -8,13 +8,13 @@ import java.util.List;
 import java.util.Set;
 
 /** The requests in flight for one sandbox, or for the whole server. */
-final class Calls {
+final class CallsInFlight {
     private final Monitor monitor = new Monitor();
     private final Set<Call> open = new HashSet<>();
     private final int limit;
     private boolean refusing;
 
-    Calls(int limit) {
+    CallsInFlight(int limit) {
         this.limit = limit;
     }
 

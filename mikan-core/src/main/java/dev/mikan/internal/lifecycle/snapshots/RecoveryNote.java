@@ -10,14 +10,14 @@ import java.util.Optional;
  * @param template that fork's
  * @param where see {@link SnapshotContext#where}
  */
-record Note(Optional<String> forkedName, Optional<String> template, String where) {
-    static Note plain(String where) {
-        return new Note(Optional.empty(), Optional.empty(), where);
+record RecoveryNote(Optional<String> forkedName, Optional<String> template, String where) {
+    static RecoveryNote plain(String where) {
+        return new RecoveryNote(Optional.empty(), Optional.empty(), where);
     }
 
-    static Note parse(String text) {
+    static RecoveryNote parse(String text) {
         String[] lines = text.split("\n", 3);
-        return lines.length < 3 ? plain("") : new Note(nonEmpty(lines[0]), nonEmpty(lines[1]), lines[2]);
+        return lines.length < 3 ? plain("") : new RecoveryNote(nonEmpty(lines[0]), nonEmpty(lines[1]), lines[2]);
     }
 
     private static Optional<String> nonEmpty(String line) {

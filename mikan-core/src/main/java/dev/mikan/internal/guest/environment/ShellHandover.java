@@ -9,11 +9,11 @@ import dev.mikan.Command;
  * <p>The command travels in variables, which the new shell unsets. It is therefore in no argument list: other users
  * cannot read it, and {@code pkill -f} does not match the shell that runs it.
  */
-public final class Shells {
+public final class ShellHandover {
     /** Linux passes at most 128 KiB in one variable, and a char takes up to three bytes. */
     private static final int CHARS_PER_VARIABLE = 40_000;
 
-    private Shells() {}
+    private ShellHandover() {}
 
     /** A script that prints the shell's path, or fails. For a shell of its own, busybox gives a name and no path. */
     public static String find(String shell) {

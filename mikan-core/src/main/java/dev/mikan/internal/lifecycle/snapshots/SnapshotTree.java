@@ -4,7 +4,7 @@ import dev.mikan.internal.store.state.StagingNames;
 import dev.mikan.spi.FileAccess;
 
 /** The trees of a snapshot, in the order in which a manifest holds them. */
-enum Tree {
+enum SnapshotTree {
     DIRECTORY("the directory", ""),
     HOME("the home", ".mikan");
 
@@ -13,7 +13,7 @@ enum Tree {
     /** mikan's own entry at the top, with jobs and copies of credentials. It is not saved, and a restore leaves it. */
     final String own;
 
-    Tree(String label, String own) {
+    SnapshotTree(String label, String own) {
         this.label = label;
         this.own = own;
     }

@@ -6,7 +6,7 @@ import dev.mikan.spi.Locks.Held;
 import java.util.function.Function;
 
 /** Makes way for work that ends a sandbox's processes: a stop, a removal, a purge or a restore. */
-record Stops(Services services, Sessions sessions, OpenStreams streams, JobPoller jobPoller) {
+record StopCoordinator(Services services, Sessions sessions, OpenStreams streams, JobPoller jobPoller) {
     /**
      * Does the work with both of the conversation's locks, and refuses to {@code verb} the sandbox while a command runs.
      *

@@ -8,7 +8,7 @@ import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.server.Response;
 
 /** The plain pages that stand in for a preview. Anyone with the link reads them, so they say nothing of the sandbox. */
-enum Refusal {
+enum ErrorPage {
     UNKNOWN(404, "There is no such preview. The link is mistyped, has expired or was deleted. Ask for a new one."),
     DENIED(403, "This preview is no longer allowed. Ask the operator for a new link."),
     UNSUPPORTED(405, "A preview is no proxy for other hosts. Use a method other than CONNECT."),
@@ -26,7 +26,7 @@ enum Refusal {
     private final int status;
     private final String text;
 
-    Refusal(int status, String text) {
+    ErrorPage(int status, String text) {
         this.status = status;
         this.text = text;
     }

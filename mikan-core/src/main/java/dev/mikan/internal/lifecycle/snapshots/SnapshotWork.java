@@ -24,11 +24,11 @@ import org.jspecify.annotations.Nullable;
  * <p>A note on disk marks the work as unfinished. However the work ends, by a failure or with its process, {@link #finish} and
  * {@link #cleanUp} bring the conversation to the old state or the new one, whole.
  */
-final class Work implements AutoCloseable {
+final class SnapshotWork implements AutoCloseable {
     final SnapshotContext context;
     final Conversation conversation;
     final StoredSnapshots stored;
-    final Progress progress;
+    final ProgressReporter progress;
 
     private final Settings settings;
     private StopSignal stop;
@@ -40,13 +40,13 @@ final class Work implements AutoCloseable {
 
     private boolean mayHaveGarbage = true;
 
-    Work(SnapshotContext context, Conversation conversation, Settings settings, StopSignal stop) {
+    SnapshotWork(SnapshotContext context, Conversation conversation, Settings settings, StopSignal stop) {
         this.context = context;
         this.conversation = conversation;
         this.settings = settings;
         this.stop = stop;
         this.stored = context.stored(conversation);
-        this.progress = new Progress(conversation.key(), context.events());
+        this.progress = new ProgressReporter(conversation.key(), context.events());
     }
 
     String key() {
@@ -62,7 +62,7 @@ final class Work implements AutoCloseable {
     }
 
     /** Call it before anything is stored. */
-    void begin(Note note) {
+    void begin(RecoveryNote note) {
         context.store().state().raiseFormat();
         // What earlier work could not clear away is this work's to clear now.
         mayHaveStaging = stored.unfinished().isPresent();
@@ -112,7 +112,7 @@ final class Work implements AutoCloseable {
     }
 
     /** Carries out a restore that has been committed. */
-    void finish(Note note) throws IOException {
+    void finish(RecoveryNote note) throws IOException {
         progress.step("Switching to the restored state");
         conversation.update(note::applyTo);
         staging().swap();

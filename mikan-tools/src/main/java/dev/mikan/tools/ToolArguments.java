@@ -26,7 +26,7 @@ import tools.jackson.databind.json.JsonMapper;
  * unwanted fields with blanks, and add remarks. All that is understood. Any other field is refused, because it may change
  * the meaning: a {@code write} that ignored {@code append} would destroy the file.
  */
-final class Arguments {
+final class ToolArguments {
     private static final JsonMapper JSON = JsonMapper.builder()
             .enable(JsonReadFeature.ALLOW_UNESCAPED_CONTROL_CHARS, JsonReadFeature.ALLOW_TRAILING_COMMA)
             .build();
@@ -101,7 +101,7 @@ final class Arguments {
     private final ToolDefinition tool;
     private final Map<String, Object> values = new HashMap<>();
 
-    Arguments(ToolDefinition tool, Map<?, ?> given) {
+    ToolArguments(ToolDefinition tool, Map<?, ?> given) {
         this.tool = tool;
         addAll(given);
     }

@@ -3,12 +3,12 @@ package dev.mikan.gateway.http;
 import io.netty.buffer.ByteBuf;
 
 /** Carries bytes both ways unread, after a WebSocket's handshake. Each direction ends by itself. */
-final class Tunnel implements Link.Stage {
+final class UpgradedTunnel implements Link.Stage {
     private final Link link;
     private final Peer guest;
     private final Peer host;
 
-    Tunnel(Link link, Peer host) {
+    UpgradedTunnel(Link link, Peer host) {
         this.link = link;
         this.guest = link.guest();
         this.host = host;

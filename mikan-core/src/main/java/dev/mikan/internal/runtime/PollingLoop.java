@@ -6,10 +6,10 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
 /** Repeats a look at something that lasts, on a thread of its own, so that a stuck one holds up no other. */
-final class Watch {
+final class PollingLoop {
     static final Duration PERIOD = Duration.ofMillis(500);
 
-    private Watch() {}
+    private PollingLoop() {}
 
     /** Calls {@code round} until it returns false. A failure is warned of once, and the watch goes on. */
     static void start(String what, Events events, BooleanSupplier round) {

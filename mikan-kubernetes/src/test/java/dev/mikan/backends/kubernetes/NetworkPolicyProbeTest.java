@@ -16,7 +16,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** When a cluster may have a filtered sandbox, and when not. */
-class WallProbeTest extends ClusterFixture {
+class NetworkPolicyProbeTest extends ClusterFixture {
     private static final String FILTERED = "'network': 'filtered'";
 
     @Test

@@ -9,14 +9,14 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** {@code /pi-sandbox allow} and {@code disallow}, and the network's part of the status. */
-final class EgressCommand {
+final class AllowCommand {
     private static final int MAX_LISTED = 30;
     private static final int MAX_BLOCKED_LISTED = 5;
 
     /** Slack turns a typed host name into {@code <http://example.com|example.com>}. */
     private static final Pattern CHAT_LINK = Pattern.compile("^<https?://[^|>]+\\|([^|>]+)>$");
 
-    private EgressCommand() {}
+    private AllowCommand() {}
 
     static String handle(Egress egress, String verb, List<String> hosts, ChatMessage message) {
         if (!message.isAdmin()) {
