@@ -123,6 +123,23 @@ snapshot() {
   expect 'the restored file' before "$(output b 'cat saved')"
 }
 
+spare_waits() {
+  curl -sS -H @<(echo "Authorization: Bearer $token") http://127.0.0.1:8181/metrics | grep -qx 'mikan_spares 1'
+}
+
+spare() {
+  local directory
+  step 'a spare'
+  settings "$(jq -c '.spares = 1' <<<"$LIMITED")"
+  await 200 spare_waits
+  directory=$(stat -c %i "$workspace"/.mikan-spare--*)
+  expect 'the working directory' /workspace/s "$(output s pwd)"
+  expect "the spare's directory" "$directory" "$(stat -c %i "$workspace/s")"
+  expect "the spare's limits" "$(cgroup_of b)" "$(cgroup_of s)"
+  settings "$LIMITED"
+  api DELETE 's?purge=true' >/dev/null
+}
+
 # all_scenarios MODE
 all_scenarios() {
   new_installation
@@ -135,6 +152,7 @@ all_scenarios() {
   snapshot
   filtered_network
   idle_stop
+  spare
 }
 
 purge_all() {

@@ -72,6 +72,14 @@ public interface ShellConnector {
             return false;
         }
 
+        /**
+         * Whether the shell is known to be alive and waiting at this moment, without a word to it. If not, mikan pings it before
+         * a command. It must not block.
+         */
+        default boolean isKnownToWait() {
+            return false;
+        }
+
         /** Closes the streams, so that the shell reads the end of its input. Sends no signal and does not block. */
         void close();
     }

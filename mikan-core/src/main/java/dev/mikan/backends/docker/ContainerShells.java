@@ -78,9 +78,12 @@ final class ContainerShells implements ShellConnector {
 
     private Channel shell(Container container, Receiver receiver) throws IOException {
         boolean shared = MountAccess.of(container) instanceof MountAccess.ThroughGroup;
-        Channel shell = engine.exec(
-                container.id(), shared ? List.of("sh", "-c", "umask 002; exec sh") : List.of("sh"), receiver);
-        return stateDirectory.isPresent() ? GuestSystem.prepare(shell) : shell;
+        String exec =
+                engine.createExec(container.id(), shared ? List.of("sh", "-c", "umask 002; exec sh") : List.of("sh"));
+        Channel shell = engine.startExec(exec, receiver);
+        return stateDirectory.isPresent()
+                ? new SupervisorChannel(GuestSystem.prepare(shell), engine, container.id(), exec)
+                : shell;
     }
 
     @Override

@@ -64,6 +64,41 @@ abstract class EngineCases extends OnEngine {
     }
 
     @Alongside
+    void aShellsProcessIsSeenToWaitOnlyWhileItCanTakeACommand() {
+        Sandbox sandbox = here.sandbox();
+        output(sandbox, "true");
+        String id = here.container().id();
+        SupervisorProcess process = ProcessHandle.allProcesses()
+                .flatMap(candidate -> SupervisorProcess.find(candidate.pid(), id).stream())
+                .findFirst()
+                .orElseThrow();
+        eventually(process::isWaiting);
+        assertThat(SupervisorProcess.find(process.pid(), "0".repeat(64))).isEmpty();
+        assertThat(new SupervisorProcess(process.pid(), "1", process.cgroupEvents()).isWaiting())
+                .isFalse();
+
+        here.rig.cli("pause", id);
+        assertThat(process.isWaiting()).isFalse();
+        here.rig.cli("unpause", id);
+        eventually(process::isWaiting);
+
+        here.rig.cli("kill", id);
+        assertThat(process.isWaiting()).isFalse();
+    }
+
+    @Alongside
+    void aCommandStraightAfterAKillRunsInANewStartAlthoughNoPingComesFirst() throws InterruptedException {
+        Sandbox sandbox = here.sandbox();
+        for (int pauses = 0; pauses < 6; pauses++) {
+            output(sandbox, "true");
+            Thread.sleep(50);
+        }
+        here.rig.cli("kill", here.container().id());
+
+        assertThat(output(sandbox, "echo ran")).isEqualTo("ran");
+    }
+
+    @Alongside
     void oneConversationCannotConnectToAnothersPortEvenAfterAThirdHasStopped() {
         Sandboxes sandboxes = here.open();
         Sandbox server = sandboxes.conversation(here.id);

@@ -170,9 +170,18 @@ public final class Engine implements AutoCloseable {
 
     /** Starts a process in a running container, and connects to its three streams. */
     public ShellConnector.Channel exec(String container, List<String> command, ShellConnector.Receiver receiver) {
-        String id = create(
+        return startExec(createExec(container, command), receiver);
+    }
+
+    /** The first half of {@link #exec}, for a caller that needs the exec's id. */
+    public String createExec(String container, List<String> command) {
+        return create(
                 "/containers/" + container + "/exec",
                 Map.of("Cmd", command, "AttachStdin", true, "AttachStdout", true, "AttachStderr", true));
+    }
+
+    /** The second half of {@link #exec}. */
+    public ShellConnector.Channel startExec(String id, ShellConnector.Receiver receiver) {
         var start = new Transport.Request(
                 "POST",
                 target("/exec/" + id + "/start"),

@@ -148,6 +148,11 @@ final class Shell implements ShellConnector.Receiver {
         });
     }
 
+    /** Pings it, unless its channel can tell without. It ends the shell if no answer comes. */
+    boolean isAlive() {
+        return (requireNonNull(channel).isKnownToWait() && !closed.get()) || ask("ping", Mark.PONG);
+    }
+
     /** Asks a question, and ends the shell if no answer comes. */
     boolean ask(String request, Mark answer) {
         CommandState command = state;

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.mikan.MikanException;
 import dev.mikan.Outcome;
-import dev.mikan.internal.guest.shell.CommandState.Mark;
 import dev.mikan.internal.util.Monitor;
 import dev.mikan.internal.util.Text;
 import dev.mikan.spi.Invocation;
@@ -37,8 +36,8 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * <p><b>Choosing.</b> A command takes the oldest READY shell, so that shells opened for a burst go unused and can be
- * trimmed. If no command has ended in the last 20 ms, the shell is pinged first: a failed ping can be retried safely,
- * but a command that was sent to a dead shell cannot.
+ * trimmed. If no command has ended in the last 20 ms, the shell is {@link Shell#isAlive checked} first: a failed
+ * check can be retried safely, but a command that was sent to a dead shell cannot.
  *
  * <p><b>Opening.</b> There is no upper limit. A command that finds no READY shell waits, and opens one unless enough
  * are expected for all who wait. Expected are those that are OPENING, or have been RECYCLING for less than 50 ms. If an
@@ -65,7 +64,7 @@ public final class ShellPool implements Runner {
     /** A shell that takes longer than this to recycle is probably held by a background child. */
     private static final long RECYCLE_NANOS = Duration.ofMillis(50).toNanos();
 
-    private static final long PING_AFTER_NANOS = Duration.ofMillis(20).toNanos();
+    private static final long CHECK_AFTER_NANOS = Duration.ofMillis(20).toNanos();
 
     private static final Duration TRIM_AFTER = Duration.ofSeconds(2);
 
@@ -260,7 +259,7 @@ public final class ShellPool implements Runner {
     }
 
     private void checkAlive(Shell shell) {
-        if (System.nanoTime() - lastCommandEnd > PING_AFTER_NANOS && !shell.ask("ping", Mark.PONG)) {
+        if (System.nanoTime() - lastCommandEnd > CHECK_AFTER_NANOS && !shell.isAlive()) {
             release(shell, false);
             throw new NotStartedException(
                     "Could not reach the sandbox: " + shell.state().failure().orElseThrow() + ". Check that it runs.",
