@@ -124,7 +124,7 @@ snapshot() {
 }
 
 spare_waits() {
-  curl -sS -H @<(echo "Authorization: Bearer $token") http://127.0.0.1:8181/metrics | grep -qx 'mikan_spares 1'
+  curl -sS -H @<(echo "Authorization: Bearer $token") http://127.0.0.1:8181/metrics | grep '^mikan_spares 1'
 }
 
 spare() {

@@ -73,7 +73,7 @@ public final class AuditLog implements Consumer<Event> {
             if (!failing) {
                 failing = true;
                 warnings.accept(new Event.Warning("Events are missing from the audit log " + file + ": "
-                        + Text.reason(e) + ". Check the permissions and the free space there."));
+                        + Text.clause(e) + ". Check the permissions and the free space there."));
             }
         }
     }

@@ -50,7 +50,8 @@ final class EgressCommand implements Runnable {
             Egress egress = options.builder().openEgress(options.conversation());
             run(egress, Text.quoted(options.conversation()));
             if (!egress.isFiltered()) {
-                Streams.say("warning: The lists have no effect, because the setting sandbox.network is not filtered.");
+                Streams.say(
+                        "warning: Allowed hosts have no effect, because the setting sandbox.network is not filtered.");
             }
         }
     }
@@ -93,7 +94,7 @@ final class EgressCommand implements Runnable {
         @Override
         void run(Egress egress, String conversation) {
             egress.allow(host);
-            Streams.say("Added " + Text.name(host) + " to the list of " + conversation + ".");
+            Streams.say("Added " + Text.name(host) + " to the allowed hosts of " + conversation + ".");
             if (!egress.allows(host)) {
                 Streams.say("warning: The setting sandbox.egress.deny covers it, and that wins.");
             }
@@ -110,10 +111,10 @@ final class EgressCommand implements Runnable {
             if (!egress.disallow(host)) {
                 throw new MikanException(
                         MikanException.Kind.NOT_FOUND,
-                        Text.quoted(host) + " is not on the list of " + conversation
+                        Text.quoted(host) + " is not among the allowed hosts of " + conversation
                                 + ". 'mikan egress show' lists the rules, and where each comes from.");
             }
-            Streams.say("Took " + Text.name(host) + " off the list of " + conversation + ".");
+            Streams.say("Removed " + Text.name(host) + " from the allowed hosts of " + conversation + ".");
             if (egress.allows(host)) {
                 Streams.say("warning: Another rule still allows it. 'mikan egress show' lists them.");
             }

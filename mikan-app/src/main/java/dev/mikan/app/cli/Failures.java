@@ -23,9 +23,9 @@ final class Failures {
         if (failure instanceof MikanException) {
             Streams.say(String.valueOf(failure.getMessage()));
         } else if (failure instanceof IOException || failure instanceof UncheckedIOException) {
-            Streams.say("Input or output failed: " + Text.reason(failure) + ".");
+            Streams.say("Input or output failed: " + Text.clause(failure) + ".");
         } else {
-            Streams.say("Internal error: " + Text.line(failure.toString())
+            Streams.say("Internal error: " + Text.clause(failure.toString())
                     + ". Please report it, with the stack trace that MIKAN_DEBUG=1 prints.");
         }
         if (System.getenv("MIKAN_DEBUG") != null) {

@@ -38,7 +38,7 @@ final class PortForwarder implements AutoCloseable {
         } catch (BindException e) {
             throw new MikanException(
                     Kind.CONFLICT,
-                    "Could not listen on " + LOOPBACK.getHostAddress() + ":" + localPort + ": " + Text.reason(e)
+                    "Could not listen on " + LOOPBACK.getHostAddress() + ":" + localPort + ": " + Text.clause(e)
                             + ". Name another local port, or take any free one with " + port + ":0.",
                     e);
         }

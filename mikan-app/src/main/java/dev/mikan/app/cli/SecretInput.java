@@ -74,7 +74,7 @@ final class SecretInput {
             }
             return content;
         } catch (IOException e) {
-            throw new MikanException(Kind.INVALID, "Could not read the file: " + Text.reason(e) + ".", e);
+            throw new MikanException(Kind.INVALID, "Could not read the file: " + Text.clause(e) + ".", e);
         }
     }
 }

@@ -86,7 +86,7 @@ public final class LoopbackPreviews implements PreviewLinks, AutoCloseable {
             } catch (IOException e) {
                 throw new MikanException(
                         Kind.UNAVAILABLE,
-                        "Previews cannot listen on loopback: " + Text.reason(e) + ". Check that it is up.",
+                        "Previews cannot listen on loopback: " + Text.clause(e) + ". Check that it is up.",
                         e);
             }
         }

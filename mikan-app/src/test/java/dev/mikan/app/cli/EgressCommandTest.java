@@ -17,7 +17,7 @@ class EgressCommandTest extends WithMikan {
 
         assertThat(mikan.run("egress", "allow", "*.Example.com", "--conversation=D1")
                         .stderr())
-                .isEqualTo("mikan: Added *.Example.com to the list of 'D1'.\n");
+                .isEqualTo("mikan: Added *.Example.com to the allowed hosts of 'D1'.\n");
         assertThat(mikan.run("--conversation=D1", "egress", "show").orThrow()).isEqualTo("""
                 allowed  github.com       settings
                 allowed  *.example.com    this conversation
@@ -27,7 +27,7 @@ class EgressCommandTest extends WithMikan {
 
         Program notOwn = mikan.run("egress", "disallow", "github.com", "--conversation=D1");
         assertThat(notOwn.exitCode()).isEqualTo(1);
-        assertThat(notOwn.stderr()).contains("not on the list").hasLineCount(1);
+        assertThat(notOwn.stderr()).contains("not among the allowed hosts").hasLineCount(1);
         mikan.run("egress", "disallow", "*.example.com", "--conversation=D1").orThrow();
         assertThat(mikan.stateDirectory().resolve("audit/audit.jsonl"))
                 .content()

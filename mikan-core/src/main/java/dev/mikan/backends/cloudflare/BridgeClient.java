@@ -244,7 +244,7 @@ final class BridgeClient implements AutoCloseable {
         return failure(
                 Kind.UNAVAILABLE,
                 answer.json().at("error").value() instanceof String error
-                        ? "failed (HTTP " + status + "): " + Text.line(error) + ". Check the Worker's log."
+                        ? "failed (HTTP " + status + "): " + Text.clause(error) + ". Check the Worker's log."
                         : "answered HTTP " + status + " with "
                                 + (answer.body().stripLeading().startsWith("<") ? "a web page" : "something")
                                 + " that is not the bridge protocol. Check CLOUDFLARE_SANDBOX_URL and the Worker's log.");

@@ -167,7 +167,7 @@ final class PolledCommand {
                 return Optional.empty();
             }
             throw new MikanException(
-                    Kind.UNAVAILABLE, "Could not read the command's input: " + Text.reason(e) + ". It was not run.", e);
+                    Kind.UNAVAILABLE, "Could not read the command's input: " + Text.clause(e) + ". It was not run.", e);
         }
     }
 

@@ -35,7 +35,7 @@ final class PollingRunner implements Runner {
             return new ExecCalls(bridge, sandbox).wake();
         } catch (IOException e) {
             throw new NotStartedException(
-                    "Could not start the sandbox " + sandbox.name() + ": " + Text.reason(e)
+                    "Could not start the sandbox " + sandbox.name() + ": " + Text.clause(e)
                             + ". Check the Worker's log.",
                     e);
         }

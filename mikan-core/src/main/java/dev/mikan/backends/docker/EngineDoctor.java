@@ -115,7 +115,7 @@ final class EngineDoctor {
                     } catch (IOException e) {
                         return Finding.problem(
                                 "network",
-                                "The helper of the filtered network does not run in " + name + ": " + Text.reason(e)
+                                "The helper of the filtered network does not run in " + name + ": " + Text.clause(e)
                                         + ". Check that the state directory is not mounted noexec, and that the runtime"
                                         + " lets it listen on ports 53, 80 and 443.");
                     }

@@ -121,14 +121,11 @@ final class ImageSpares implements Spares {
 
     /** Looks for the container's first process. The id that the engine gives may be of another PID namespace. */
     private static Optional<MountPoints> findWorkspace(Placement spare) {
-        return PrivateFiles.entries(Path.of("/proc")).stream()
-                .filter(process -> process.getFileName().toString().matches("\\d+"))
-                .filter(process -> new File(process + "/root" + spare.guestDirectory()).exists())
-                .filter(process -> FIRST_PROCESS
-                        .matcher(HostProcesses.read(
-                                Long.parseLong(process.getFileName().toString()), "status"))
-                        .find())
-                .map(process -> Path.of(process + "/root" + GuestLayout.WORKSPACE))
+        return HostProcesses.ids().stream()
+                .filter(pid -> new File("/proc/" + pid + "/root" + spare.guestDirectory()).exists())
+                .filter(pid ->
+                        FIRST_PROCESS.matcher(HostProcesses.read(pid, "status")).find())
+                .map(pid -> Path.of("/proc/" + pid + "/root" + GuestLayout.WORKSPACE))
                 .filter(Files::isWritable)
                 .findFirst()
                 .map(MountPoints::new);

@@ -9,6 +9,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * The helper that supervises one shell of a container, as this machine's {@code /proc} shows it.
@@ -19,16 +22,36 @@ import java.util.Optional;
 record SupervisorProcess(long pid, String startTime, Optional<Path> cgroupEvents) {
     private static final int START_TIME_FIELD = 19;
 
+    /** In {@code /proc/PID/status}, a process's id in the namespace around its container's, which is the engine's. */
+    private static final Pattern ENGINE_PID = Pattern.compile("(?m)^NSpid:.*\\t(\\d+)\\t\\d+$");
+
     /**
-     * Gives nothing unless this id belongs to a supervisor in that container. An id from the engine means nothing here if the
-     * engine runs on another machine, in a virtual one, or in another PID namespace.
+     * Finds it by the id that the engine gives. That is its id here too, unless the engine has a PID namespace of its own. An
+     * engine on another machine, or in a virtual one, has no process here.
      */
-    static Optional<SupervisorProcess> find(long pid, String containerId) {
+    static Optional<SupervisorProcess> find(long enginePid, String containerId) {
+        Predicate<Long> isIt = pid -> {
+            Matcher id = ENGINE_PID.matcher(HostProcesses.read(pid, "status"));
+            return id.find() && Long.parseLong(id.group(1)) == enginePid;
+        };
+        return Optional.of(enginePid)
+                .filter(isIt)
+                .flatMap(pid -> at(pid, containerId))
+                .or(() -> HostProcesses.ids().stream()
+                        .filter(pid -> isSupervisor(pid) && isIt.test(pid))
+                        .flatMap(pid -> at(pid, containerId).stream())
+                        .findFirst());
+    }
+
+    private static boolean isSupervisor(long pid) {
+        return HostProcesses.read(pid, "cmdline").startsWith(InstalledHelper.GUEST_PATH + "\0supervise\0");
+    }
+
+    /** Gives nothing unless this process is a supervisor in that container. */
+    static Optional<SupervisorProcess> at(long pid, String containerId) {
         List<String> stat = HostProcesses.stat(pid);
         String cgroups = HostProcesses.read(pid, "cgroup");
-        if (stat.size() <= START_TIME_FIELD
-                || !cgroups.contains(containerId)
-                || !HostProcesses.read(pid, "cmdline").startsWith(InstalledHelper.GUEST_PATH + "\0supervise\0")) {
+        if (stat.size() <= START_TIME_FIELD || !cgroups.contains(containerId) || !isSupervisor(pid)) {
             return Optional.empty();
         }
         Optional<Path> events = cgroups.contains(":freezer:")

@@ -61,10 +61,11 @@ final class HostBackend implements Backend {
 
     @Override
     public List<Finding> diagnose() {
-        return List.of(Finding.warning(
-                "isolation",
-                "host isolates nothing: a command can read and change all that you can, the vaults included."
-                        + " Use --sandbox=local or --sandbox=image:IMAGE."));
+        return List.of(
+                Finding.warning(
+                        "isolation",
+                        "host isolates nothing: a command can read and change all that you can, the vaults included."
+                                + " It gives commands no variables from a vault. Use --sandbox=local or --sandbox=image:IMAGE."));
     }
 
     @Override

@@ -88,7 +88,7 @@ record Cgroup(Path path) {
             }
             throw new MikanException(
                     MikanException.Kind.UNAVAILABLE,
-                    "Could not give the sandbox " + limits + ": " + Text.reason(e) + ". Run mikan doctor.",
+                    "Could not give the sandbox " + limits + ": " + Text.clause(e) + ". Run mikan doctor.",
                     e);
         }
     }

@@ -93,7 +93,7 @@ final class CgroupTree implements AutoCloseable {
             root.write("cgroup.subtree_control", "+" + String.join(" +", CONTROLLERS));
         } catch (IOException e) {
             throw new IOException(
-                    "the cgroup " + Text.quoted(root.name()) + " could not be divided: " + Text.reason(e)
+                    "the cgroup " + Text.quoted(root.name()) + " could not be divided: " + Text.clause(e)
                             + ". Run mikan in a systemd unit of its own, with Delegate=yes.",
                     e);
         }
@@ -166,7 +166,7 @@ final class CgroupTree implements AutoCloseable {
     private MikanException failure(Exception cause) {
         return new MikanException(
                 MikanException.Kind.UNAVAILABLE,
-                "Could not give a local sandbox its cgroup in " + this + ": " + Text.reason(cause)
+                "Could not give a local sandbox its cgroup in " + this + ": " + Text.clause(cause)
                         + ". Start mikan again, and run mikan doctor.",
                 cause);
     }

@@ -101,7 +101,7 @@ final class LocalRelay {
         } catch (IOException | MikanException e) {
             return Finding.problem(
                     "network",
-                    "the helper of a filtered network could not join a trial sandbox: " + Text.reason(e)
+                    "the helper of a filtered network could not join a trial sandbox: " + Text.clause(e)
                             + ". AppArmor can forbid that, as on Ubuntu 23.10 and newer: give "
                             + Text.quoted(NetworkFiles.hostDirectory(stateDirectory) + "/helper-*")
                             + " a profile that allows userns, or use --sandbox=image:IMAGE.");

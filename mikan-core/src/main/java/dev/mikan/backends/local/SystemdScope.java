@@ -50,7 +50,7 @@ final class SystemdScope implements AutoCloseable {
         } catch (IOException | MikanException e) {
             scope.close();
             throw new IOException(
-                    "systemd made no scope: " + Text.reason(e) + ". Install dbus-user-session and log in again, or"
+                    "systemd made no scope: " + Text.clause(e) + ". Install dbus-user-session and log in again, or"
                             + " run mikan as a service with Delegate=yes.",
                     e);
         }

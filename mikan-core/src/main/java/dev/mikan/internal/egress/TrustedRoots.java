@@ -30,7 +30,7 @@ public final class TrustedRoots {
         } catch (GeneralSecurityException e) {
             throw new MikanException(
                     MikanException.Kind.UNAVAILABLE,
-                    "Java's trust store cannot be read: " + Text.reason(e) + ". Check javax.net.ssl.trustStore.",
+                    "Java's trust store cannot be read: " + Text.clause(e) + ". Check javax.net.ssl.trustStore.",
                     e);
         }
         caFile.map(TrustedRoots::read).ifPresent(roots::addAll);
@@ -49,7 +49,7 @@ public final class TrustedRoots {
         } catch (IOException | CertificateException e) {
             throw new MikanException(
                     MikanException.Kind.INVALID,
-                    "sandbox.egress.caFile, " + Text.line(file.toString()) + ", cannot be used: " + Text.reason(e)
+                    "sandbox.egress.caFile, " + Text.line(file.toString()) + ", cannot be used: " + Text.clause(e)
                             + ". Name a readable file of PEM certificates.",
                     e);
         }

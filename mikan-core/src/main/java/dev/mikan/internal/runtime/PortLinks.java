@@ -82,7 +82,7 @@ final class PortLinks {
                 if (last) {
                     throw new MikanException(
                             Kind.UNAVAILABLE,
-                            "Could not reach the sandbox's ports: " + Text.reason(e) + ". Check that it runs.",
+                            "Could not reach the sandbox's ports: " + Text.clause(e) + ". Check that it runs.",
                             e);
                 }
             }

@@ -2,6 +2,7 @@ package dev.mikan.internal.util;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -9,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -17,6 +19,14 @@ public final class HostProcesses {
     private static final int MAX_FILE_BYTES = 16 << 10;
 
     private HostProcesses() {}
+
+    /** The ids in {@code /proc}. Unlike {@link ProcessHandle#allProcesses}, this reads no file of any process. */
+    public static List<Long> ids() {
+        return Stream.of(Objects.requireNonNullElse(new File("/proc").list(), new String[0]))
+                .filter(name -> Character.isDigit(name.charAt(0)))
+                .map(Long::valueOf)
+                .toList();
+    }
 
     /** The start of a file in {@code /proc/PID}. Empty if the process has ended, or there is no {@code /proc}. */
     public static String read(long pid, String file) {

@@ -28,6 +28,16 @@ public final class Text {
                 .strip();
     }
 
+    /** A {@link #line} without its full stop, for quoting another program's message inside a sentence. */
+    public static String clause(String message) {
+        return line(message).replaceFirst("(?<!\\.)\\.$", "");
+    }
+
+    /** A failure's {@link #reason} as a {@link #clause(String)}. */
+    public static String clause(Throwable failure) {
+        return clause(reason(failure));
+    }
+
     /** A message as one line: control characters become a space, and other unprintable ones are escaped. */
     public static String wholeLine(String text) {
         return escape(CONTROLS.matcher(text).replaceAll(" "));

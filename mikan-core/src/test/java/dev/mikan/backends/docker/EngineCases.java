@@ -21,11 +21,15 @@ import dev.mikan.Sandbox;
 import dev.mikan.SandboxStatus;
 import dev.mikan.Sandboxes;
 import dev.mikan.Usage;
+import dev.mikan.internal.guest.shell.ShellPool;
 import dev.mikan.internal.store.state.StateDirectory;
+import dev.mikan.spi.ShellConnector;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 
 /** What Docker and Podman do in different ways, and mikan must make come out the same. */
@@ -69,11 +73,11 @@ abstract class EngineCases extends OnEngine {
         output(sandbox, "true");
         String id = here.container().id();
         SupervisorProcess process = ProcessHandle.allProcesses()
-                .flatMap(candidate -> SupervisorProcess.find(candidate.pid(), id).stream())
+                .flatMap(candidate -> SupervisorProcess.at(candidate.pid(), id).stream())
                 .findFirst()
                 .orElseThrow();
         eventually(process::isWaiting);
-        assertThat(SupervisorProcess.find(process.pid(), "0".repeat(64))).isEmpty();
+        assertThat(SupervisorProcess.at(process.pid(), "0".repeat(64))).isEmpty();
         assertThat(new SupervisorProcess(process.pid(), "1", process.cgroupEvents()).isWaiting())
                 .isFalse();
 
@@ -84,6 +88,32 @@ abstract class EngineCases extends OnEngine {
 
         here.rig.cli("kill", id);
         assertThat(process.isWaiting()).isFalse();
+    }
+
+    @Alongside
+    void aShellThatIsUsedAgainIsFoundFromTheEnginesIdForIt() throws IOException {
+        Sandbox sandbox = here.sandbox();
+        output(sandbox, "true");
+        Container container = here.container();
+        var shells = new ContainerShells(
+                here.engine, () -> Optional.of(container), Optional::empty, Optional.of(here.state));
+        var opened = new CopyOnWriteArrayList<ShellConnector.Channel>();
+        try (var pool = new ShellPool(new ShellConnector() {
+            @Override
+            public Channel open(Receiver receiver) throws IOException {
+                opened.add(shells.open(receiver));
+                return opened.getLast();
+            }
+
+            @Override
+            public Optional<String> helperPath() {
+                return shells.helperPath();
+            }
+        })) {
+            pool.warm();
+            eventually(opened.getFirst()::isKnownToWait);
+        }
+        eventually(() -> !opened.getFirst().isKnownToWait());
     }
 
     @Alongside

@@ -17,6 +17,13 @@ class TextTest {
     }
 
     @Test
+    void aQuotedMessageLosesItsFullStopAndKeepsAnEllipsis() {
+        assertThat(Text.clause(new IllegalStateException("It was reset.\n"))).isEqualTo("It was reset");
+        assertThat(Text.clause("no route to 10.0.0.1")).isEqualTo("no route to 10.0.0.1");
+        assertThat(Text.clause("it was cut...")).isEqualTo("it was cut...");
+    }
+
+    @Test
     void ordinaryNamesStayAsTheyAre() {
         assertThat(Stream.of("蜜柑", "שלום", "a\\b", "👩\u200d💻"))
                 .allSatisfy(name -> assertThat(Text.quoted(name)).isEqualTo("'" + name + "'"));

@@ -78,7 +78,7 @@ public final class Authority {
         } catch (GeneralSecurityException e) {
             throw new MikanException(
                     MikanException.Kind.UNAVAILABLE,
-                    "The gateway's certificate authority cannot be made: " + Text.reason(e)
+                    "The gateway's certificate authority cannot be made: " + Text.clause(e)
                             + ". Use a Java that has the curve P-256.",
                     e);
         }

@@ -51,7 +51,7 @@ final class Rejection extends RuntimeException {
                 : refusal(
                         Refusal.UNREACHABLE,
                         host,
-                        Text.quoted(host) + " cannot be reached: " + Text.reason(cause) + ". Try again later.");
+                        Text.quoted(host) + " cannot be reached: " + Text.clause(cause) + ". Try again later.");
     }
 
     private static HttpResponseStatus statusOf(Refusal why) {

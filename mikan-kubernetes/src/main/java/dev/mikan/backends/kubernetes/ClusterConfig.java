@@ -152,7 +152,7 @@ final class ClusterConfig {
         } catch (IOException | CertificateException e) {
             throw new MikanException(
                     Kind.INVALID,
-                    "The kubeconfig's client certificate cannot be read: " + Text.reason(e) + ". Renew it.");
+                    "The kubeconfig's client certificate cannot be read: " + Text.clause(e) + ". Renew it.");
         }
     }
 

@@ -71,7 +71,7 @@ final class SshConnectionPool implements ShellConnector, AutoCloseable {
                 release(connection);
                 if ((!full && ++failures == 2) || System.nanoTime() - began > 4 * timeout.toNanos()) {
                     throw new IOException(
-                            sessions.destination() + " opened no shell: " + Text.reason(e)
+                            sessions.destination() + " opened no shell: " + Text.clause(e)
                                     + ". Check MaxSessions in its sshd_config, and its log.",
                             e);
                 }

@@ -66,7 +66,7 @@ final class DockerConfig {
         } catch (IOException e) {
             throw new MikanException(
                     MikanException.Kind.INVALID,
-                    "Could not read " + Text.line(file.toString()) + ": " + Text.reason(e)
+                    "Could not read " + Text.line(file.toString()) + ": " + Text.clause(e)
                             + ". Mend it, or point DOCKER_CONFIG at another directory.",
                     e);
         }

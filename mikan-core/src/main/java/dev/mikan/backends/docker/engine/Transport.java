@@ -181,8 +181,7 @@ final class Transport {
     static String clause(String message) {
         String text = message.strip();
         int maxLength = 380;
-        String line = Text.line(text.length() > maxLength ? "..." + text.substring(text.length() - maxLength) : text);
-        return line.endsWith(".") ? line.substring(0, line.length() - 1) : line;
+        return Text.clause(text.length() > maxLength ? "..." + text.substring(text.length() - maxLength) : text);
     }
 
     void release(EngineSocket connection) {

@@ -125,7 +125,7 @@ public final class GuestWatch implements FileWatch, ShellConnector.Receiver {
 
     @Override
     public void onClosed(String reason) {
-        end(MikanException.Kind.UNAVAILABLE, Text.line(reason) + ". Start another");
+        end(MikanException.Kind.UNAVAILABLE, Text.clause(reason) + ". Start another");
     }
 
     private void end(MikanException.Kind kind, String causeAndFix) {

@@ -76,7 +76,7 @@ public final class HelperLauncher implements ShellConnector.Receiver {
 
     private static MikanException cannotRun(String feature, String answer) {
         String cause = answer.startsWith("system ")
-                ? "it is built for Linux on x86-64 and aarch64, and this is " + Text.line(answer.substring(7))
+                ? "it is built for Linux on x86-64 and aarch64, and this is " + Text.clause(answer.substring(7))
                         + ". Use a sandbox of one of those"
                 : answer.equals("noplace")
                         ? "there is no place to execute it. Give the sandbox a /tmp or a $HOME that is writable, has"

@@ -328,7 +328,7 @@ public final class ShellPool implements Runner {
                                 ? known
                                 : new MikanException(
                                         MikanException.Kind.UNAVAILABLE,
-                                        "Could not open a shell in the sandbox: " + Text.line(e.toString())
+                                        "Could not open a shell in the sandbox: " + Text.clause(e.toString())
                                                 + ". Try again.",
                                         e);
                         openFailures++;

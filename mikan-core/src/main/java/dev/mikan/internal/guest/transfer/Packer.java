@@ -46,7 +46,7 @@ final class Packer {
     MikanException failure(IOException cause) {
         return new MikanException(
                 MikanException.Kind.STORAGE,
-                "Could not push " + Text.quoted(current.toString()) + ": " + Text.reason(cause)
+                "Could not push " + Text.quoted(current.toString()) + ": " + Text.clause(cause)
                         + ". Nothing was changed in the sandbox.",
                 cause);
     }

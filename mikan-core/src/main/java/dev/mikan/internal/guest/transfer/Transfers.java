@@ -74,7 +74,7 @@ public final class Transfers {
         } catch (IOException e) {
             throw new MikanException(
                     Kind.UNAVAILABLE,
-                    "Could not pull, because the sandbox's archive cannot be read: " + Text.reason(e)
+                    "Could not pull, because the sandbox's archive cannot be read: " + Text.clause(e)
                             + ". Check its tar.",
                     e);
         }

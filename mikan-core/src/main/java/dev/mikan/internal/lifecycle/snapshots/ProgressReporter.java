@@ -8,7 +8,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
-/** Says once a second what slow work is doing. Quick work says nothing. */
+/** Says what slow work is doing, at most once a second and only when that has changed. Quick work says nothing. */
 final class ProgressReporter implements AutoCloseable {
     private static final Duration INTERVAL = Duration.ofSeconds(1);
     private static final System.Logger LOG = System.getLogger(ProgressReporter.class.getName());
@@ -22,9 +22,14 @@ final class ProgressReporter implements AutoCloseable {
     ProgressReporter(String key, Consumer<Event> events) {
         this.key = key;
         Thread.startVirtualThread(() -> {
+            String said = "";
             for (LockSupport.parkNanos(INTERVAL.toNanos()); !closed; LockSupport.parkNanos(INTERVAL.toNanos())) {
                 String counts = new SandboxFiles.Transfer(files.get(), bytes.get(), List.of()).summary();
-                events.accept(new Event.Progress(step + (files.get() == 0 ? "." : ": " + counts + " so far.")));
+                String message = step + (files.get() == 0 ? "." : ": " + counts + " so far.");
+                if (!message.equals(said)) {
+                    events.accept(new Event.Progress(message));
+                    said = message;
+                }
             }
         });
     }

@@ -150,7 +150,7 @@ final class SnapshotWork implements AutoCloseable {
         } catch (IOException | MikanException e) {
             context.events()
                     .accept(new Event.Warning("Could not clear away what work on the snapshots of " + key() + " left: "
-                            + Text.reason(e) + ". It is tried again later."));
+                            + Text.clause(e) + ". It is tried again later."));
         }
     }
 
@@ -172,7 +172,7 @@ final class SnapshotWork implements AutoCloseable {
                 ? new MikanException(Kind.UNAVAILABLE, "Could not " + action + ": it was cancelled. " + state, cause)
                 : new MikanException(
                         Kind.STORAGE,
-                        "Could not " + action + ": " + Text.reason(cause) + ". " + state + " " + fix,
+                        "Could not " + action + ": " + Text.clause(cause) + ". " + state + " " + fix,
                         cause);
     }
 

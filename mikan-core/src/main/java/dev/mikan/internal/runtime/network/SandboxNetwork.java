@@ -121,7 +121,7 @@ public final class SandboxNetwork {
             return Optional.empty();
         } catch (IOException e) {
             return Optional.of("This sandbox has no network, because mikan's helper did not start in it: "
-                    + Text.reason(e) + ". The next command tries again; mikan doctor checks the set-up.");
+                    + Text.clause(e) + ". The next command tries again; mikan doctor checks the set-up.");
         } finally {
             mending.unlock();
         }

@@ -180,7 +180,7 @@ public final class PrivateFiles {
     public static MikanException failure(String verb, Path path, IOException cause) {
         return new MikanException(
                 Kind.STORAGE,
-                "Could not " + verb + " " + Text.line(path.toString()) + ": " + Text.reason(cause)
+                "Could not " + verb + " " + Text.line(path.toString()) + ": " + Text.clause(cause)
                         + ". Check the permissions and the free space there.",
                 cause);
     }
