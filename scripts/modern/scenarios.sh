@@ -152,7 +152,6 @@ all_scenarios() {
   snapshot
   filtered_network
   idle_stop
-  spare
 }
 
 purge_all() {

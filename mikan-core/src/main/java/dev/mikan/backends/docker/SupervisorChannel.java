@@ -32,7 +32,8 @@ final class SupervisorChannel implements ShellConnector.Channel {
     @Override
     public boolean isKnownToWait() {
         if (checks.incrementAndGet() == LOOK_UP_AT_CHECK) {
-            Thread.startVirtualThread(this::lookUp);
+            // A virtual thread would keep its carrier while it reads /proc.
+            Thread.ofPlatform().daemon().name("mikan-process-lookup").start(this::lookUp);
         }
         return process.filter(SupervisorProcess::isWaiting).isPresent();
     }

@@ -38,7 +38,7 @@ record SupervisorProcess(long pid, String startTime, Optional<Path> cgroupEvents
                 .filter(isIt)
                 .flatMap(pid -> at(pid, containerId))
                 .or(() -> HostProcesses.ids().stream()
-                        .filter(pid -> isSupervisor(pid) && isIt.test(pid))
+                        .filter(isIt)
                         .flatMap(pid -> at(pid, containerId).stream())
                         .findFirst());
     }
@@ -51,6 +51,7 @@ record SupervisorProcess(long pid, String startTime, Optional<Path> cgroupEvents
     static Optional<SupervisorProcess> at(long pid, String containerId) {
         List<String> stat = HostProcesses.stat(pid);
         String cgroups = HostProcesses.read(pid, "cgroup");
+        // The command line is read last, because a process can make that read wait.
         if (stat.size() <= START_TIME_FIELD || !cgroups.contains(containerId) || !isSupervisor(pid)) {
             return Optional.empty();
         }

@@ -16,6 +16,7 @@ import dev.mikan.Limits;
 import dev.mikan.MikanException;
 import dev.mikan.MikanException.Kind;
 import dev.mikan.Outcome;
+import dev.mikan.Output;
 import dev.mikan.Result;
 import dev.mikan.Sandbox;
 import dev.mikan.SandboxStatus;
@@ -29,6 +30,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 
@@ -114,6 +116,25 @@ abstract class EngineCases extends OnEngine {
             eventually(opened.getFirst()::isKnownToWait);
         }
         eventually(() -> !opened.getFirst().isKnownToWait());
+    }
+
+    @Alongside
+    void aReceiverThatRefusesOutputEndsTheStreamAndIsToldWhy() {
+        here.sandbox().warm();
+        var reason = new CompletableFuture<String>();
+        here.engine.exec(here.container().id(), List.of("yes"), new ShellConnector.Receiver() {
+            @Override
+            public void onBytes(Output stream, byte[] bytes, int offset, int length) {
+                throw new IllegalStateException("no more");
+            }
+
+            @Override
+            public void onClosed(String why) {
+                reason.complete(why);
+            }
+        });
+
+        assertThat(reason.join()).isEqualTo("mikan could not take the output (no more)");
     }
 
     @Alongside

@@ -91,6 +91,8 @@ final class PodExecChannel implements WebSocket.Listener, ShellConnector.Channel
                 } else if (bytes.length > 0 && (stream == STDOUT || stream == STDERR)) {
                     receiver.onBytes(stream == STDOUT ? Output.STDOUT : Output.STDERR, bytes, 0, bytes.length);
                 }
+            } catch (RuntimeException e) {
+                end("mikan could not take the output (" + Text.reason(e) + ")");
             } finally {
                 from.request();
             }

@@ -33,6 +33,8 @@ final class ContainerExecChannel implements ShellConnector.Channel {
             new StreamDemultiplexer(connection.in(), receiver::onBytes).drain();
         } catch (IOException e) {
             reason = "the connection to the container engine ended (" + Text.reason(e) + ")";
+        } catch (RuntimeException e) {
+            reason = "mikan could not take the output (" + Text.reason(e) + ")";
         } finally {
             close();
             receiver.onClosed(reason);
