@@ -15,7 +15,7 @@ import java.util.logging.Logger;
  */
 public final class StoppedAtSteps {
     /** Held here, because a logger that nothing refers to loses its handlers. */
-    private static final Logger STEPS = Logger.getLogger("dev.mikan.internal.lifecycle.snapshots.Progress");
+    private static final Logger STEPS = Logger.getLogger("dev.mikan.internal.lifecycle.snapshots.ProgressReporter");
 
     private StoppedAtSteps() {}
 
